@@ -1,0 +1,87 @@
+"""Evaluate robot manipulation policies in simulated kitchens."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from trivet.contract.action_spaces import (
+    ActionRange,
+    ActionScale,
+    ActionSpace,
+    BodyActionSpace,
+    CompositeActionSpace,
+    EEActionSpace,
+    JointActionSpace,
+    UnifiedActionSpace,
+)
+from trivet.contract.benchmark import Benchmark, Embodiment
+from trivet.contract.cameras import Camera, CameraCalibration, CameraIntrinsics
+from trivet.contract.conventions import (
+    BodyPart,
+    CameraAxes,
+    CameraOrientation,
+    ChannelOrder,
+    Command,
+    Frame,
+    GripperFormat,
+    Modality,
+    ModeCut,
+    Mount,
+    RotationFormat,
+)
+from trivet.contract.errors import TrivetError
+from trivet.contract.signature import ObservationSpace, PolicySignature
+from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, JointObservationSpec, Proprioception
+from trivet.contract.values import Action, Observation
+
+if TYPE_CHECKING:
+    from trivet.policies.server import serve
+    from trivet.workflows.evaluation import evaluate
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Action",
+    "ActionRange",
+    "ActionScale",
+    "ActionSpace",
+    "Benchmark",
+    "BodyActionSpace",
+    "BodyPart",
+    "Camera",
+    "CameraAxes",
+    "CameraCalibration",
+    "CameraIntrinsics",
+    "CameraOrientation",
+    "ChannelOrder",
+    "Command",
+    "CompositeActionSpace",
+    "EEActionSpace",
+    "EEObservationSpec",
+    "Embodiment",
+    "Frame",
+    "GripperFormat",
+    "GripperObservationSpec",
+    "JointActionSpace",
+    "JointObservationSpec",
+    "Modality",
+    "ModeCut",
+    "Mount",
+    "Observation",
+    "ObservationSpace",
+    "PolicySignature",
+    "Proprioception",
+    "RotationFormat",
+    "TrivetError",
+    "UnifiedActionSpace",
+    "evaluate",
+    "serve",
+]
+
+# Loaded on first use, so that declaring a signature needs neither a simulator nor a network library.
+_LAZY = {"evaluate": "trivet.workflows.evaluation", "serve": "trivet.policies.server"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'trivet' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

@@ -1,0 +1,1 @@
+"""Signatures, conventions, observations, the environment protocol and errors. Imports no simulator."""

@@ -1,0 +1,117 @@
+"""The conventions on which a policy and a benchmark can disagree."""
+
+from __future__ import annotations
+
+from enum import StrEnum, auto
+
+
+class RotationFormat(StrEnum):
+    AXIS_ANGLE = auto()
+    """A rotation vector, in radians."""
+    QUATERNION = auto()
+    """x, y, z, w."""
+    EULER_XYZ = auto()
+    """Extrinsic: R = Rz Ry Rx."""
+    ROTATION_6D = auto()
+    """The matrix's first column, then its second."""
+
+    @property
+    def width(self) -> int:
+        return {"quaternion": 4, "rotation_6d": 6}.get(self, 3)
+
+
+class GripperFormat(StrEnum):
+    SIGNED = auto()
+    """-1 closed, +1 open."""
+    SIGNED_OPEN_LOW = auto()
+    """+1 closed, -1 open."""
+    UNSIGNED = auto()
+    """0 closed, 1 open."""
+    UNSIGNED_OPEN_LOW = auto()
+    """1 closed, 0 open."""
+    BINARY = auto()
+    """0 closed, 1 open, and nothing between."""
+    BINARY_OPEN_LOW = auto()
+    """1 closed, 0 open, and nothing between."""
+
+    @property
+    def closed_and_open(self) -> tuple[float, float]:
+        low = -1.0 if self.startswith("signed") else 0.0
+        return (1.0, low) if self.endswith("open_low") else (low, 1.0)
+
+
+class Frame(StrEnum):
+    WORLD = auto()
+    BASE = auto()
+    """The arm's mounting point."""
+    TOOL = auto()
+    """The end effector's current pose."""
+    MOUNT = auto()
+    """Where the robot stood when the episode began."""
+    WIDOWX_BRIDGE_EE = auto()
+    """The fixed re-orientation of `BASE` that the Bridge datasets use."""
+
+
+class Command(StrEnum):
+    ABSOLUTE = auto()
+    DELTA = auto()
+    VELOCITY = auto()
+
+
+class BodyPart(StrEnum):
+    TORSO = auto()
+    MOBILE_BASE = auto()
+    """Forward, left, yaw."""
+
+
+class ModeCut(StrEnum):
+    """Where the mode value turns high, so that an arm delta moves the previous target instead of the measured pose."""
+
+    BINARY_0 = "binary_0"
+    BINARY_0_5 = "binary_0.5"
+
+    def is_high(self, value: float) -> bool:
+        return value > 0.0 if self is ModeCut.BINARY_0 else value >= 0.5
+
+
+class CameraOrientation(StrEnum):
+    """How an image lies relative to the real scene."""
+
+    UPRIGHT = auto()
+    FLIPPED_VERTICAL = auto()
+    FLIPPED_HORIZONTAL = auto()
+    ROTATED_180 = auto()
+
+    @property
+    def reversed_rows_and_columns(self) -> tuple[bool, bool]:
+        return self in ("flipped_vertical", "rotated_180"), self in ("flipped_horizontal", "rotated_180")
+
+    def flipped(self, other: CameraOrientation) -> CameraOrientation:
+        """This orientation after the flips of `other`."""
+        rows, columns = self.reversed_rows_and_columns
+        other_rows, other_columns = other.reversed_rows_and_columns
+        wanted = (rows != other_rows, columns != other_columns)
+        return next(each for each in CameraOrientation if each.reversed_rows_and_columns == wanted)
+
+
+class Mount(StrEnum):
+    SCENE = auto()
+    WRIST = auto()
+
+
+class ChannelOrder(StrEnum):
+    RGB = auto()
+    BGR = auto()
+
+
+class Modality(StrEnum):
+    RGB = auto()
+    DEPTH = auto()
+    SEGMENTATION = auto()
+
+
+class CameraAxes(StrEnum):
+    OPENCV = auto()
+    """x right, y down, z forward."""
+    OPENGL = auto()
+    """x right, y up, z backward."""

@@ -1,0 +1,138 @@
+"""What the runner asks of a simulated task."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import NonNegativeInt
+
+from trivet.contract.spec import Spec
+from trivet.contract.values import Action, Observation
+
+
+class EpisodeId(Spec):
+    """With the policy, all that an episode may depend on."""
+
+    task: str
+    split: str
+    seed: NonNegativeInt
+    index: NonNegativeInt
+
+    def derive_seed(self, purpose: str) -> int:
+        """A 32-bit seed that is the same in any process, and unrelated to that of any other episode or purpose."""
+        text = json.dumps([self.task, self.split, self.seed, self.index, purpose])
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(self.derive_seed(purpose))
+
+
+class Outcome(StrEnum):
+    """All three count in a score's denominator."""
+
+    SUCCESS = auto()
+    POLICY_FAILURE = auto()
+    SIMULATOR_FAILURE = auto()
+
+
+class Verdict(Spec):
+    """How an episode ended."""
+
+    outcome: Outcome
+    reason: str | None = None
+    """A short snake_case code for a failure, such as `tracking` or `non_finite_state`."""
+    detail: str | None = None
+
+
+class EventKind(StrEnum):
+    STAGE = auto()
+    """The stage that `subject` names was completed for the first time."""
+    GRASPED = auto()
+    RELEASED = auto()
+    """The fingers opened, and the object was no longer held."""
+    DROPPED = auto()
+    """The object left fingers that were not told to open, or was let go and fell."""
+    MISSED_GRASP = auto()
+    """The fingers closed near the object, on nothing."""
+    WRONG_OBJECT = auto()
+    """An object that is no part of the task was grasped."""
+    COLLISION = auto()
+    """The arm struck something that the task does not ask it to touch."""
+    APPLIANCE = auto()
+    """An appliance changed state, as `subject` describes."""
+
+
+class Event(Spec):
+    """Something measured at the end of a step. Step 0 is the start of the episode."""
+
+    step: NonNegativeInt
+    kind: EventKind
+    subject: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """An environment's record of the episode so far."""
+
+    instruction: str
+    configuration: Mapping[str, Any]
+    """Every sampled choice, as plain JSON data. So are the two states and the measurements."""
+    initial_state: Mapping[str, Any]
+    final_state: Mapping[str, Any]
+    start_hash: str
+    final_hash: str
+    progress: float | None
+    """The share of the task's stages that were completed. None where the simulator cannot measure it."""
+    events: Sequence[Event]
+    series: Mapping[str, NDArray[Any]]
+    """Numeric arrays, with a row for the start and one after each step unless the suite's docs say otherwise."""
+    measurements: Mapping[str, Any] = field(default_factory=dict)
+    images: Mapping[str, bytes] = field(default_factory=dict)
+    """Encoded files by name, where images are recorded."""
+
+
+class Environment(Protocol):
+    """One task in one simulator, used for episode after episode."""
+
+    def reset(self, episode: EpisodeId) -> None:
+        """Start the episode, unaffected by anything that ran before. Raises `SimulatorError` if it cannot."""
+
+    def observe(self, cameras: Collection[str]) -> Observation:
+        """The present observation, with only the named sensors. Observing never changes what happens."""
+
+    def step(self, action: Action) -> Verdict | None:
+        """Advance one control step, and return a verdict if that ended the episode. The caller enforces the horizon.
+
+        Raises `InvalidActionError`, having changed nothing, if the action's values are invalid.
+        """
+
+    def evidence(self) -> Evidence: ...
+
+    def film(
+        self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
+    ) -> Iterator[NDArray[np.uint8]]:
+        """Pose the scene at each of the `rows` of a recorded `series` and draw it, without simulating.
+
+        Call `reset` with the recorded episode first, and again before any further step.
+        """
+
+    def close(self) -> None: ...
+
+
+def hash_state(*parts: NDArray[Any] | Mapping[str, Any]) -> str:
+    """The SHA-256 of arrays (by shape and float64 value) and plain JSON data."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Mapping):
+            digest.update(json.dumps(part, sort_keys=True).encode())
+        else:
+            digest.update(repr(part.shape).encode())
+            digest.update(np.ascontiguousarray(part, dtype="<f8").tobytes())
+    return digest.hexdigest()

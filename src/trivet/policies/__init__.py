@@ -1,0 +1,1 @@
+"""Load, drive and serve policies, and reach other servers. Imports no simulator."""
