@@ -1,0 +1,1 @@
+"""Cameras: three renderers of any MuJoCo model, behind the one interface in `renderer`."""
