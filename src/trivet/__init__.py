@@ -13,6 +13,7 @@ from trivet.contract.action_spaces import (
     JointActionSpace,
     UnifiedActionSpace,
 )
+from trivet.contract.adapter import Adapter
 from trivet.contract.benchmark import Benchmark, Embodiment
 from trivet.contract.cameras import Camera, CameraCalibration, CameraIntrinsics
 from trivet.contract.conventions import (
@@ -21,16 +22,31 @@ from trivet.contract.conventions import (
     CameraOrientation,
     ChannelOrder,
     Command,
+    DeltaOrigin,
     Frame,
     GripperFormat,
+    ImageFit,
+    ImageLayout,
+    Interpolation,
+    MissingDepth,
+    MissingFrames,
     Modality,
     ModeCut,
     Mount,
+    QuaternionSign,
     RotationFormat,
 )
 from trivet.contract.errors import TrivetError
+from trivet.contract.normalization import Normalization
 from trivet.contract.signature import ObservationSpace, PolicySignature
-from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, JointObservationSpec, Proprioception
+from trivet.contract.state_specs import (
+    EEObservationSpec,
+    GripperObservationSpec,
+    JointObservationSpec,
+    Proprioception,
+    StateHistory,
+    StateVector,
+)
 from trivet.contract.values import Action, Observation
 
 if TYPE_CHECKING:
@@ -44,6 +60,7 @@ __all__ = [
     "ActionRange",
     "ActionScale",
     "ActionSpace",
+    "Adapter",
     "Benchmark",
     "BodyActionSpace",
     "BodyPart",
@@ -55,22 +72,32 @@ __all__ = [
     "ChannelOrder",
     "Command",
     "CompositeActionSpace",
+    "DeltaOrigin",
     "EEActionSpace",
     "EEObservationSpec",
     "Embodiment",
     "Frame",
     "GripperFormat",
     "GripperObservationSpec",
+    "ImageFit",
+    "ImageLayout",
+    "Interpolation",
     "JointActionSpace",
     "JointObservationSpec",
+    "MissingDepth",
+    "MissingFrames",
     "Modality",
     "ModeCut",
     "Mount",
+    "Normalization",
     "Observation",
     "ObservationSpace",
     "PolicySignature",
     "Proprioception",
+    "QuaternionSign",
     "RotationFormat",
+    "StateHistory",
+    "StateVector",
     "TrivetError",
     "UnifiedActionSpace",
     "evaluate",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from trivet.contract.conventions import BodyPart, Command, Frame, GripperFormat, ModeCut, RotationFormat
-from trivet.contract.spec import Spec
+from trivet.contract.conventions import BodyPart, Command, DeltaOrigin, Frame, GripperFormat, ModeCut, RotationFormat
+from trivet.contract.spec import Spec, VectorSpec, require_equal_arms
 
 
 class ActionScale(Spec):
@@ -16,21 +17,49 @@ class ActionScale(Spec):
 
     position: PositiveFloat
     rotation: PositiveFloat
+    """For axis-angle and Euler values. A quaternion or a 6D value is always the rotation itself."""
 
 
-class EEActionSpace(Spec):
+class _ActionSpec(VectorSpec):
+    @model_validator(mode="before")
+    @classmethod
+    def _describes_one_step(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and "chunk_size" in fields:
+            if fields["chunk_size"] != 1:
+                raise ValueError("an action space describes one step: give chunk_size to the PolicySignature")
+            return {name: value for name, value in fields.items() if name != "chunk_size"}
+        return fields
+
+
+class _ArmSpec(_ActionSpec):
+    gripper: GripperFormat | None = None
+    arm_count: PositiveInt = 1
+    delta: bool = False
+    delta_origin: DeltaOrigin = DeltaOrigin.MEASURED
+    gripper_threshold: float | None = None
+    """The value at which the policy means the gripper to switch. The value itself closes it."""
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> Self:
+        if not self.delta and self.delta_origin is not DeltaOrigin.MEASURED:
+            raise ValueError("delta_origin needs delta=True")
+        if self.gripper_threshold is not None:
+            if self.gripper is None:
+                raise ValueError("gripper_threshold needs a gripper format")
+            low, high = sorted(self.gripper.closed_and_open)
+            if not low < self.gripper_threshold < high:
+                raise ValueError(f"gripper_threshold must lie between {low:g} and {high:g} for {self.gripper.name}")
+        return self
+
+
+class EEActionSpace(_ArmSpec):
     """For each arm: x, y, z, a rotation, then a gripper value if `gripper` is set."""
 
     kind: Literal["ee"] = "ee"
     rotation: RotationFormat
-    gripper: GripperFormat | None = None
-    arm_count: PositiveInt = 1
     frame: Frame = Frame.WORLD
-    delta: bool = False
     scale: ActionScale | None = None
-    """Left out, the values are in the benchmark's own units and pass through untouched."""
-    gripper_threshold: float | None = None
-    """The value at which the policy means the gripper to switch."""
+    """Left out, a delta is in the benchmark's own units, and an absolute pose in metres and radians."""
 
     def per_arm_length(self) -> int:
         return 3 + self.rotation.width + (self.gripper is not None)
@@ -39,21 +68,17 @@ class EEActionSpace(Spec):
         return self.arm_count * self.per_arm_length()
 
 
-class JointActionSpace(Spec):
+class JointActionSpace(_ArmSpec):
     """For each arm: its share of the `dof` joint angles, then a gripper value if `gripper` is set."""
 
     kind: Literal["joint"] = "joint"
     dof: PositiveInt
-    gripper: GripperFormat | None = None
-    arm_count: PositiveInt = 1
-    delta: bool = False
+    scale: PositiveFloat | None = None
+    """The radians that a value of 1 stands for. Left out, the values are radians."""
 
     @model_validator(mode="after")
     def _arms_share_joints_equally(self) -> Self:
-        if self.dof % self.arm_count:
-            raise ValueError(
-                f"dof={self.dof} counts the joints of all arms, so arm_count={self.arm_count} must divide it"
-            )
+        require_equal_arms(self.dof, self.arm_count)
         return self
 
     def per_arm_length(self) -> int:
@@ -63,7 +88,7 @@ class JointActionSpace(Spec):
         return self.arm_count * self.per_arm_length()
 
 
-class BodyActionSpace(Spec):
+class BodyActionSpace(_ActionSpec):
     """A mobile base or a torso, as one group of a `CompositeActionSpace`."""
 
     kind: Literal["body"] = "body"
@@ -71,6 +96,8 @@ class BodyActionSpace(Spec):
     dof: PositiveInt
     command: Command
     frame: Frame | None = None
+    scale: tuple[PositiveFloat, ...] | None = None
+    """The SI units that each value of 1 stands for. Left out, the values are in the benchmark's own units."""
 
     @model_validator(mode="after")
     def _only_a_base_has_a_frame(self) -> Self:
@@ -78,6 +105,8 @@ class BodyActionSpace(Spec):
             raise ValueError("a mobile base needs a frame, such as frame=Frame.BASE")
         if self.part is BodyPart.TORSO and self.frame is not None:
             raise ValueError("a torso has no frame: leave it out")
+        if self.scale is not None and len(self.scale) != self.dof:
+            raise ValueError(f"scale needs one entry for each of the {self.dof} values")
         return self
 
     def expected_length(self) -> int:
@@ -87,22 +116,62 @@ class BodyActionSpace(Spec):
 ActionGroup = Annotated[EEActionSpace | JointActionSpace | BodyActionSpace, Field(discriminator="kind")]
 
 
-class CompositeActionSpace(Spec):
-    """Several groups end to end, then a mode value if `mode_slot` is set."""
+class CompositeActionSpace(_ActionSpec):
+    """Several groups end to end, with a mode value if `mode_slot` is set."""
 
     kind: Literal["composite"] = "composite"
     groups: tuple[ActionGroup, ...] = Field(min_length=1)
     mode_slot: ModeCut | None = None
+    mode_position: NonNegativeInt | None = None
+    """How many groups come before the mode value. Left out, it is last."""
+
+    @model_validator(mode="after")
+    def _mode_has_a_place(self) -> Self:
+        if self.mode_position is not None and (self.mode_slot is None or self.mode_position > len(self.groups)):
+            raise ValueError(f"mode_position needs a mode_slot, and can be at most {len(self.groups)}")
+        return self
 
     def expected_length(self) -> int:
         return sum(group.expected_length() for group in self.groups) + (self.mode_slot is not None)
 
+    def group_kinds(self) -> tuple[str, ...]:
+        """For each group: `ee`, `joint`, `mobile_base` or `torso`."""
+        return tuple(group.part.value if isinstance(group, BodyActionSpace) else group.kind for group in self.groups)
+
+    def group_names(self) -> tuple[str, ...]:
+        """The kinds, numbered where they repeat: `ee0`, `ee1`."""
+        kinds = self.group_kinds()
+        return tuple(
+            f"{kind}{kinds[:index].count(kind)}" if kinds.count(kind) > 1 else kind for index, kind in enumerate(kinds)
+        )
+
     def group_slices(self) -> tuple[slice, ...]:
-        edges = accumulate((group.expected_length() for group in self.groups), initial=0)
-        return tuple(slice(start, stop) for start, stop in pairwise(edges))
+        found, start = [], 0
+        for index, group in enumerate(self.groups):
+            start += index == self.mode_position
+            found.append(slice(start, start + group.expected_length()))
+            start += group.expected_length()
+        return tuple(found)
+
+    def slices(self) -> tuple[tuple[str, int, int], ...]:
+        """The name, start and stop of each group and of the mode value, in the order of the values."""
+        spans = [(name, at.start, at.stop) for name, at in zip(self.group_names(), self.group_slices(), strict=True)]
+        if self.mode_slot is not None:
+            spans.append(("mode_slot", self.mode_index(), self.mode_index() + 1))
+        return tuple(sorted(spans, key=lambda span: span[1]))
+
+    def mode_index(self) -> int:
+        if self.mode_slot is None:
+            raise ValueError("this action space has no mode_slot")
+        return sum(group.expected_length() for group in self.groups[: self.mode_position])
+
+    def mode_is_high(self, action: ArrayLike) -> bool:
+        index = self.mode_index()
+        assert self.mode_slot is not None
+        return self.mode_slot.is_high(float(np.asarray(action)[index]))
 
 
-class UnifiedActionSpace(Spec):
+class UnifiedActionSpace(_ActionSpec):
     """A vector of fixed width: the payload first, then padding."""
 
     kind: Literal["unified"] = "unified"

@@ -25,6 +25,8 @@ class Embodiment(Spec):
     proprioception: Proprioception
     action_range: ActionRange | None = None
     finger_travel_m: float = 0.04
+    gripper_cut: float | None = None
+    """The action value at which a two-state gripper closes. None for one that follows the value."""
 
 
 @dataclass(frozen=True)

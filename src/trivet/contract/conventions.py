@@ -10,6 +10,8 @@ class RotationFormat(StrEnum):
     """A rotation vector, in radians."""
     QUATERNION = auto()
     """x, y, z, w."""
+    QUATERNION_WXYZ = auto()
+    """w, x, y, z."""
     EULER_XYZ = auto()
     """Extrinsic: R = Rz Ry Rx."""
     ROTATION_6D = auto()
@@ -17,7 +19,17 @@ class RotationFormat(StrEnum):
 
     @property
     def width(self) -> int:
-        return {"quaternion": 4, "rotation_6d": 6}.get(self, 3)
+        return {"quaternion": 4, "quaternion_wxyz": 4, "rotation_6d": 6}.get(self, 3)
+
+
+class QuaternionSign(StrEnum):
+    """Which of q and -q, the same rotation, a policy was trained on."""
+
+    POSITIVE_W = auto()
+    POSITIVE_X = auto()
+    """Steady for a hand that points down, where w is near 0."""
+    CONTINUOUS = auto()
+    """The one nearer to the last that the policy saw. An episode starts with w >= 0."""
 
 
 class GripperFormat(StrEnum):
@@ -56,6 +68,16 @@ class Command(StrEnum):
     ABSOLUTE = auto()
     DELTA = auto()
     VELOCITY = auto()
+
+
+class DeltaOrigin(StrEnum):
+    """What a delta is added to."""
+
+    MEASURED = auto()
+    """The measured pose on the step when the action runs, unless a high mode value says the previous target."""
+    PREVIOUS_TARGET = auto()
+    CHUNK_START = auto()
+    """The pose that was measured when the policy was queried, for every action of the chunk."""
 
 
 class BodyPart(StrEnum):
@@ -102,6 +124,49 @@ class Mount(StrEnum):
 class ChannelOrder(StrEnum):
     RGB = auto()
     BGR = auto()
+
+
+class ImageLayout(StrEnum):
+    HWC = auto()
+    CHW = auto()
+
+
+class ImageFit(StrEnum):
+    """How an image takes a shape of other proportions."""
+
+    STRETCH = auto()
+    PAD = auto()
+    """Keep all of it, centred on black."""
+    CROP = auto()
+    """Fill the shape with its centre."""
+
+
+class Interpolation(StrEnum):
+    """Pillow's filters of the same names."""
+
+    NEAREST = auto()
+    BOX = auto()
+    BILINEAR = auto()
+    BICUBIC = auto()
+    LANCZOS = auto()
+
+
+class MissingDepth(StrEnum):
+    """The value of a pixel without a depth."""
+
+    ZERO = auto()
+    INFINITY = auto()
+
+
+class MissingFrames(StrEnum):
+    """What happens while a camera has delivered nothing yet."""
+
+    WAIT = auto()
+    """The robot holds still, and the policy is not asked."""
+    BLACK = auto()
+    """The policy gets an image of zeros."""
+    OMIT = auto()
+    """The policy gets no entry for that camera."""
 
 
 class Modality(StrEnum):

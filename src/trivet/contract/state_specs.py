@@ -4,31 +4,42 @@ from __future__ import annotations
 
 from typing import Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from trivet.contract.conventions import Frame, GripperFormat, RotationFormat
-from trivet.contract.spec import Spec
+from trivet.contract.conventions import Frame, GripperFormat, QuaternionSign, RotationFormat
+from trivet.contract.normalization import Normalization
+from trivet.contract.spec import Spec, VectorSpec, require_equal_arms
 
 
-class GripperObservationSpec(Spec):
+class GripperObservationSpec(VectorSpec):
     dim: PositiveInt = 2
     encoding: GripperFormat | None = None
-    """Left out, the values are finger joint positions in metres."""
+    """Left out, the values are finger joint positions in metres, the second one negative."""
+
+    def expected_length(self) -> int:
+        return self.dim
 
 
-class EEObservationSpec(Spec):
+class EEObservationSpec(VectorSpec):
     """For each arm: x, y, z in metres, a rotation, then the gripper's values."""
 
     rotation: RotationFormat
     gripper: GripperObservationSpec | None = None
     arm_count: PositiveInt = 1
     frame: Frame = Frame.WORLD
+    quaternion_sign: QuaternionSign | None = None
+    """Left out, it is the benchmark's, or w >= 0 after a change of frame."""
+    wrap: bool = True
+    """Whether an axis-angle's length stays within pi. If not it is 2 acos(w), and so follows the quaternion's sign."""
+
+    def per_arm_length(self) -> int:
+        return 3 + self.rotation.width + (self.gripper.dim if self.gripper else 0)
 
     def expected_length(self) -> int:
-        return self.arm_count * (3 + self.rotation.width + (self.gripper.dim if self.gripper else 0))
+        return self.arm_count * self.per_arm_length()
 
 
-class JointObservationSpec(Spec):
+class JointObservationSpec(VectorSpec):
     """For each arm: its share of the `dof` joint values, then the gripper's values."""
 
     dof: PositiveInt
@@ -37,14 +48,14 @@ class JointObservationSpec(Spec):
 
     @model_validator(mode="after")
     def _arms_share_joints_equally(self) -> Self:
-        if self.dof % self.arm_count:
-            raise ValueError(
-                f"dof={self.dof} counts the joints of all arms, so arm_count={self.arm_count} must divide it"
-            )
+        require_equal_arms(self.dof, self.arm_count)
         return self
 
     def expected_length(self) -> int:
         return self.dof + self.arm_count * (self.gripper.dim if self.gripper else 0)
+
+
+StateSpec = EEObservationSpec | JointObservationSpec | GripperObservationSpec
 
 
 class Proprioception(Spec):
@@ -56,3 +67,50 @@ class Proprioception(Spec):
     gripper_open: GripperObservationSpec | None = None
     base_pose: EEObservationSpec | None = None
     torso_pos: JointObservationSpec | None = None
+
+    @model_validator(mode="after")
+    def _only_arms_have_grippers(self) -> Self:
+        for name, spec in (("base_pose", self.base_pose), ("torso_pos", self.torso_pos)):
+            if spec is not None and (spec.gripper is not None or spec.arm_count != 1):
+                raise ValueError(f"{name} takes neither a gripper nor an arm_count")
+        return self
+
+    def declared(self) -> dict[str, StateSpec]:
+        """The fields that are set, by name."""
+        return {name: spec for name, spec in self if spec is not None}
+
+    def parts(self) -> dict[str, tuple[str, slice]]:
+        """What a `StateVector` can name: for each, its key in `Observation.state` and its place there."""
+        found = {}
+        for name, spec in self.declared().items():
+            length = spec.expected_length()
+            found[name] = (name, slice(0, length))
+            if isinstance(spec, GripperObservationSpec) or spec.arm_count > 1:
+                continue
+            end = length - (spec.gripper.dim if spec.gripper else 0)
+            if isinstance(spec, EEObservationSpec):
+                found[f"{name}.position"] = (name, slice(0, 3))
+                found[f"{name}.rotation"] = (name, slice(3, end))
+            else:
+                found[f"{name}.joints"] = (name, slice(0, end))
+            if spec.gripper:
+                found[f"{name}.gripper"] = (name, slice(end, length))
+        return found
+
+
+class StateVector(Spec):
+    """A further key of `Observation.state`: parts of the declared proprioception, end to end, as float32."""
+
+    name: str = Field(default="state", min_length=1)
+    parts: tuple[str, ...] = Field(min_length=1)
+    """Such as `base_pose`, `ee_pose.position`, `ee_pose.rotation`, `ee_pose.gripper` or `joint_pos.joints`."""
+    normalization: Normalization | None = None
+    width: PositiveInt | None = None
+    """Pads the end with zeros, after any normalisation."""
+
+
+class StateHistory(Spec):
+    """Gives each key of `Observation.state` a first axis of time, oldest first."""
+
+    steps: PositiveInt
+    stride: PositiveInt = 1
