@@ -1,0 +1,67 @@
+"""Gathers the commands, and turns errors into messages and exit statuses."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import trivet
+from trivet.cli import commands
+from trivet.contract.errors import TrivetError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help=trivet.__doc__,
+        no_args_is_help=True,
+        add_completion=False,
+        # A policy's exception is shown as Python shows it, and its local variables are not printed.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    @app.callback()
+    def top_level(
+        version: Annotated[
+            bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        ] = False,
+    ) -> None:
+        pass
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Always ends in `SystemExit`, unless the user's own code raised."""
+    notices = _Notices()
+    logger = logging.getLogger("trivet")
+    logger.addHandler(notices)
+    try:
+        build_app()(args=arguments, prog_name="trivet")
+    except TrivetError as error:
+        for note in getattr(error, "__notes__", ()):
+            print(note, file=sys.stderr)
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    finally:
+        logger.removeHandler(notices)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # A progress bar replaces sys.stderr while it is drawn, so the stream is looked up each time.
+        print(record.getMessage(), file=sys.stderr)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"trivet {trivet.__version__}")
+        raise typer.Exit

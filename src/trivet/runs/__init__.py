@@ -1,0 +1,1 @@
+"""Plans episodes, runs them, and keeps, checks and replays their records."""
