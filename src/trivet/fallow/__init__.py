@@ -1,0 +1,1 @@
+"""Fallow: one Panda arm, a preparation station and five physically audited tasks."""
