@@ -1,0 +1,1 @@
+"""Generated kitchens: shapes, materials, fixtures, objects and layouts."""

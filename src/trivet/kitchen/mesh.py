@@ -1,0 +1,71 @@
+"""Triangle meshes, in metres."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
+
+Axis = Literal["x", "y", "z"]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Faces wind counter-clockwise seen from outside. A sharp edge repeats its vertices, each with its own normal."""
+
+    vertices: NDArray[np.float64]
+    normals: NDArray[np.float64]
+    faces: NDArray[np.int64]
+    uv_m: NDArray[np.float64]
+    """Each vertex's place on the unrolled surface, so that a texture has the same scale on any shape."""
+
+    @classmethod
+    def from_faces(cls, vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+        """Smooth wherever faces share a vertex, and textured by projection along each normal's main axis."""
+        points, triangles = np.asarray(vertices, dtype=np.float64), np.asarray(faces, dtype=np.int64)
+        a, b, c = points[triangles.T]
+        normals = np.zeros_like(points)
+        np.add.at(normals, triangles, np.cross(b - a, c - a)[:, None])
+        return cls(points, unit(normals), triangles, project_uv(points, normals))
+
+    def moved(self, offset: ArrayLike) -> Mesh:
+        return replace(self, vertices=self.vertices + np.asarray(offset))
+
+    def turned(self, axis: Axis, angle_rad: float) -> Mesh:
+        """Turned about an axis through the origin."""
+        matrix = Rotation.from_euler(axis, angle_rad).as_matrix()
+        return replace(self, vertices=self.vertices @ matrix.T, normals=self.normals @ matrix.T)
+
+    def scaled(self, factors: ArrayLike) -> Mesh:
+        """Stretched about the origin. A negative factor mirrors it."""
+        xyz = np.broadcast_to(np.asarray(factors, dtype=np.float64), 3)
+        faces = self.faces if xyz.prod() > 0 else self.faces[:, ::-1]
+        return replace(self, vertices=self.vertices * xyz, normals=unit(self.normals / xyz), faces=faces)
+
+    def cross_grained(self) -> Mesh:
+        """With its texture turned a quarter, as for a door whose grain runs upward."""
+        return replace(self, uv_m=self.uv_m[:, ::-1])
+
+
+def merge(meshes: Sequence[Mesh]) -> Mesh:
+    first_vertices = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    return Mesh(
+        np.concatenate([mesh.vertices for mesh in meshes]),
+        np.concatenate([mesh.normals for mesh in meshes]),
+        np.concatenate([mesh.faces + first for mesh, first in zip(meshes, first_vertices, strict=True)]),
+        np.concatenate([mesh.uv_m for mesh in meshes]),
+    )
+
+
+def unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def project_uv(vertices: NDArray[np.float64], normals: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The two coordinates across each normal's main axis. On an upright face, u is level and v points up."""
+    across = np.array([[1, 2], [0, 2], [0, 1]])[np.abs(normals).argmax(axis=1)]
+    return np.take_along_axis(vertices, across, axis=1)

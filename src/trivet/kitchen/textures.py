@@ -1,0 +1,101 @@
+"""Procedural patterns that tile without a seam.
+
+Each is a function of its arguments alone, so it is made once a process. Most are near white: a material tints them.
+"""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+SIZE = 256
+Pixels = NDArray[np.uint8]
+Field = NDArray[np.float64]
+
+_V, _U = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
+
+
+def noise(rng: np.random.Generator, waves_u: float, waves_v: float, roughness: float = 2.0) -> Field:
+    """Periodic noise of unit variance, with about that many waves along each axis. Lower `roughness` is grittier."""
+    frequency = np.hypot(np.fft.rfftfreq(SIZE, 1 / SIZE) / waves_u, np.fft.fftfreq(SIZE, 1 / SIZE)[:, None] / waves_v)
+    field = np.fft.irfft2(np.fft.rfft2(rng.standard_normal((SIZE, SIZE))) / (1 + frequency**2) ** (roughness / 2))
+    return (field - field.mean()) / field.std()
+
+
+def _pixels(shade: Field, tint: tuple[float, float, float] = (1, 1, 1)) -> Pixels:
+    """`tint` gives each channel's power, so that darker places can be warmer."""
+    return (255 * np.clip(shade, 0, 1)[..., None] ** np.array(tint)).round().astype(np.uint8)
+
+
+def _grain(rng: np.random.Generator) -> Field:
+    rings = np.abs(np.sin(np.pi * (9 * _V + 0.55 * noise(rng, 1, 3, 3.5))))
+    return 0.9 - 0.11 * rings**6 + 0.028 * noise(rng, 2, 90) + 0.025 * noise(rng, 1, 6)
+
+
+def _courses(rows: int, columns: int, stagger: Field) -> tuple[NDArray[np.int64], Field]:
+    """For rows of equal blocks: each pixel's block, and its distance in pixels from the nearest joint."""
+    row, v = np.divmod(_V * rows, 1)
+    column, u = np.divmod((_U * columns + stagger[row.astype(int)]) % columns, 1)
+    to_joint = SIZE * np.minimum(np.minimum(u, 1 - u) / columns, np.minimum(v, 1 - v) / rows)
+    return (row * columns + column).astype(np.int64), to_joint
+
+
+@functools.lru_cache(maxsize=32)
+def wood(seed: int) -> Pixels:
+    """The grain runs along u."""
+    return _pixels(_grain(np.random.default_rng(seed)), (0.85, 1.05, 1.3))
+
+
+@functools.lru_cache(maxsize=32)
+def planks(seed: int, rows: int) -> Pixels:
+    rng = np.random.default_rng(seed)
+    plank, to_joint = _courses(rows, 1, rng.uniform(0, 1, rows))
+    # Each plank is cut from another place in the log.
+    columns = (np.arange(SIZE) + rng.integers(SIZE, size=rows)[plank]) % SIZE
+    grain = _grain(rng)[(np.arange(SIZE)[:, None] * 2) % SIZE, columns]
+    shade = grain * rng.uniform(0.86, 1.06, rows)[plank] * np.clip(0.55 + 0.4 * to_joint, 0, 1)
+    return _pixels(shade, (0.85, 1.05, 1.3))
+
+
+@functools.lru_cache(maxsize=32)
+def marble(seed: int) -> Pixels:
+    rng = np.random.default_rng(seed)
+    veins = [np.exp(-np.abs(np.sin(np.pi * (k * _U + _V + 0.3 * noise(rng, 1.5, 1.5, 2.2)))) * 14) for k in (1, -2)]
+    strength = np.clip(0.6 + 0.4 * noise(rng, 2, 2, 3), 0, 1)
+    return _pixels(0.96 + 0.015 * noise(rng, 5, 5) - strength * (0.27 * veins[0] + 0.13 * veins[1]), (1.05, 1, 0.92))
+
+
+@functools.lru_cache(maxsize=32)
+def granite(seed: int) -> Pixels:
+    rng = np.random.default_rng(seed)
+    flecks = noise(rng, 70, 70, 3)
+    return _pixels(0.8 + 0.035 * noise(rng, 8, 8) - 0.3 * (flecks > 1.3) + 0.2 * (flecks < -1.4))
+
+
+@functools.lru_cache(maxsize=32)
+def concrete(seed: int) -> Pixels:
+    rng = np.random.default_rng(seed)
+    return _pixels(0.9 + 0.025 * noise(rng, 4, 4, 1.6) + 0.012 * noise(rng, 90, 90))
+
+
+@functools.lru_cache(maxsize=32)
+def brushed(seed: int) -> Pixels:
+    """Fine scratches along u, under broad bands that stand in for reflections."""
+    rng = np.random.default_rng(seed)
+    return _pixels(0.89 + 0.014 * noise(rng, 1.5, 200) + 0.045 * noise(rng, 1.5, 0.1, 4))
+
+
+@functools.lru_cache(maxsize=32)
+def tiles(
+    seed: int, rows: int, columns: int, staggered: bool, rgb: tuple[float, ...], grout_rgb: tuple[float, ...]
+) -> Pixels:
+    """In colour, since the grout is not tinted with the tile."""
+    rng = np.random.default_rng(seed)
+    tile, to_joint = _courses(rows, columns, 0.5 * staggered * (np.arange(rows) % 2))
+    glaze = rng.uniform(0.94, 1.03, rows * columns)[tile] * (1 + 0.012 * noise(rng, 6, 6))
+    glaze *= np.clip(0.88 + 0.04 * to_joint, 0, 1)
+    cover = np.clip(to_joint - 0.5, 0, 1)[..., None]
+    colour = cover * glaze[..., None] * rgb + (1 - cover) * np.array(grout_rgb)
+    return (255 * np.clip(colour, 0, 1)).round().astype(np.uint8)

@@ -1,0 +1,87 @@
+"""What touches what, whether or not it is asleep."""
+
+from __future__ import annotations
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+
+
+class Contacts:
+    """Things are named by a geom, or by a body with all that is below it."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        self._model, self._data = model, data
+        self._masks: dict[str, Mask] = {}
+        self._scratch: mujoco.MjData | None = None
+        self._resting_key, self._resting_pairs = b"", np.empty((0, 2), dtype=np.int32)
+
+    def geoms(self, name: str) -> Mask:
+        if name not in self._masks:
+            self._masks[name] = self._find_geoms(name)
+        return self._masks[name]
+
+    def touching(self, first: str, second: str) -> bool:
+        ours, theirs = self.geoms(first), self.geoms(second)
+        if _between(self._data.contact.geom, ours, theirs).any():
+            return True
+        # Whatever is wholly awake wakes all that it touches, so its contacts are all live.
+        if self._awake(ours) or self._awake(theirs):
+            return False
+        return bool(_between(self._resting(), ours, theirs).any())
+
+    def touched_geoms(self, name: str) -> NDArray[np.int32]:
+        """The ids of the other geoms that something awake, such as the robot, is touching."""
+        pairs = self._data.contact.geom
+        ours = self.geoms(name)[pairs]
+        return pairs[ours[:, ::-1] & ~ours]
+
+    def normal_force_n(self, first: str, second: str | None = None) -> float:
+        """Summed over the contacts of `first` with `second`, or with anything else. Zero for a sleeping body."""
+        ours, contact = self.geoms(first), self._data.contact
+        rows = np.flatnonzero(_between(contact.geom, ours, ~ours if second is None else self.geoms(second)))
+        wrench, total = np.empty(6), 0.0
+        for row in rows:
+            mujoco.mj_contactForce(self._model, self._data, row, wrench)
+            total += wrench[0]
+        return float(total)
+
+    def _awake(self, geoms: Mask) -> bool:
+        return bool((self._data.body_awake[self._model.geom_bodyid[geoms]] == _AWAKE).all())
+
+    def _resting(self) -> NDArray[np.int32]:
+        """The contacts that MuJoCo leaves out because neither side is awake, found again with sleep turned off."""
+        model, data = self._model, self._data
+        asleep = data.body_awake == _ASLEEP
+        key = data.xpos[asleep].tobytes() + data.xquat[asleep].tobytes()
+        if key != self._resting_key:
+            scratch = self._scratch = self._scratch or mujoco.MjData(model)
+            scratch.qpos[:] = data.qpos
+            flags = model.opt.enableflags
+            model.opt.enableflags = flags & ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+            mujoco.mj_kinematics(model, scratch)
+            mujoco.mj_collision(model, scratch)
+            model.opt.enableflags = flags
+            pairs = scratch.contact.geom
+            at_rest = (data.body_awake[model.geom_bodyid[pairs]] != _AWAKE).all(axis=1)
+            self._resting_key, self._resting_pairs = key, pairs[at_rest]
+        return self._resting_pairs
+
+    def _find_geoms(self, name: str) -> Mask:
+        model = self._model
+        root = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
+        if root < 0:
+            return np.arange(model.ngeom) == model.geom(name).id
+        # Bodies are numbered depth first, so a subtree ends at the first body whose parent comes before its root.
+        outside = np.flatnonzero(model.body_parentid[root + 1 :] < root)
+        stop = root + 1 + outside[0] if len(outside) else model.nbody
+        return (model.geom_bodyid >= root) & (model.geom_bodyid < stop)
+
+
+_AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)
+
+
+def _between(pairs: NDArray[np.int32], first: Mask, second: Mask) -> Mask:
+    return (first[pairs] & second[pairs[:, ::-1]]).any(axis=1)

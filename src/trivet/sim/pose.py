@@ -1,0 +1,82 @@
+"""Rigid poses, light enough to use on every control step."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Pose:
+    """Compose as the names read: `world_from_lid = world_from_jar @ jar_from_lid`."""
+
+    position: Array
+    rotation: Array
+
+    @classmethod
+    def at(cls, position: ArrayLike, yaw_rad: float = 0.0) -> Pose:
+        cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+        return cls(np.array(position, dtype=np.float64), np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1.0]]))
+
+    def __matmul__(self, other: Pose) -> Pose:
+        return Pose(self.position + self.rotation @ other.position, self.rotation @ other.rotation)
+
+    def inverse(self) -> Pose:
+        return Pose(-self.position @ self.rotation, self.rotation.T)
+
+    def apply(self, points: ArrayLike) -> Array:
+        return np.asarray(points) @ self.rotation.T + self.position
+
+    def shifted(self, offset: ArrayLike) -> Pose:
+        """Moved along the outer frame's axes."""
+        return Pose(self.position + np.asarray(offset), self.rotation)
+
+    def advanced(self, offset: ArrayLike) -> Pose:
+        """Moved along its own axes."""
+        return Pose(self.apply(offset), self.rotation)
+
+    @property
+    def roll_pitch_rad(self) -> tuple[float, float]:
+        """Of R = Rz(yaw) Ry(pitch) Rx(roll)."""
+        x, y, z = self.rotation[2]
+        return math.atan2(y, z), math.atan2(-x, math.hypot(y, z))
+
+    @property
+    def yaw_rad(self) -> float:
+        return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+
+    @property
+    def quat_wxyz(self) -> Array:
+        """With w at least 0."""
+        quat = np.empty(4)
+        mujoco.mju_mat2Quat(quat, self.rotation.ravel())
+        return quat if quat[0] >= 0 else -quat
+
+    @property
+    def xyz_xyzw(self) -> Array:
+        return np.concatenate([self.position, self.quat_wxyz[[1, 2, 3, 0]]])
+
+    @property
+    def rotation_vector(self) -> Array:
+        vector = np.empty(3)
+        mujoco.mju_quat2Vel(vector, self.quat_wxyz, 1.0)
+        return vector
+
+
+def rotation_about(vector_rad: ArrayLike) -> Array:
+    """The matrix of a rotation vector."""
+    quat, matrix = np.array([1.0, 0, 0, 0]), np.empty(9)
+    mujoco.mju_quatIntegrate(quat, np.asarray(vector_rad, dtype=np.float64), 1.0)
+    mujoco.mju_quat2Mat(matrix, quat)
+    return matrix.reshape(3, 3)
+
+
+def wrap_angle(angle_rad: float) -> float:
+    """Into [-pi, pi]."""
+    return math.remainder(angle_rad, math.tau)
