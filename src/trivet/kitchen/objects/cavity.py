@@ -1,4 +1,4 @@
-"""The hollow of a straight-sided vessel."""
+"""The hollow of a container."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Cavity:
-    """A cylinder on the body's z axis, open at the top, that just touches the collision walls and floor."""
+    """An upright cylinder above the object's base, open at the top, that just fits inside the collision shapes."""
 
     radius_m: float
     floor_m: float
