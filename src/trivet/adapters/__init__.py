@@ -1,0 +1,1 @@
+"""Conversions between a policy's conventions and a benchmark's, and the planner that chains them."""

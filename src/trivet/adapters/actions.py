@@ -1,0 +1,172 @@
+"""Plans and makes the conversion of a policy's action to a benchmark's."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.adapters.arms import SLACK, EndEffector, Joints
+from trivet.adapters.findings import Findings
+from trivet.adapters.layout import Layout
+from trivet.adapters.parts import Convert, Moment, constant, plan_body, plan_gripper, plan_mode
+from trivet.adapters.robot import Robot, State
+from trivet.adapters.rotations import NO_TURN, encode
+from trivet.contract.action_spaces import EEActionSpace, JointActionSpace
+from trivet.contract.errors import InvalidActionError
+from trivet.contract.signature import PolicySignature
+
+_ARM_KINDS = {"ee": "end-effector poses", "joint": "joint angles"}
+
+
+class ActionConverter:
+    """Converts one row of a chunk, on the step when it runs, so that it can use the state measured then."""
+
+    def __init__(self, signature: PolicySignature, robot: Robot, findings: Findings) -> None:
+        embodiment = robot.embodiment
+        self.policy, self.benchmark = Layout.of(signature.action_space), Layout.of(embodiment.action)
+        self._robot, self._findings = robot, findings
+        self._width = embodiment.action.expected_length()
+        self._limits = embodiment.action_range
+        self._units = (self._limits and self._limits.scale) or (1.0,) * self._width
+        self._arm: EndEffector | Joints | None = None
+        self._parts: list[tuple[slice, slice, Convert | None]] = []
+        """Where each part is read, where it is written, and its conversion."""
+
+        self._statistics = None
+        if signature.action_normalization is not None:
+            self._statistics = [
+                each[: self.policy.length] for each in signature.action_normalization.centre_and_spread()
+            ]
+            findings.convert("action.normalization", "undone with the signature's statistics")
+        if padding := signature.action_space.expected_length() - self.policy.length:
+            findings.convert("action.padding", f"the last {padding} values are dropped")
+        if signature.action_space == embodiment.action and (self.policy.repeats or not self.policy.spans):
+            self._parts.append((slice(self.policy.length), slice(self.policy.length), None))
+        else:
+            self._plan_parts()
+
+        self.reads_state = bool(self._arm and self._arm.reads_state) or any(
+            body.frame is not self.benchmark.bodies.get(name, body).frame for name, body in self.policy.bodies.items()
+        )
+        self.assumes_units = bool(self._arm and self._arm.assumes_units)
+        """Whether the arm's deltas are taken to be in the benchmark's units, for want of a scale."""
+
+    def reset(self) -> None:
+        if self._arm is not None:
+            self._arm.reset()
+
+    def __call__(
+        self, row: NDArray[np.float64], state: State, state_at_query: State, counts: Counter[str]
+    ) -> NDArray[np.float64]:
+        row = row[: self.policy.length]
+        if self._statistics is not None:
+            row = self._statistics[0] + self._statistics[1] * row
+        if not np.isfinite(row).all():
+            raise InvalidActionError(f"The action holds a value that is not finite: {row.tolist()}.")
+        values = row.tolist()
+        cut = self.policy.mode_cut
+        mode_is_high = cut is not None and cut.is_high(values[self.policy.spans["mode"].start])
+        moment = Moment(state, state_at_query, mode_is_high, counts)
+        converted = [0.0] * self._width
+        for source, target, convert in self._parts:
+            converted[target] = convert(values[source], moment) if convert else values[source]
+        self._clip(converted, counts)
+        return np.array(converted)
+
+    def _clip(self, values: list[float], counts: Counter[str]) -> None:
+        if self._limits is None:
+            return
+        # A controller with units of its own saturates by design, so no value is too large for it.
+        saturates = self._limits.scale is not None
+        clipped = 0
+        for _, target, convert in self._parts:
+            for index in range(*target.indices(self._width)):
+                low, value, high = self._limits.low[index], values[index], self._limits.high[index]
+                if low <= value <= high:
+                    continue
+                excess = max(low - value, value - high)
+                if not saturates and not excess <= SLACK:
+                    raise InvalidActionError(f"Action value {index} is {value:.4g}, far outside {low:g} to {high:g}.")
+                clipped += excess > 1e-6
+                if convert or not saturates:
+                    values[index] = min(max(value, low), high)
+        counts["clipped_values"] += clipped
+        counts["clipped_steps"] += clipped > 0
+
+    def _plan_parts(self) -> None:
+        policy, benchmark, findings = self.policy, self.benchmark, self._findings
+        if not policy.spans or not benchmark.spans or policy.repeats or benchmark.repeats:
+            self._refuse_layout()
+            return
+        for name in policy.spans:
+            if name not in benchmark.spans and name != "mode":
+                findings.refuse(
+                    f"action.{name}",
+                    f"the policy drives a part that this robot lacks; it takes {benchmark.describe()}.",
+                    "remove it. Values at the end can be ignored with UnifiedActionSpace(width=..., payload=...).",
+                )
+        shared = [name for name in policy.spans if name in benchmark.spans]
+        if shared != [name for name in benchmark.spans if name in shared]:
+            findings.convert("action.order", f"{', '.join(policy.spans)} to {', '.join(benchmark.spans)}")
+
+        converts = self._plan_arm() if benchmark.arm else {}
+        for name, body in benchmark.bodies.items():
+            if name in policy.bodies:
+                units = body.scale or self._units[benchmark.spans[name]]
+                converts[name] = plan_body(policy.bodies[name], body, units, self._robot, findings)
+            else:
+                converts[name] = self._hold_still(name, body.command != "absolute", (0.0,) * body.dof)
+        if benchmark.mode_cut is not None:
+            forced = self._arm.forced_mode if self._arm else None
+            converts["mode"] = plan_mode(policy.mode_cut, benchmark.mode_cut, forced, findings)
+        elif policy.mode_cut is not None and benchmark.arm and benchmark.arm.delta:
+            findings.refuse("action.mode", "the benchmark has no mode value.", "remove mode_slot.")
+        self._parts = [(policy.spans.get(name, slice(0)), benchmark.spans[name], converts[name]) for name in converts]
+
+    def _plan_arm(self) -> dict[str, Convert | None]:
+        own, theirs, findings = self.policy.arm, self.benchmark.arm, self._findings
+        assert theirs is not None
+        if isinstance(own, EEActionSpace) and isinstance(theirs, EEActionSpace):
+            units = self._units[self.benchmark.spans["arm"]]
+            self._arm = EndEffector(own, theirs, units, self.benchmark.mode_cut is not None, self._robot, findings)
+        elif isinstance(own, JointActionSpace) and isinstance(theirs, JointActionSpace):
+            self._arm = Joints(own, theirs, self._robot, findings)
+        elif own is not None:
+            findings.refuse(
+                "action.arm",
+                f"the policy sends {_ARM_KINDS[own.kind]}, and the benchmark takes only {_ARM_KINDS[theirs.kind]}.",
+                f"declare an {type(theirs).__name__}, with an Adapter if the policy needs kinematics.",
+            )
+
+        converts: dict[str, Convert | None] = {}
+        if self._arm is not None:
+            converts["arm"] = None if self._arm.untouched else self._arm
+        elif own is None:
+            still = (
+                (0.0,) * theirs.dof if theirs.kind == "joint" else (0.0, 0.0, 0.0, *encode(NO_TURN, theirs.rotation))
+            )
+            converts["arm"] = self._hold_still("arm", theirs.delta, still)
+        if theirs.gripper is not None:
+            grips = own or theirs.replace(gripper=None, gripper_threshold=None)
+            converts["gripper"] = plan_gripper(grips, theirs, self._robot, findings)
+        return converts
+
+    def _hold_still(self, name: str, possible: bool, values: tuple[float, ...]) -> Convert:
+        if possible:
+            self._findings.convert(f"action.{name}", "the policy does not drive it, so it is held still")
+        else:
+            self._findings.refuse(f"action.{name}", "the benchmark needs a target for it.", "add that group.")
+        return constant(values)
+
+    def _refuse_layout(self) -> None:
+        if not self.policy.spans:
+            problem = "a UnifiedActionSpace without a payload does not say what its values mean."
+            fix = "declare payload=... with the action space that fills its first values."
+        elif self.policy.repeats and not self.benchmark.repeats:
+            problem = f"the policy drives several arms or repeats a group; the robot takes {self.benchmark.describe()}."
+            fix = "declare one arm (arm_count=1) and each other part once."
+        else:
+            problem, fix = "this benchmark's action cannot be converted.", "declare the one that `trivet list` prints."
+        self._findings.refuse("action", problem, fix)

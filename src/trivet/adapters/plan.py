@@ -1,0 +1,73 @@
+"""Works out, from a policy's signature and a benchmark's contract, every conversion between them."""
+
+from __future__ import annotations
+
+import inspect
+from dataclasses import dataclass
+
+from trivet.adapters.actions import ActionConverter
+from trivet.adapters.findings import Findings
+from trivet.adapters.layout import Layout
+from trivet.adapters.observations import ObservationConverter
+from trivet.adapters.robot import Robot
+from trivet.contract.adapter import Adapter, defined_adapter
+from trivet.contract.benchmark import Contract, Embodiment
+from trivet.contract.signature import PolicySignature
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The converters work only if `findings` holds no mismatch."""
+
+    findings: Findings
+    signature: PolicySignature
+    """What the policy consumes and emits, seen through the user's own adapters."""
+    adapters: tuple[Adapter, ...]
+    """The user's own, the one nearest to the policy first."""
+    robot: Robot
+    observations: ObservationConverter
+    actions: ActionConverter
+
+
+def plan(signature: PolicySignature, contract: Contract, execution_steps: int | None = None) -> Plan:
+    """`execution_steps` replaces the signature's."""
+    findings = Findings()
+    adapters = []
+    for name in signature.adapters:
+        if (adapter := _own_adapter(name, findings)) is not None:
+            adapters.append(adapter)
+            signature = adapter.signature(signature)
+    if execution_steps is not None and not 1 <= execution_steps <= signature.chunk_size:
+        findings.refuse(
+            "execution_steps",
+            f"{execution_steps} actions cannot run from a chunk of {signature.chunk_size}.",
+            f"ask for 1 to {signature.chunk_size}, or declare the policy's real chunk_size in its signature.",
+        )
+    elif execution_steps is not None:
+        signature = signature.replace(execution_steps=execution_steps)
+
+    robot = Robot(contract, _embodiment_for(signature, contract))
+    actions = ActionConverter(signature, robot, findings)
+    observations = ObservationConverter(signature, contract, robot, findings)
+    return Plan(findings, signature, tuple(adapters), robot, observations, actions)
+
+
+def _own_adapter(name: str, findings: Findings) -> Adapter | None:
+    adapter = defined_adapter(name)
+    if adapter is None:
+        findings.refuse(
+            f"adapter.{name}",
+            "no subclass of trivet.Adapter with this name is defined here.",
+            "define it in the policy's file; for a served policy, in the file given as --signature file.py:NAME.",
+        )
+        return None
+    description = inspect.cleandoc(adapter.__doc__ or "the policy's own adapter").partition("\n")[0]
+    findings.convert(f"adapter.{name}", description, lossy=adapter.lossy)
+    return adapter()
+
+
+def _embodiment_for(signature: PolicySignature, contract: Contract) -> Embodiment:
+    """The first whose arm is driven as the policy drives it, by pose or by joints."""
+    arm = type(Layout.of(signature.action_space).arm)
+    fitting = (each for each in contract.embodiments if isinstance(Layout.of(each.action).arm, arm))
+    return next(fitting, contract.embodiments[0])

@@ -1,0 +1,156 @@
+"""Drives a policy through an episode: when to ask it, what to show it, and which action runs next."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.adapters.layout import Layout
+from trivet.adapters.plan import plan
+from trivet.adapters.robot import State
+from trivet.adapters.symptoms import Watch, warnings_from
+from trivet.contract.benchmark import Contract
+from trivet.contract.errors import PolicyOutputError, UsageError
+from trivet.contract.signature import PolicySignature
+from trivet.contract.values import Action, Observation
+from trivet.policies.policy import Policy
+
+__all__ = ["Driver", "Observe", "warnings_from"]
+
+Observe = Callable[[Collection[str]], Observation]
+"""Gives the present observation, with only the named cameras."""
+
+
+class Driver:
+    """Joins one policy to one benchmark, for episode after episode. Raises `IncompatiblePolicyError` if it cannot."""
+
+    def __init__(self, policy: Policy, contract: Contract, *, execution_steps: int | None = None) -> None:
+        self._policy, self._contract, self._declared = policy, contract, policy.signature
+        self._execution_steps = execution_steps
+        if self._declared is None:
+            if execution_steps is not None and execution_steps < 1:
+                raise UsageError(f"execution_steps must be at least 1, not {execution_steps}.")
+            self._plan = plan(contract.signature.replace(cameras=()), contract)
+            self._plan.findings.notices.insert(
+                0, "The policy has no signature, so it gets every camera and must speak the benchmark's own form."
+            )
+        else:
+            self._plan = plan(self._declared, contract, execution_steps)
+        self._plan.findings.raise_if_refused()
+
+        every_camera = tuple(camera.name for camera in contract.cameras)
+        self.cameras: tuple[str, ...] = self._plan.observations.cameras if self._declared else every_camera
+        """The benchmark's names for the sensors that a query needs."""
+        self.conversions: list[dict[str, Any]] = [each.model_dump() for each in self._plan.findings.conversions]
+        """Each has `subject`, `description` and `lossy`."""
+        self.notices: list[str] = self._plan.findings.notices
+        """What was assumed, to be printed before a run."""
+
+        embodiment = self._plan.robot.embodiment
+        self._kind = embodiment.name if len(contract.embodiments) > 1 else None
+        self._watch = Watch(embodiment, self._plan.actions.assumes_units)
+        self._queue: deque[NDArray[np.float64] | Action] = deque()
+        self._counts: Counter[str] = Counter()
+        self._state_at_query: State = {}
+
+    def reset(self, seed: int) -> None:
+        """Begin an episode, for the policy too."""
+        self._queue.clear()
+        self._counts.clear()
+        self._plan.observations.reset()
+        self._plan.actions.reset()
+        self._policy.reset(seed)
+        for adapter in self._plan.adapters:
+            adapter.reset()
+
+    def act(self, observe: Observe) -> Action:
+        """The action for this step. `observe` is called at most once, and with cameras only if they will be read."""
+        observations, step = self._plan.observations, self._counts["steps"]
+        state: State = {}
+        if not self._queue:
+            observation = observe(self.cameras)
+            if step == 0:
+                if not self._counts["waiting_steps"]:
+                    self._plan.robot.begin(observation.state)
+                if self._contract.cameras_can_be_absent and observations.must_wait(observation):
+                    self._counts["waiting_steps"] += 1
+                    return self._contract.hold(observation)
+            self._counts["queries"] += 1
+            state = self._state_at_query = {name: values.copy() for name, values in observation.state.items()}
+            self._queue.extend(self._query(observation, step))
+        elif (cameras := observations.remembered_cameras(step)) is not None:
+            observation = observe(cameras)
+            observations.remember(observation, step)
+            state = observation.state
+        elif self._plan.actions.reads_state and self._declared is not None:
+            state = observe(()).state
+
+        self._counts["steps"] += 1
+        due = self._queue.popleft()
+        if isinstance(due, Action):
+            return due
+        values = self._plan.actions(due, state, self._state_at_query, self._counts)
+        self._watch.count(values.tolist(), self._counts)
+        return Action(values, self._kind)
+
+    def statistics(self) -> dict[str, int]:
+        """Counts for this episode so far, without those that are zero. `warnings_from` reads them."""
+        return {name: int(count) for name, count in sorted(self._counts.items()) if count}
+
+    def _query(self, observation: Observation, step: int) -> Collection[NDArray[np.float64] | Action]:
+        if self._declared is None:
+            reply = self._policy.predict(observation)
+            parse = self._contract.parse_actions
+            chunk = list(parse(reply) if parse else _read_chunk(reply, self._plan.signature, any_length=True))
+            if not chunk:
+                raise PolicyOutputError("The policy returned an empty list. Expected at least one action.")
+            return chunk[: self._execution_steps]
+
+        views = [self._plan.observations(observation, step)]
+        for adapter in reversed(self._plan.adapters):
+            views.append(adapter.observation(views[-1]))
+        rows = _read_chunk(self._policy.predict(views.pop()), self._declared)
+        self._counts["overlong_chunks"] += len(rows) > self._declared.chunk_size
+        rows = rows[: self._declared.chunk_size]
+        if self._plan.adapters:
+            for adapter in self._plan.adapters:
+                rows = np.asarray(adapter.actions(rows, views.pop()))
+            rows = _read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
+        return list(rows[: self._plan.signature.execution_steps])
+
+
+def _read_chunk(
+    reply: Any, signature: PolicySignature, *, any_length: bool = False, author: str = "The policy"
+) -> NDArray[np.float64]:
+    """A fresh array with a row for each action."""
+    values = reply.values if isinstance(reply, Action) else reply
+    if isinstance(values, list | tuple):
+        values = [each.values if isinstance(each, Action) else each for each in values]
+    rows, width = signature.chunk_size, signature.action_space.expected_length()
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        found = "rows of unequal lengths"
+    except (TypeError, RuntimeError) as error:
+        found = f"a {type(reply).__name__} that NumPy cannot read ({error})"
+    else:
+        found = f"shape {array.shape}"
+        if array.dtype.kind not in "biuf":
+            found = "None" if reply is None else f"a {type(reply).__name__} that is not an array of numbers"
+        elif array.ndim in (1, 2) and array.shape[-1] == width and array.size:
+            chunk = array.astype(np.float64).reshape(-1, width)
+            if rows in (1, len(chunk)):
+                return chunk
+
+    parts = Layout.of(signature.action_space).describe()
+    shape = f"({width},) or (n, {width})" if any_length else f"({width},)" if rows == 1 else f"({rows}, {width})"
+    authority = "the benchmark takes" if any_length else "the signature declares"
+    raise PolicyOutputError(
+        f"{author} returned {found}. Expected numbers of shape {shape}: {authority} {width} values a step ({parts})"
+        + f" and chunk_size={rows}" * (not any_length)
+        + "."
+    )
