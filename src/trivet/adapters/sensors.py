@@ -47,7 +47,7 @@ class Sensor:
         if self._asked.frame is not Frame.WORLD:
             position, rotation = self._robot.world_from(self._asked.frame, observation.state).inverse()
             frame_from_world = np.eye(4)
-            frame_from_world[:3] = np.transpose([*(rotate(rotation, axis) for axis in np.eye(3)), position])
+            frame_from_world[:3] = np.transpose([*(rotate(rotation, axis) for axis in np.eye(3).tolist()), position])
             entry[f"{self._asked.frame}_from_camera"] = frame_from_world @ pose
         return entry
 
