@@ -1,14 +1,15 @@
-"""The interval of one success rate."""
+"""The interval of one policy's success rate."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 _Z95 = NormalDist().inv_cdf(0.975)
 
 
-def wilson95(successes: int, episodes: int) -> tuple[float, float]:
+def wilson95(successes: float, episodes: float) -> tuple[float, float]:
     """Wilson's 95% score interval. With no episodes it is (0, 1), since nothing is known."""
     if not 0 <= successes <= episodes:
         raise ValueError(f"{successes} successes cannot come from {episodes} episodes.")
@@ -19,3 +20,16 @@ def wilson95(successes: int, episodes: int) -> tuple[float, float]:
     half_width = _Z95 * math.sqrt(successes * failures / episodes + _Z95**2 / 4) / (episodes + _Z95**2)
     # At the extremes the formula gives exactly 0 or 1, which rounding would miss.
     return centre - half_width if successes else 0.0, centre + half_width if failures else 1.0
+
+
+def mean_rate(counts: Sequence[tuple[int, int]]) -> tuple[float, tuple[float, float]]:
+    """The mean of several rates, each given as (successes, episodes), and its Wilson interval.
+
+    Equal numbers of episodes give the pooled rate and interval. Otherwise the interval uses the effective sample size.
+    """
+    if len({episodes for _, episodes in counts}) == 1:
+        successes, episodes = map(sum, zip(*counts, strict=True))
+        return successes / episodes, wilson95(successes, episodes)
+    rate = sum(successes / episodes for successes, episodes in counts) / len(counts)
+    effective = len(counts) ** 2 / sum(1 / episodes for _, episodes in counts)
+    return rate, wilson95(rate * effective, effective)

@@ -1,0 +1,24 @@
+"""`trivet compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def compare(
+    run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="The baseline's run folder.")],
+    run_b: Annotated[Path, typer.Argument(metavar="RUN_B", help="The run to set against it.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Test whether B succeeds more or less often than A, on the same starts."""
+    from trivet.reports.comparison import compare_results
+    from trivet.reports.results import load_result
+    from trivet.reports.tables import comparison_text
+
+    comparison = compare_results(load_result(run_a), load_result(run_b))
+    print(comparison.model_dump_json(indent=2) if as_json else comparison_text(comparison))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)

@@ -1,0 +1,1 @@
+"""Comparisons, tables and pages: pure functions of run folders, with no simulator."""

@@ -1,0 +1,62 @@
+"""Whether two runs put their policies to the same test."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from trivet.contract.errors import UsageError
+from trivet.runs.records import Episode, Manifest
+
+_MUST_MATCH = {
+    "simulator": "simulator (--sim)",
+    "scene_version": "scene version (the release of Trivet)",
+    "split": "split (--split)",
+    "seed": "seed (--seed)",
+}
+_MAY_DIFFER = {
+    "renderer": "renderer",
+    "latency_ms": "latency in milliseconds",
+    "execution_steps": "--execution-steps",
+    "privileged": "use of privileged state",
+}
+
+
+class IncomparableRunsError(UsageError):
+    """Pairing these runs would not measure a difference between their policies."""
+
+
+def require_comparable(a: Manifest, b: Manifest) -> None:
+    """Raises `IncomparableRunsError`, naming everything that keeps the tasks in both runs from being paired."""
+    steps_a, steps_b = ({task.name: task.max_steps for task in manifest.tasks} for manifest in (a, b))
+    shared = [task for task in steps_a if task in steps_b]
+    if not shared:
+        raise IncomparableRunsError(
+            f"The runs cannot be compared: they have no task in common ({a.benchmark} and {b.benchmark})."
+        )
+    obstacles = _differences(a, b, _MUST_MATCH)
+    if task := next((task for task in shared if steps_a[task] != steps_b[task]), None):
+        obstacles.append(f"horizon (--horizon, --max-steps): {steps_a[task]} and {steps_b[task]} steps for {task}")
+    if obstacles:
+        raise IncomparableRunsError(
+            f"The runs cannot be compared. They differ in {'; '.join(obstacles)}. "
+            "Run one of them again with the other's settings."
+        )
+
+
+def require_same_start(a: Episode, b: Episode) -> None:
+    if a.start_hash != b.start_hash:
+        raise IncomparableRunsError(
+            f"The runs cannot be compared: episode {a.index} of {a.task} starts differently in each (start_hash "
+            f"{a.start_hash[:12]} and {b.start_hash[:12]}). Run both with the same versions of Trivet and its "
+            "simulator, on the same kind of machine."
+        )
+
+
+def other_differences(a: Manifest, b: Manifest) -> list[str]:
+    """What a comparison measures besides the policy. Each can be the very thing under study, so none is refused."""
+    return _differences(a, b, _MAY_DIFFER) + ["the simulator's details"] * (a.simulator_details != b.simulator_details)
+
+
+def _differences(a: Manifest, b: Manifest, names: Mapping[str, str]) -> list[str]:
+    values = {name: (getattr(a, field), getattr(b, field)) for field, name in names.items()}
+    return [f"{name}: {of_a} and {of_b}" for name, (of_a, of_b) in values.items() if of_a != of_b]

@@ -1,0 +1,173 @@
+"""Two policies, episode by episode on the same starts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from trivet.contract.spec import Spec
+from trivet.reports.comparability import (
+    IncomparableRunsError,
+    other_differences,
+    require_comparable,
+    require_same_start,
+)
+from trivet.reports.results import Result, Run, ScoredTask
+from trivet.reports.wording import counted, p_text, points, points_range
+from trivet.runs.records import Episode
+from trivet.stats.paired import PairCounts, holm, mcnemar_exact, paired_interval
+from trivet.stats.sequential import anytime_p_value, confidence_sequence
+
+ALPHA = 0.05
+
+Method = Literal["mcnemar_exact", "anytime_valid"]
+_METHODS = {"mcnemar_exact": (mcnemar_exact, paired_interval), "anytime_valid": (anytime_p_value, confidence_sequence)}
+
+
+class Side(Spec):
+    policy: str
+    runs: tuple[str, ...]
+
+
+class Difference(Spec):
+    pairs: int
+    both: int
+    only_a: int
+    only_b: int
+    neither: int
+    rate_a: float
+    rate_b: float
+    difference: float
+    """B's success rate less A's."""
+    interval: tuple[float, float]
+    p_value: float
+    better: Literal["a", "b"] | None
+
+
+class TaskDifference(Difference):
+    """Its `better` follows `p_holm`. Its interval is not corrected for the number of tasks."""
+
+    p_holm: float
+
+
+class Comparison(Difference):
+    a: Side
+    b: Side
+    simulator: str
+    method: Method
+    tasks: dict[str, TaskDifference]
+    notes: tuple[str, ...]
+
+    def verdict(self, a: str = "A", b: str = "B") -> str:
+        if self.better is None:
+            low, high = (f"{100 * abs(limit):.1f}" for limit in self.interval)
+            return f"Undecided: {b} may be anywhere from {low} points worse than {a} to {high} points better."
+        return f"{b} is {'better' if self.better == 'b' else 'worse'} than {a}."
+
+    def evidence(self) -> str:
+        test = "exact McNemar" if self.method == "mcnemar_exact" else "anytime-valid"
+        return (
+            f"{points(self.difference)} points (95% interval {points_range(self.interval)}) over "
+            f"{counted(self.pairs, 'pair')}; {test} p {p_text(self.p_value, relation=True)}"
+        )
+
+
+def compare_results(a: Result, b: Result) -> Comparison:
+    """Raises `IncomparableRunsError`, saying why, unless both are finished and met the same starts."""
+    shared = [(task, b.tasks[name]) for name, task in a.tasks.items() if name in b.tasks]
+    run_pairs = list(dict.fromkeys((of_a.run, of_b.run) for of_a, of_b in shared)) or [(a.runs[0], b.runs[0])]
+    runs = list(dict.fromkeys(run for pair in run_pairs for run in pair))
+    for run_a, run_b in run_pairs:
+        require_comparable(run_a.manifest, run_b.manifest)
+    for run in runs:
+        _require_finished(run)
+
+    method: Method = "anytime_valid" if any(run.decided for run in runs) else "mcnemar_exact"
+    counts = {of_a.plan.name: _count_pairs(of_a, of_b) for of_a, of_b in shared}
+    total = sum(counts.values(), PairCounts())
+    adjusted = holm([_METHODS[method][0](each) for each in counts.values()])
+    tasks = {}
+    for (name, each), p_holm in zip(counts.items(), adjusted, strict=True):
+        alone = _difference(each, method)
+        tasks[name] = TaskDifference(
+            **dict(alone) | {"better": alone.better if p_holm < ALPHA else None}, p_holm=p_holm
+        )
+    return Comparison(
+        **dict(_difference(total, method)),
+        a=Side(policy=a.label, runs=tuple(run.name for run in a.runs)),
+        b=Side(policy=b.label, runs=tuple(run.name for run in b.runs)),
+        simulator=a.manifest.simulator,
+        method=method,
+        tasks=tasks,
+        notes=tuple(_notes(a, b, runs, total.pairs)),
+    )
+
+
+def _require_finished(run: Run) -> None:
+    if not run.complete and not run.decided:
+        raise IncomparableRunsError(
+            f"The runs cannot be compared: {run.name} is incomplete, with {run.finished_episodes} of "
+            f"{run.manifest.planned_episodes} episodes. Finish it with `trivet run --resume`."
+        )
+
+
+def _usable(task: ScoredTask) -> list[Episode]:
+    """An early stop also leaves episodes that ended ahead of their round. Those are more often successes."""
+    decision = task.run.receipt.decision
+    rounds = (
+        decision.pairs // len(task.run.manifest.tasks) if task.run.decided and decision else task.run.manifest.count
+    )
+    usable = [episode for episode in task.episodes if episode.index < rounds]
+    if not usable or len(usable) < rounds:
+        raise IncomparableRunsError(
+            f"The runs cannot be compared: {task.run.name} has lost episodes of {task.plan.name}. "
+            "`trivet verify` names them."
+        )
+    return usable
+
+
+def _count_pairs(a: ScoredTask, b: ScoredTask) -> PairCounts:
+    pairs = list(zip(_usable(a), _usable(b), strict=False))
+    for of_a, of_b in pairs:
+        require_same_start(of_a, of_b)
+    return PairCounts.of((of_a.succeeded, of_b.succeeded) for of_a, of_b in pairs)
+
+
+def _difference(counts: PairCounts, method: Method) -> Difference:
+    test, interval = _METHODS[method]
+    p_value = test(counts)
+    return Difference(
+        pairs=counts.pairs,
+        both=counts.both,
+        only_a=counts.only_a,
+        only_b=counts.only_b,
+        neither=counts.neither,
+        rate_a=(counts.both + counts.only_a) / counts.pairs,
+        rate_b=(counts.both + counts.only_b) / counts.pairs,
+        difference=counts.difference,
+        interval=interval(counts, ALPHA),
+        p_value=p_value,
+        better=None if p_value >= ALPHA else "b" if counts.difference > 0 else "a",
+    )
+
+
+def _notes(a: Result, b: Result, runs: Sequence[Run], pairs: int) -> list[str]:
+    notes = []
+    if differences := other_differences(a.manifest, b.manifest):
+        notes.append(f"Besides their policies, the runs differ in {'; '.join(differences)}.")
+    for result in (a, b):
+        if unpaired := len(result.episodes) - pairs:
+            names = ", ".join(run.name for run in result.runs)
+            notes.append(f"Left out for want of a partner: {counted(unpaired, 'episode')} of {names}.")
+    for run in runs:
+        if run.decided:
+            notes.append(f"{run.name} stopped early, so the tests and intervals are those that hold at any stop.")
+        elif run.manifest.against:
+            notes.append(
+                f"{run.name} was already tested as it ran (--against). This is a second look at the same episodes."
+            )
+        if run.altered:
+            notes.append(f"The episodes of {run.name} have changed since it ended. Check it with `trivet verify`.")
+        if not run.manifest.policy.takes_seed:
+            notes.append(f"The server of {run.name} takes no seed, so even a repeat of it would differ on some pairs.")
+    return notes

@@ -1,0 +1,48 @@
+"""What a reader must know before quoting a score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from trivet.contract.environment import Outcome
+from trivet.reports.results import Result, Run
+from trivet.reports.wording import counted
+
+
+def limits(result: Result) -> list[str]:
+    manifest = result.manifest
+    found = [sentence for run in result.runs for sentence in _of_run(run)]
+    stated = [sentence for run in result.runs for sentence in (*run.manifest.limits, *run.receipt.warnings)]
+    if manifest.privileged and not any("privileged" in sentence for sentence in stated):
+        found.append(
+            "The policy is privileged: it read the simulator's state. Its score shows that the tasks can be done, "
+            "not what a policy with cameras would reach."
+        )
+    if manifest.max_steps:
+        found.append(f"Episodes ended after {manifest.max_steps} steps instead of at the benchmark's horizon.")
+    if manifest.latency_ms:
+        found.append(f"Every action was delayed by {manifest.latency_ms:g} ms of simulated time.")
+    if failures := sum(episode.outcome is Outcome.SIMULATOR_FAILURE for episode in result.episodes):
+        found.append(f"The simulator failed in {counted(failures, 'episode')}. These count as failures.")
+    return list(dict.fromkeys(found + stated))
+
+
+def _of_run(run: Run) -> Iterator[str]:
+    manifest, protocol = run.manifest, run.manifest.protocol
+    done = f"{run.finished_episodes:,} of {counted(manifest.planned_episodes, 'episode')}"
+    if run.altered:
+        yield f"The episodes of {run.name} have changed since it ended. Check it with trivet verify."
+    if run.decided:
+        yield (
+            f"Not a result: {run.name} stopped after {done}, when a test against another run decided. "
+            "Wilson intervals do not hold after such a stop."
+        )
+    elif not run.complete:
+        cause = f" It stopped on {error.kind}: {error.message[:300]}" if (error := run.receipt.error) else ""
+        yield f"Not a result: {run.name} is incomplete, with {done}.{cause}"
+    if len(manifest.tasks) < len(protocol.tasks):
+        yield f"{run.name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."
+    if manifest.count != protocol.count:
+        yield f"Each task has {counted(manifest.count, 'episode')}; the full protocol has {protocol.count}."
+    if manifest.split != protocol.split:
+        yield f"The split is {manifest.split}; results are published on {protocol.split}."

@@ -1,0 +1,147 @@
+"""Loads runs, and joins those that are parts of one evaluation."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trivet.contract.errors import UsageError
+from trivet.runs.folder import RunFolder
+from trivet.runs.records import Episode, Manifest, PlannedTask, Receipt, Status
+
+_POLICY_AND_CONDITIONS = {
+    "policy",
+    "signature",
+    "execution_steps",
+    "latency_ms",
+    "simulator",
+    "scene_version",
+    "renderer",
+    "step_seconds",
+    "split",
+    "horizon",
+    "max_steps",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    folder: RunFolder
+    manifest: Manifest
+    receipt: Receipt
+    episodes: dict[str, list[Episode]]
+    """By task, without the initial and final states."""
+    altered: bool
+    """Whether the episodes are no longer those that the receipt counted."""
+
+    @classmethod
+    def load(cls, path: Path) -> Run:
+        folder = RunFolder(path)
+        manifest, receipt = folder.manifest, folder.receipt
+        episodes = {
+            task.name: [
+                episode.model_copy(update={"initial_state": {}, "final_state": {}})
+                for episode in folder.episodes(task.name)
+            ]
+            for task in manifest.tasks
+        }
+        altered = receipt.status in (Status.COMPLETE, Status.DECIDED) and any(
+            score.sha256 not in (None, folder.task_sha256(task)) for task, score in receipt.tasks.items()
+        )
+        return cls(folder, manifest, receipt, episodes, altered)
+
+    @property
+    def name(self) -> str:
+        """The folder's own name: a page that is sent on should not give away where it was made."""
+        return self.folder.path.resolve().name
+
+    @property
+    def finished_episodes(self) -> int:
+        return sum(map(len, self.episodes.values()))
+
+    @property
+    def complete(self) -> bool:
+        return self.receipt.status is Status.COMPLETE and self.finished_episodes == self.manifest.planned_episodes
+
+    @property
+    def decided(self) -> bool:
+        return self.receipt.status is Status.DECIDED
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredTask:
+    run: Run
+    plan: PlannedTask
+    episodes: list[Episode]
+
+
+@dataclass(eq=False)
+class Result:
+    """One policy under one set of conditions. Each task comes from one of its runs."""
+
+    runs: list[Run] = field(default_factory=list)
+    tasks: dict[str, ScoredTask] = field(default_factory=dict)
+
+    def add(self, run: Run) -> None:
+        self.runs.append(run)
+        self.tasks |= {task.name: ScoredTask(run, task, run.episodes[task.name]) for task in run.manifest.tasks}
+
+    def is_continued_by(self, run: Run) -> bool:
+        return same_evaluation(self.manifest, run.manifest) and self.tasks.keys().isdisjoint(run.episodes)
+
+    @property
+    def manifest(self) -> Manifest:
+        """For the policy and the conditions, which all of the runs share."""
+        return self.runs[0].manifest
+
+    @property
+    def label(self) -> str:
+        policy = self.manifest.policy
+        arguments = ", ".join(
+            f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in policy.arguments.items()
+        )
+        return policy.id or (f"{policy.name}({arguments})" if arguments else policy.name)
+
+    @property
+    def benchmarks(self) -> list[str]:
+        return list(dict.fromkeys(run.manifest.benchmark for run in self.runs))
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return [episode for task in self.tasks.values() for episode in task.episodes]
+
+    @property
+    def status(self) -> str:
+        """`complete`, or else the first thing that makes it no result."""
+        for run in self.runs:
+            if run.altered:
+                return "altered"
+            if not run.complete:
+                return "decided" if run.decided else "incomplete"
+        return "complete"
+
+
+def same_evaluation(a: Manifest, b: Manifest) -> bool:
+    """Whether the runs are of one policy under the same conditions, whatever their tasks and seeds."""
+    # Nothing but its label tells one checkpoint from the next that was served at the same address.
+    recognisable = a.policy.id is not None or not a.policy.served
+    return recognisable and all(getattr(a, name) == getattr(b, name) for name in _POLICY_AND_CONDITIONS)
+
+
+def load_result(run_folder: Path) -> Result:
+    return load_results([run_folder])[0]
+
+
+def load_results(run_folders: Iterable[Path]) -> list[Result]:
+    """Runs of one policy on different tasks make one result. Any other run makes its own."""
+    results: list[Result] = []
+    for run in map(Run.load, run_folders):
+        result = next((result for result in results if result.is_continued_by(run)), None)
+        if result is None:
+            results.append(result := Result())
+        result.add(run)
+    if not results:
+        raise UsageError("There is nothing to report. Give at least one run folder.")
+    return results

@@ -1,0 +1,38 @@
+"""How numbers and codes read, the same in every table, page and terminal."""
+
+from __future__ import annotations
+
+NOT_MEASURED = "n/a"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return NOT_MEASURED
+    # 2,499 successes in 2,500 must not read as 100%.
+    return f"{100 * share if share in (0, 1) else min(max(100 * share, 0.1), 99.9):.1f}%"
+
+
+def percent_range(interval: tuple[float, float] | None) -> str:
+    return NOT_MEASURED if interval is None else f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}%"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}" if difference else "0.0"
+
+
+def points_range(interval: tuple[float, float]) -> str:
+    return f"{points(interval[0])} to {points(interval[1])}"
+
+
+def p_text(p_value: float, relation: bool = False) -> str:
+    return "< 0.0001" if p_value < 0.0001 else f"{'= ' if relation else ''}{p_value:.3g}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def words(code: str) -> str:
+    """`missed_grasp` as `Missed grasp`."""
+    text = code.replace("_", " ")
+    return text[:1].upper() + text[1:]
