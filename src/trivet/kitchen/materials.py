@@ -81,3 +81,12 @@ def tiles(rgb: Rgb, grout_rgb: Rgb, width_m: float, *, brick: bool = False, seed
     """Square tiles, or bricks of half their width in staggered rows."""
     arguments = (seed, 8 if brick else 4, 4, brick, rgb, grout_rgb)
     return Material(WHITE, specular=0.2, shininess=0.7, texture=Texture(textures.tiles, arguments, 4 * width_m))
+
+
+def daylight() -> Material:
+    return Material(WHITE, specular=0.0, emission=1.0, texture=Texture(textures.garden, (0,), 1.0))
+
+
+BLACK_PLASTIC = plastic((0.1, 0.1, 0.11))
+DARK_GLASS = Material((0.07, 0.08, 0.1), specular=0.8, shininess=0.85)
+CHROME = Material((0.78, 0.79, 0.81), specular=0.9, shininess=0.6)

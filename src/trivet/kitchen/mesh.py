@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
+
+from trivet.sim.pose import rotation_about
 
 Axis = Literal["x", "y", "z"]
 
@@ -37,7 +38,7 @@ class Mesh:
 
     def turned(self, axis: Axis, angle_rad: float) -> Mesh:
         """Turned about an axis through the origin."""
-        matrix = Rotation.from_euler(axis, angle_rad).as_matrix()
+        matrix = rotation_about([angle_rad * (axis == name) for name in "xyz"])
         return replace(self, vertices=self.vertices @ matrix.T, normals=self.normals @ matrix.T)
 
     def scaled(self, factors: ArrayLike) -> Mesh:
@@ -45,6 +46,9 @@ class Mesh:
         xyz = np.broadcast_to(np.asarray(factors, dtype=np.float64), 3)
         faces = self.faces if xyz.prod() > 0 else self.faces[:, ::-1]
         return replace(self, vertices=self.vertices * xyz, normals=unit(self.normals / xyz), faces=faces)
+
+    def with_faces(self, kept: NDArray[np.bool_]) -> Mesh:
+        return replace(self, faces=self.faces[kept])
 
     def cross_grained(self) -> Mesh:
         """With its texture turned a quarter, as for a door whose grain runs upward."""

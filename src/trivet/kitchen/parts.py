@@ -81,7 +81,7 @@ class Part:
         sides: int = 12,
         **geom: Any,
     ) -> None:
-        """A vessel's wall about the z axis, as boxes. Their inner faces pass through the two (radius, height) points."""
+        """A vessel's wall about the z axis, as boxes whose inner faces pass through two (radius, height) points."""
         (r0, z0), (r1, z1) = bottom_rz, top_rz
         flare = math.atan2(r1 - r0, z1 - z0)
         size = (thickness, 2 * max(r0, r1) * math.tan(math.pi / sides), math.dist(bottom_rz, top_rz))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,6 +42,25 @@ def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     vertices = _BOX_SIGNS * (half - bevel * (1 - _BOX_AXES)) + np.asarray(at)
     normals = _BOX_SIGNS * _BOX_AXES
     return Mesh(vertices, normals, _BOX_FACES if bevel else _BOX_FACES[:12], project_uv(vertices, normals))
+
+
+def open_box(size: ArrayLike, wall: float) -> tuple[Mesh, Mesh]:
+    """A centred box that is open toward -y: its outside with the rim, and its inside."""
+    outer = box(size)
+    inner = box(np.asarray(size) - (2 * wall, wall, 2 * wall), (0, -wall / 2, 0))
+    is_wall = outer.normals[outer.faces[:, 0], 1] >= 0
+    width, depth, height = np.asarray(size)
+    outside = merge([outer.with_faces(is_wall), frame(width, height, wall).moved((0, -depth / 2, 0))])
+    return outside, replace(inner, normals=-inner.normals, faces=inner.faces[is_wall, ::-1])
+
+
+def frame(width: float, height: float, border: float) -> Mesh:
+    """A flat rectangular ring on the plane y = 0, facing -y."""
+    signs = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)])
+    half = np.array([width, 0, height]) / 2
+    vertices = np.vstack([signs * half, signs * (half - border)])
+    faces = [face for a, b in ((0, 1), (1, 2), (2, 3), (3, 0)) for face in ((a, b, b + 4), (a, b + 4, a + 4))]
+    return Mesh(vertices, np.tile((0.0, -1.0, 0.0), (8, 1)), np.array(faces), vertices[:, [0, 2]])
 
 
 def lathe(profile_rz: ArrayLike, segments: int = 24, squareness: float = 2.0) -> Mesh:

@@ -99,3 +99,15 @@ def tiles(
     cover = np.clip(to_joint - 0.5, 0, 1)[..., None]
     colour = cover * glaze[..., None] * rgb + (1 - cover) * np.array(grout_rgb)
     return (255 * np.clip(colour, 0, 1)).round().astype(np.uint8)
+
+
+@functools.lru_cache(maxsize=4)
+def garden(seed: int) -> Pixels:
+    """Sky over treetops, in colour, for what is seen through a window. It tiles only along u."""
+    rng = np.random.default_rng(seed)
+    sky = np.array([0.6, 0.77, 0.96]) + _V[..., None] * np.array([0.5, 0.28, 0.04])
+    cloud = np.clip(noise(rng, 2, 5, 2.2) - 0.5, 0, 1)[..., None] * 0.7
+    trees = np.array([0.45, 0.6, 0.38]) * (1 + 0.13 * noise(rng, 14, 14, 2.5))[..., None]
+    leafy = np.clip((_V - 0.66 - 0.06 * noise(rng, 4, 4, 1.9)) * 60, 0, 1)[..., None]
+    colour = leafy * trees + (1 - leafy) * (sky * (1 - cloud) + cloud)
+    return (255 * np.clip(colour, 0, 1)).round().astype(np.uint8)

@@ -31,6 +31,7 @@ PANDA_ON_MOBILE_BASE = Embodiment(
         ),
         base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
     ),
+    gripper_cut=0.5,
     action_range=ActionRange(
         low=(-1.0,) * ACTION_WIDTH,
         high=(1.0,) * ACTION_WIDTH,

@@ -1,0 +1,53 @@
+"""Boxes of space: where things may stand, and what is taken."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from trivet.sim.pose import Array, Pose
+
+_UNIT_CORNERS = np.array(list(itertools.product((-0.5, 0.5), (-0.5, 0.5), (0.0, 1.0))))
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """`pose` is at the middle of its floor. `size` is its width, depth and height."""
+
+    pose: Pose
+    size: tuple[float, float, float]
+
+    @property
+    def corners(self) -> Array:
+        return self.pose.apply(_UNIT_CORNERS * self.size)
+
+    @property
+    def centre(self) -> Array:
+        return self.pose.apply((0, 0, self.size[2] / 2))
+
+    def grown(self, margin_m: float) -> Box:
+        """Wider and deeper by a margin on every side."""
+        width, depth, height = self.size
+        return Box(self.pose, (width + 2 * margin_m, depth + 2 * margin_m, height))
+
+    def overlaps(self, other: Box) -> bool:
+        """For two upright boxes. Resting one on the other is no overlap."""
+        offset = other.pose.position - self.pose.position
+        if not 1e-3 - other.size[2] < offset[2] < self.size[2] - 1e-3:
+            return False
+        axes = np.hstack([self.pose.rotation[:2, :2], other.pose.rotation[:2, :2]])
+        reach = np.abs(axes.T @ axes) @ (*self.size[:2], *other.size[:2]) / 2
+        return bool((np.abs(offset[:2] @ axes) < reach).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A box that moves with a body, such as a shelf's space or a drawer's. Things stand on its floor."""
+
+    body: str
+    box: Box
+
+    def placed(self, world_from_body: Pose) -> Box:
+        return Box(world_from_body @ self.box.pose, self.box.size)

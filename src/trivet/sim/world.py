@@ -1,0 +1,41 @@
+"""The privileged view of a simulation, for evaluators and experts. No policy ever sees it."""
+
+from __future__ import annotations
+
+import functools
+
+import mujoco
+
+from trivet.sim.contacts import Contacts
+from trivet.sim.pose import Pose
+
+
+class World:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        self.model, self.data = model, data
+        self.contacts = Contacts(model, data)
+        # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
+        self.body_id = functools.cache(lambda name: model.body(name).id)
+        self.qpos_index = functools.cache(lambda name: int(model.joint(name).qposadr[0]))
+        self.dof_index = functools.cache(lambda name: int(model.joint(name).dofadr[0]))
+
+    def pose(self, body: str) -> Pose:
+        index = self.body_id(body)
+        return Pose(self.data.xpos[index].copy(), self.data.xmat[index].reshape(3, 3).copy())
+
+    def joint(self, name: str) -> float:
+        """A hinge's angle in radians, or a slide's travel in metres."""
+        return float(self.data.qpos[self.qpos_index(name)])
+
+    def set_joint(self, name: str, position: float) -> None:
+        """For resets and appliances' own mechanisms. No expert may call it."""
+        self.data.qpos[self.qpos_index(name)] = position
+        self.data.qvel[self.dof_index(name)] = 0.0
+
+    def set_spring(self, name: str, rest_position: float) -> None:
+        """Move the point that a joint's spring pulls toward, as a latch or a motor would."""
+        index, dof = self.qpos_index(name), self.dof_index(name)
+        if self.model.qpos_spring[index] != rest_position:
+            self.model.qpos_spring[index] = rest_position
+            if self.data.qvel[dof] == 0.0:
+                self.data.qvel[dof] = -0.0  # A sleeping joint wakes only when its state is written.
