@@ -4,12 +4,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from trivet import ActionScale, EEActionSpace, Frame, GripperFormat, Observation, PolicySignature, RotationFormat
-from trivet.fallow.contract import CONTRACT as FALLOW
+from trivet.fallow import contract as fallow
 from trivet.policies.driver import Driver
-from trivet.robocasa365.contract import CONTRACT as ROBOCASA
+from trivet.robocasa365 import contract as robocasa365
 
-__all__ = ["FALLOW", "ROBOCASA"]
-
+ROBOCASA, FALLOW = robocasa365.CONTRACT, fallow.CONTRACT
 METRES = ActionScale(position=1.0, rotation=1.0)
 WHOLE_BODY = ROBOCASA.embodiments[0].action
 ARM, BASE, TORSO = WHOLE_BODY.groups

@@ -17,6 +17,8 @@ from trivet.contract.action_spaces import EEActionSpace, JointActionSpace
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 
+_LARGEST = 1e30
+"""Far enough below the largest float that no conversion overflows."""
 _ARM_KINDS = {"ee": "end-effector poses", "joint": "joint angles"}
 
 
@@ -63,8 +65,8 @@ class ActionConverter:
         row = row[: self.policy.length]
         if self._statistics is not None:
             row = self._statistics[0] + self._statistics[1] * row
-        if not np.isfinite(row).all():
-            raise InvalidActionError(f"The action holds a value that is not finite: {row.tolist()}.")
+        if not (np.abs(row) < _LARGEST).all():
+            raise InvalidActionError(f"The action holds a value that is not finite, or is vast: {row.tolist()}.")
         values = row.tolist()
         cut = self.policy.mode_cut
         mode_is_high = cut is not None and cut.is_high(values[self.policy.spans["mode"].start])

@@ -22,7 +22,9 @@ from trivet.contract.conventions import (
     Mount,
 )
 from trivet.contract.normalization import Normalization
-from trivet.contract.spec import Spec
+from trivet.contract.spec import LONGEST_HISTORY, Spec
+
+MOST_VALUES = 2**26
 
 
 class CameraIntrinsics(Spec):
@@ -89,7 +91,7 @@ class Camera(Spec):
     """For each channel of a floating-point colour image, applied after `value_range`."""
     missing_depth: MissingDepth | None = None
     """Left out, it is the benchmark's."""
-    history_stride: PositiveInt = 1
+    history_stride: int = Field(default=1, ge=1, le=LONGEST_HISTORY)
     """Control steps between the frames of a shape with four axes."""
 
     @field_validator("dtype", mode="before")
@@ -104,6 +106,8 @@ class Camera(Spec):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if math.prod(self.shape) > MOST_VALUES:
+            raise ValueError(f"a camera's shape may hold at most {MOST_VALUES:,} values, not {math.prod(self.shape):,}")
         if self.modality is Modality.RGB and self.channels != 3:
             raise ValueError(
                 f"a colour image is (height, width, 3), or (3, height, width) with layout=ImageLayout.CHW, "
@@ -115,6 +119,8 @@ class Camera(Spec):
             raise ValueError("value_range and normalization are for colour images with a dtype such as 'float32'")
         if self.normalization and self.normalization.length != 3:
             raise ValueError("an image's normalization needs one entry for each of its 3 channels")
+        if (self.frames or 1) > LONGEST_HISTORY:
+            raise ValueError(f"a time axis may have at most {LONGEST_HISTORY} frames")
         if self.history_stride > 1 and self.frames is None:
             raise ValueError("history_stride needs a shape of four axes, with time first")
         return self

@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
+LONGEST_HISTORY = 1000
+"""The most frames or states in a history, and the most steps between two of them."""
+
 
 class Spec(BaseModel):
     """Frozen, compared by value and serialisable to JSON. A misspelt keyword is an error, not a silent default."""

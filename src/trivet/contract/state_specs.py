@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from trivet.contract.conventions import Frame, GripperFormat, QuaternionSign, RotationFormat
 from trivet.contract.normalization import Normalization
-from trivet.contract.spec import Spec, VectorSpec, require_equal_arms
+from trivet.contract.spec import LONGEST_HISTORY, Spec, VectorSpec, require_equal_arms
 
 
 class GripperObservationSpec(VectorSpec):
@@ -105,12 +105,12 @@ class StateVector(Spec):
     parts: tuple[str, ...] = Field(min_length=1)
     """Such as `base_pose`, `ee_pose.position`, `ee_pose.rotation`, `ee_pose.gripper` or `joint_pos.joints`."""
     normalization: Normalization | None = None
-    width: PositiveInt | None = None
+    width: int | None = Field(default=None, ge=1, le=65_536)
     """Pads the end with zeros, after any normalisation."""
 
 
 class StateHistory(Spec):
     """Gives each key of `Observation.state` a first axis of time, oldest first."""
 
-    steps: PositiveInt
-    stride: PositiveInt = 1
+    steps: int = Field(ge=1, le=LONGEST_HISTORY)
+    stride: int = Field(default=1, ge=1, le=LONGEST_HISTORY)
