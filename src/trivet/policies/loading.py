@@ -57,6 +57,8 @@ def import_factory(
             f"{reference!r} does not name a policy. Give a factory, as in {example} or module:make_policy, "
             "or a server's address, as in trivet://127.0.0.1:8000. The built-in policies are expert, zero and random."
         )
+    if reference.rpartition(":")[2].isdigit():
+        raise UsageError(f"A server's address starts with its protocol, as in trivet://{reference}.")
     chosen = choose_signature(signature)
     seed_generators(LOADING_SEED)
     module, factory = resolve(reference, "factory")

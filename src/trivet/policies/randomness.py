@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,10 @@ def seed_generators(seed: int) -> None:
 
 def save_generators() -> Callable[[], None]:
     """A function that puts the generators back as they are now."""
-    saved = [(random.setstate, random.getstate()), (np.random.set_state, np.random.get_state())]  # noqa: NPY002
+    saved: list[tuple[Any, Any]] = [
+        (random.setstate, random.getstate()),
+        (np.random.set_state, np.random.get_state()),  # noqa: NPY002
+    ]
     if torch := sys.modules.get("torch"):
         saved.append((torch.set_rng_state, torch.get_rng_state()))
         if torch.cuda.is_initialized():
@@ -26,6 +30,6 @@ def save_generators() -> Callable[[], None]:
 
     def restore() -> None:
         for set_state, state in saved:
-            set_state(state)  # type: ignore[operator]
+            set_state(state)
 
     return restore

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from types import ModuleType
 
-from trivet.contract.errors import UsageError
+from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
+from trivet.policies.presets import PRESETS, Preset
 from trivet.policies.references import resolve
 
 
@@ -15,13 +16,21 @@ class ChosenSignature:
     signature: PolicySignature | None = None
     module: ModuleType | None = None
     """Where the user wrote it."""
-    trained_in: str | None = None
+    preset: Preset | None = None
+
+    @property
+    def trained_in(self) -> str | None:
+        return self.preset.trained_in if self.preset else None
 
 
 def choose_signature(choice: str | PolicySignature | None) -> ChosenSignature:
-    if not isinstance(choice, str):
-        return ChosenSignature(choice)
-    module, signature = resolve(choice, "signature")
+    if choice is None:
+        return ChosenSignature()
+    if isinstance(choice, str) and ":" not in choice:
+        if preset := PRESETS.get(choice.lower()):
+            return ChosenSignature(preset.signature, preset=preset)
+        raise UsageError(f"{unknown_name('preset', choice, PRESETS)} A signature of your own is path/file.py:NAME.")
+    module, signature = resolve(choice, "signature") if isinstance(choice, str) else (None, choice)
     if not isinstance(signature, PolicySignature):
-        raise UsageError(f"{choice} is of type {type(signature).__name__}, but must be a trivet.PolicySignature.")
+        raise UsageError(f"The signature is of type {type(signature).__name__}, but must be a trivet.PolicySignature.")
     return ChosenSignature(signature, module)

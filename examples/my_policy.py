@@ -1,0 +1,88 @@
+"""A policy for RoboCasa365. Copy this file, put your model in `MyPolicy`, and make the signature tell the truth.
+
+    trivet check debug-robocasa365 --policy examples/my_policy.py:make_policy
+    trivet run debug-robocasa365 --policy examples/my_policy.py:make_policy --policy-arg speed=0.3
+
+As it stands it only drifts the hand about, so it scores 0.
+"""
+
+import numpy as np
+
+from trivet import (
+    BodyActionSpace,
+    BodyPart,
+    Camera,
+    Command,
+    CompositeActionSpace,
+    EEActionSpace,
+    EEObservationSpec,
+    Frame,
+    GripperFormat,
+    GripperObservationSpec,
+    ModeCut,
+    Mount,
+    Observation,
+    PolicySignature,
+    Proprioception,
+    RotationFormat,
+)
+
+# What the model consumes and emits. These are the benchmark's own conventions: change them to your training data's,
+# and Trivet converts.
+POLICY_SIGNATURE = PolicySignature(
+    action_space=CompositeActionSpace(
+        groups=(
+            # With no `scale`, a value of 1 is 0.05 m or 0.5 rad, as in RoboCasa's data sets.
+            # For metres and radians, add scale=ActionScale(position=1.0, rotation=1.0).
+            EEActionSpace(
+                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
+            ),
+            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
+            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
+        ),
+        mode_slot=ModeCut.BINARY_0_5,
+    ),
+    proprioception=Proprioception(
+        ee_pose=EEObservationSpec(
+            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(dim=2), frame=Frame.BASE
+        ),
+        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
+    ),
+    # Only these are rendered, so leave out any that the model does not read.
+    cameras=(
+        Camera(name="agentview_left", shape=(256, 256, 3)),
+        Camera(name="agentview_right", shape=(256, 256, 3)),
+        Camera(name="wrist", shape=(256, 256, 3), mount=Mount.WRIST),
+    ),
+    chunk_size=16,  # Actions that one call returns.
+    execution_steps=8,  # How many of them run before the next call.
+)
+
+
+class MyPolicy:
+    def __init__(self, speed: float) -> None:
+        """Load the weights here."""
+        self.speed = speed
+
+    def reset(self, seed: int) -> None:
+        """Runs before each episode. Forget the last one, and seed anything random."""
+        self.generator = np.random.default_rng(seed)
+
+    def predict(self, observation: Observation) -> np.ndarray:
+        """Run the model here, on:
+
+        observation.sensors["wrist"]    uint8 (256, 256, 3), and likewise the other cameras
+        observation.state["ee_pose"]    x, y, z, qx, qy, qz, qw, and the two fingers
+        observation.state["base_pose"]  x, y, z, qx, qy, qz, qw
+        observation.instruction         the task, in words
+        """
+        actions = np.zeros((POLICY_SIGNATURE.chunk_size, 12), np.float32)
+        actions[:, 0:3] = self.generator.uniform(-self.speed, self.speed, 3)  # Move the hand. 3:6 turn it.
+        actions[:, 6] = -1.0  # Open the gripper. 7:10 drive the base, and 10 lifts the torso.
+        actions[:, 11] = -1.0  # Move the hand from where it is, not from its last target.
+        return actions
+
+
+def make_policy(speed: float = 0.5) -> MyPolicy:
+    """Each `--policy-arg NAME=VALUE` arrives as a keyword. A run records the hash of any file that one names."""
+    return MyPolicy(speed)

@@ -1,0 +1,66 @@
+"""The client of `trivet serve`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from trivet.contract.errors import InvalidActionError, PolicyOutputError, UsageError
+from trivet.contract.signature import PolicySignature
+from trivet.contract.values import Observation
+from trivet.policies import messages
+from trivet.policies.clients.address import Address
+from trivet.policies.clients.remote import RemotePolicy
+from trivet.policies.clients.websocket import WebSocketLink
+from trivet.policies.errors import ServedPolicyError
+from trivet.policies.policy import PolicyIdentity
+from trivet.policies.signatures import ChosenSignature
+
+_ERRORS = {"invalid_action": InvalidActionError, "output": PolicyOutputError, "refused": UsageError}
+
+
+class TrivetPolicy(RemotePolicy):
+    link: WebSocketLink
+
+    def __init__(self, address: Address, chosen: ChosenSignature, timeout_seconds: float, token: str | None) -> None:
+        super().__init__(address, chosen)
+        self.link = WebSocketLink(address, timeout_seconds, token and f"Bearer {token}")
+
+    def _greet(self) -> Mapping[str, Any]:
+        hello = self._read(self.link.greeting(), "hello")
+        same_version = "Install the same version of Trivet at both ends."
+        if hello["protocol"] != messages.PROTOCOL_VERSION:
+            raise UsageError(
+                f"{self.address} speaks protocol {hello['protocol']}, not {messages.PROTOCOL_VERSION}. {same_version}"
+            )
+        try:
+            sent = None if hello["signature"] is None else PolicySignature.model_validate(hello["signature"])
+        except ValidationError as error:
+            field = ".".join(map(str, error.errors()[0]["loc"]))
+            raise UsageError(f"Cannot read {field!r} in the signature of {self.address}. {same_version}") from None
+        self.signature = self._chosen.signature or sent
+        self.identity = PolicyIdentity(
+            name=hello["name"],
+            served=True,
+            files=hello["files"],
+            takes_seed=hello["takes_seed"],
+            trained_in=self._chosen.trained_in or hello["trained_in"],
+        )
+        return {"name": hello["name"], "signature": sent, "batching": hello["takes_seed"], **hello["files"]}
+
+    def _begin(self, seed: int) -> None:
+        self._read(self.link.request(messages.encode("reset", seed=int(seed))), "ready")
+
+    def _query(self, observation: Observation) -> Any:
+        return self._read(self.link.request(messages.encode_query(observation)), "actions")["actions"]
+
+    def _read(self, message: bytes | str, expected: str) -> dict[str, Any]:
+        fields = messages.decode(message)
+        if fields["type"] == "error":
+            known, report = _ERRORS.get(fields["cause"]), str(fields["report"])
+            raise known(report) if known else ServedPolicyError(str(self.address), report)
+        if fields["type"] != expected:
+            raise ValueError(f"its type is {fields['type']!r}, not {expected!r}")
+        return fields

@@ -1,0 +1,121 @@
+"""What every client does, whatever its protocol: connect, reconnect, and notice another policy in its place."""
+
+from __future__ import annotations
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from trivet.contract.errors import InvalidActionError, PolicyConnectionError, PolicyOutputError, UsageError
+from trivet.contract.signature import PolicySignature
+from trivet.contract.values import Observation
+from trivet.policies.clients.address import Address
+from trivet.policies.clients.link import Link
+from trivet.policies.errors import PolicyChangedError, ServedPolicyError
+from trivet.policies.policy import PolicyIdentity
+from trivet.policies.presets import PRESETS
+from trivet.policies.signatures import ChosenSignature
+from trivet.policies.wire import DECODING_ERRORS
+
+
+class RemotePolicy(ABC):
+    """A subclass reads replies as if they were well formed: any of `DECODING_ERRORS` becomes a connection fault."""
+
+    arguments: ClassVar[tuple[str, ...]] = ()
+    """The keywords that `--policy-arg` may give to the constructor."""
+    link: Link
+    signature: PolicySignature | None
+    identity: PolicyIdentity
+
+    def __init__(self, address: Address, chosen: ChosenSignature) -> None:
+        self.address = address
+        self._chosen = chosen
+        self._first_description: Mapping[str, Any] | None = None
+
+    def connect(self) -> None:
+        self.link.close()
+        with self._closing_on_failure():
+            self.link.open()
+            description = self._greet()
+            first = self._first_description
+            if first is None:
+                self._first_description = description
+            elif changed := sorted(key for key in first.keys() | description if first.get(key) != description.get(key)):
+                raise PolicyChangedError(
+                    f"{self.address} no longer serves the policy that this run began with: it differs in "
+                    f"{', '.join(changed)}. Serve the first one again and use --resume, or start a new run."
+                )
+            elif not self.identity.files:
+                logging.getLogger("trivet").warning(
+                    "Connected to %s again. It does not say which weights it holds, so check that they are the same.",
+                    self.address,
+                )
+
+    def reset(self, seed: int) -> None:
+        if not self.link.is_open:
+            self.connect()
+        with self._closing_on_failure():
+            self._begin(seed)
+
+    def predict(self, observation: Observation) -> Any:
+        with self._closing_on_failure():
+            return self._query(observation)
+
+    def close(self) -> None:
+        self.link.close()
+
+    @abstractmethod
+    def _greet(self) -> Mapping[str, Any]:
+        """Shake hands on the open link, and return all that the server says of its policy."""
+
+    @abstractmethod
+    def _begin(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def _query(self, observation: Observation) -> Any: ...
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        """Closing the link means that a late reply can never be taken for the answer to a later request."""
+        try:
+            yield
+        except (InvalidActionError, PolicyOutputError, ServedPolicyError):  # The request was answered.
+            raise
+        except BaseException as error:
+            self.link.close()
+            if not isinstance(error, DECODING_ERRORS):
+                raise
+            why = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:300] or type(error).__name__
+            raise PolicyConnectionError(
+                f"Cannot decode the reply of {self.address}: {why}. "
+                f"Check that the server speaks the {self.address.protocol} protocol."
+            ) from None
+
+
+class ForeignPolicy(RemotePolicy):
+    """A server that knows nothing of Trivet. It takes no seed, and neither declares nor identifies its policy."""
+
+    signature: PolicySignature
+
+    def __init__(self, address: Address, chosen: ChosenSignature) -> None:
+        super().__init__(address, chosen)
+        if chosen.signature is None:
+            raise UsageError(
+                f"{address} sends no signature, so give one with --signature: your own as path/file.py:NAME, "
+                f"or a preset ({', '.join(PRESETS)})."
+            )
+        self.signature = chosen.signature
+        self.identity = PolicyIdentity(name=str(address), served=True, takes_seed=False, trained_in=chosen.trained_in)
+
+    @property
+    def state_names(self) -> list[str]:
+        """The signature's state vectors if it has any, and otherwise its proprioception."""
+        vectors = [vector.name for vector in self.signature.state_vectors]
+        return vectors or list(self.signature.proprioception.declared())
+
+    def _state(self, observation: Observation) -> dict[str, NDArray[Any]]:
+        return {name: observation.state[name] for name in self.state_names}

@@ -1,0 +1,98 @@
+"""Ready signatures for the published RoboCasa365 checkpoints, as their own evaluation scripts drive them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from trivet.contract.action_spaces import BodyActionSpace, CompositeActionSpace, EEActionSpace
+from trivet.contract.cameras import Camera
+from trivet.contract.conventions import (
+    BodyPart,
+    Command,
+    Frame,
+    GripperFormat,
+    ImageFit,
+    ModeCut,
+    Mount,
+    RotationFormat,
+)
+from trivet.contract.signature import PolicySignature
+from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, Proprioception, StateVector
+
+
+@dataclass(frozen=True)
+class Preset:
+    protocol: str
+    signature: PolicySignature
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """For the protocol's client."""
+    trained_in: str = "robocasa"
+
+
+# The checkpoints emit the official controller's inputs, so their actions pass through untouched.
+_ROBOCASA365 = PolicySignature(
+    action_space=CompositeActionSpace(
+        groups=(
+            EEActionSpace(
+                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
+            ),
+            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
+            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
+        ),
+        mode_slot=ModeCut.BINARY_0_5,
+    ),
+    proprioception=Proprioception(
+        ee_pose=EEObservationSpec(
+            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(), frame=Frame.BASE
+        ),
+        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
+    ),
+)
+
+
+def _cameras(left: str, right: str, wrist: str, side: int) -> tuple[Camera, ...]:
+    return tuple(
+        Camera(name=name, source=source, shape=(side, side, 3), fit=ImageFit.PAD, mount=mount)
+        for name, source, mount in (
+            (left, "agentview_left", Mount.SCENE),
+            (right, "agentview_right", Mount.SCENE),
+            (wrist, "wrist", Mount.WRIST),
+        )
+    )
+
+
+_OPENPI = _ROBOCASA365.replace(
+    cameras=_cameras("observation/image", "observation/right_image", "observation/wrist_image", 224),
+    state_vectors=(
+        StateVector(
+            name="observation/state", parts=("ee_pose.position", "ee_pose.rotation", "base_pose", "ee_pose.gripper")
+        ),
+    ),
+    chunk_size=50,
+    execution_steps=5,
+)
+
+# The keys of RoboCasa's Gymnasium wrapper, which GR00T and vla-eval both keep.
+_NAMED_KEYS = _ROBOCASA365.replace(
+    cameras=_cameras("video.robot0_agentview_left", "video.robot0_agentview_right", "video.robot0_eye_in_hand", 256),
+    state_vectors=(
+        StateVector(name="state.end_effector_position_relative", parts=("ee_pose.position",)),
+        StateVector(name="state.end_effector_rotation_relative", parts=("ee_pose.rotation",)),
+        StateVector(name="state.gripper_qpos", parts=("ee_pose.gripper",)),
+        StateVector(name="state.base_position", parts=("base_pose.position",)),
+        StateVector(name="state.base_rotation", parts=("base_pose.rotation",)),
+    ),
+)
+
+PRESETS = {
+    "openpi-robocasa365": Preset("openpi", _OPENPI),
+    "gr00t-robocasa365": Preset(
+        "gr00t",
+        _NAMED_KEYS.replace(chunk_size=16, execution_steps=16),
+        {"action_keys": "end_effector_position,end_effector_rotation,gripper_close,base_motion,control_mode"},
+    ),
+    # Its server keeps each chunk, and answers every step with the next action of it.
+    "vla-eval-robocasa365": Preset("vla-eval", _NAMED_KEYS),
+}

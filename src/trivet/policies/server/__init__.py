@@ -1,0 +1,136 @@
+"""Serves a policy from its own environment, which needs no simulator."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import ipaddress
+import json
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from trivet.contract.errors import UsageError
+from trivet.contract.signature import PolicySignature
+from trivet.policies import messages
+from trivet.policies.loading import import_factory, is_address, wrap_factory, wrap_policy
+from trivet.policies.local import LocalPolicy, why_not_callable
+from trivet.policies.server.host import Host
+from trivet.policies.server.listener import listening, open_port
+from trivet.policies.wire import keep_message_buffers, read_token
+
+
+def serve(
+    policy: Any,
+    signature: PolicySignature | str | None = None,
+    *,
+    policy_args: Mapping[str, Any] | None = None,
+    policy_id: str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    token: str | None = None,
+    shared: bool = False,
+    batch: int = 1,
+) -> None:
+    """Serve a policy at `trivet://host:port` until Ctrl-C.
+
+    Args:
+        policy: A factory (`"path/file.py:factory"`, `"module:factory"`, a class, or a function that needs nothing
+            but `policy_args`), which makes an instance for each client; or a live policy, which clients share.
+        signature: Replaces the policy's own.
+        policy_args: Keywords for the factory.
+        policy_id: Your name for the checkpoint. Runs record it, and refuse to go on if it changes.
+        host: The address to listen on.
+        port: 0 takes any free port.
+        token: What clients must have in `TRIVET_TOKEN`. Left out, it is this process's `TRIVET_TOKEN`, if any.
+        shared: Make one instance for all clients.
+        batch: Above 1, share one instance, and give its `predict_batch` up to so many observations at once.
+    """
+    options = ServerOptions(signature, policy_args or {}, policy_id, host, port, token, shared, batch)
+    with suppress(KeyboardInterrupt), open_server(policy, options) as server:
+        print(f"Serving {server.name} at {server.address}", flush=True)
+        server.host.run()
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    """As `serve` describes them."""
+
+    signature: PolicySignature | str | None = None
+    policy_args: Mapping[str, Any] | None = None
+    policy_id: str | None = None
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str | None = None
+    shared: bool = False
+    batch: int = 1
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    address: str
+    host: Host
+    """Requests wait until its `run` is called."""
+
+
+@contextmanager
+def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
+    if options.batch < 1:
+        raise UsageError(f"--batch is the most observations in one batch, so it is at least 1, not {options.batch}.")
+    token = read_token(options.token)
+    # The port comes first: a taken one fails before a slow load, and early clients wait instead of being refused.
+    with open_port(options.host, options.port) as port:
+        first, make = _load(policy, options)
+        name = options.policy_id or first.identity.name
+        host = Host(first, None if options.shared or options.batch > 1 else make, options.batch)
+        ip, number = port.getsockname()[:2]
+        if not token and not ipaddress.ip_address(ip).is_loopback:
+            logging.getLogger("trivet").warning(
+                "Anyone who can reach port %d can query this policy. Set TRIVET_TOKEN at both ends to stop that.",
+                number,
+            )
+        keep_message_buffers()
+        with listening(port, host, _hello(name, first, options), token):
+            yield Server(name, f"trivet://{f'[{ip}]' if ':' in ip else ip}:{number}", host)
+
+
+def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[], LocalPolicy] | None]:
+    """An instance, and the means to make more if there are any."""
+    arguments = options.policy_args or {}
+    make = None
+    if isinstance(policy, str):
+        if is_address(policy) or policy in ("expert", "zero", "random"):
+            raise UsageError(
+                "Only a policy of your own can be served, as path/file.py:factory or module:factory. "
+                "Give a built-in policy or a server's address straight to `trivet run --policy`."
+            )
+        make = import_factory(policy, arguments, options.signature)
+    elif inspect.isclass(policy) or arguments or (inspect.isfunction(policy) and not why_not_callable(policy)):
+        make = wrap_factory(policy, arguments, options.signature)
+    first = make() if make else wrap_policy(policy, options.signature)
+    if options.batch > 1 and not hasattr(first.model, "predict_batch"):
+        raise UsageError("--batch needs a method `predict_batch(observations)` that returns a result for each.")
+    if options.batch > 1 and first.has_episode_state:
+        raise UsageError("A batch mixes episodes, so a policy with a `reset` cannot be batched. Leave out --batch.")
+    return first, make
+
+
+def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> bytes:
+    files = dict(policy.identity.files)
+    if options.policy_args:
+        # Only their hash, since arguments can hold secrets.
+        arguments = json.dumps(dict(options.policy_args), sort_keys=True, default=repr)
+        files["<arguments>"] = hashlib.sha256(arguments.encode()).hexdigest()
+    return messages.encode(
+        "hello",
+        protocol=messages.PROTOCOL_VERSION,
+        signature=policy.signature and policy.signature.model_dump(mode="json"),
+        name=name,
+        files=files,
+        # What a batch holds depends on timing, and so does whatever its members draw at random.
+        takes_seed=options.batch == 1,
+        trained_in=policy.identity.trained_in,
+    )

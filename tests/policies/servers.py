@@ -1,0 +1,84 @@
+"""Servers on loopback, for the clients to meet."""
+
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing, contextmanager, suppress
+
+import numpy as np
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import serve
+
+from trivet import Observation
+from trivet.policies.loading import load_policy
+from trivet.policies.policy import PolicySource
+from trivet.policies.server import ServerOptions, open_server
+
+
+def connected(address, signature=None, timeout=10.0, **arguments):
+    source = PolicySource(reference=address, signature=signature, timeout_seconds=timeout, arguments=arguments)
+    return closing(load_policy(source))
+
+
+def observation_for(signature):
+    """Distinct values under each of the signature's names."""
+    generator = np.random.default_rng(0)
+    state = {
+        name: generator.random(spec.expected_length()) for name, spec in signature.proprioception.declared().items()
+    }
+    parts = signature.proprioception.parts()
+    for vector in signature.state_vectors:
+        state[vector.name] = np.concatenate([state[parts[name][0]][parts[name][1]] for name in vector.parts])
+    sensors = {camera.name: generator.integers(0, 256, camera.shape, np.uint8) for camera in signature.cameras}
+    return Observation(state=state, sensors=sensors, instruction="close the lid")
+
+
+@contextmanager
+def served(policy, **options):
+    """Trivet's server, on threads of this process."""
+    with open_server(policy, ServerOptions(**options)) as server:
+        thread = threading.Thread(target=server.host.run, daemon=True)
+        thread.start()
+        try:
+            yield server.address
+        finally:
+            server.host.stop()
+            thread.join()
+
+
+@contextmanager
+def serving_process(*arguments, command=(sys.executable, "-m", "trivet"), **options):
+    """`trivet serve` as a user starts it. Yields the process and its address."""
+    with subprocess.Popen(
+        [*command, "serve", "--port", "0", *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options
+    ) as process:
+        try:
+            yield process, process.stdout.readline().split()[-1]
+        finally:
+            process.kill()
+
+
+@contextmanager
+def websocket_server(handler, port=0, **options):
+    """Yields `host:port`."""
+
+    def converse(connection):
+        with suppress(ConnectionClosed):
+            handler(connection)
+
+    with serve(converse, "127.0.0.1", port, compression=None, max_size=None, **options) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"127.0.0.1:{server.socket.getsockname()[1]}"
+
+
+@contextmanager
+def refusing_port():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{reserved.getsockname()[1]}"
+
+
+def port_of(address):
+    return int(address.rpartition(":")[2])

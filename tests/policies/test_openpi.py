@@ -1,0 +1,68 @@
+"""Against a server that follows openpi's published protocol, with a codec written apart from the client's."""
+
+import msgpack
+import numpy as np
+import pytest
+
+from tests.policies.servers import connected, observation_for, port_of, websocket_server
+from trivet.policies.errors import PolicyChangedError, ServedPolicyError
+
+PRESET = "openpi-robocasa365"
+CHUNK = np.arange(600.0).reshape(50, 12)
+
+
+def read_array(fields):
+    if b"__ndarray__" not in fields:
+        return fields
+    return np.ndarray(fields[b"shape"], fields[b"dtype"], fields[b"data"])
+
+
+class OpenPiServer:
+    def __init__(self, metadata=None, failures=0):
+        self.metadata, self.failures, self.queries = metadata or {}, failures, []
+
+    def __call__(self, connection):
+        self.headers = connection.request.headers
+        connection.send(msgpack.packb(self.metadata))
+        for message in connection:
+            self.queries.append(msgpack.unpackb(message, object_hook=read_array))
+            if len(self.queries) <= self.failures:
+                connection.send("Traceback (most recent call last):\nKeyError: 'observation/depth'\n")
+                connection.close(1011)
+                return
+            actions = {b"__ndarray__": True, b"data": CHUNK.tobytes(), b"dtype": "<f8", b"shape": [50, 12]}
+            timing = {"infer_ms": {b"__npgeneric__": True, b"data": 1.5, b"dtype": "<f4"}}
+            connection.send(msgpack.packb({"actions": actions, "policy_timing": timing}))
+
+
+def test_a_query_has_the_checkpoints_keys(monkeypatch):
+    monkeypatch.setenv("TRIVET_TOKEN", "sesame")
+    server = OpenPiServer()
+    with websocket_server(server) as place, connected(f"openpi://{place}", PRESET) as policy:
+        policy.reset(0)
+        observation = observation_for(policy.signature)
+        np.testing.assert_array_equal(policy.predict(observation), CHUNK)
+    expected = {"observation/state": observation.state["observation/state"], "prompt": "close the lid"}
+    np.testing.assert_equal(server.queries, [observation.sensors | expected])
+    assert server.headers["Authorization"] == "Api-Key sesame"
+    assert (policy.identity.takes_seed, policy.identity.trained_in) == (False, "robocasa")
+
+
+def test_the_servers_traceback_is_shown_and_the_next_episode_connects_again(caplog):
+    with websocket_server(OpenPiServer(failures=1)) as place, connected(f"openpi://{place}", PRESET) as policy:
+        observation = observation_for(policy.signature)
+        with pytest.raises(ServedPolicyError, match="KeyError: 'observation/depth'"):
+            policy.predict(observation)
+        policy.reset(0)
+        assert policy.predict(observation).shape == (50, 12)
+    assert "does not say which weights" in caplog.text
+
+
+def test_other_metadata_after_a_restart_stops_the_run():
+    with websocket_server(OpenPiServer({"step": 1})) as place, connected(f"openpi://{place}", PRESET) as policy:
+        pass
+    with (
+        websocket_server(OpenPiServer({"step": 2}), port_of(place)),
+        pytest.raises(PolicyChangedError, match="metadata"),
+    ):
+        policy.reset(0)
