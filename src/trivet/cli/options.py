@@ -63,6 +63,10 @@ _PANELS: dict[str, list[tuple[Any, ...]]] = {
 _SHARED = [_option(panel, *row) for panel, rows in _PANELS.items() for row in rows]
 
 BenchmarkArgument = Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name from `trivet list`.")]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `trivet run` wrote.")]
+RobocasaPythonOption = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="For a run in the official simulator: its interpreter.")
+]
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:

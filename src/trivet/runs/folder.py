@@ -9,7 +9,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -87,13 +87,23 @@ class RunFolder:
             for index in self.indices(name):
                 yield self.episode(name, index)
 
-    def series(self, task: str, index: int) -> Series:
-        """`actions` has a row for each step. The simulator's arrays have one more, for the start."""
+    def series(self, task: str, index: int, names: Collection[str] | None = None) -> Series:
+        """All the arrays, or those of `names` that there are.
+
+        `actions` has a row for each step. The simulator's arrays have one more, for the start.
+        """
         path = self.series_path(task, index)
         try:
-            return decode_series(read_bytes(path))
+            return decode_series(read_bytes(path), names)
         except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise DamagedRunError(f"{path} is cut short or is not an archive of numbers ({error}).") from error
+
+    def episode_bytes(self, task: str, index: int) -> dict[str, bytes]:
+        """For a worker, which may be on another machine."""
+        return {
+            "record": read_bytes(self.episode_path(task, index)),
+            "series": read_bytes(self.series_path(task, index)),
+        }
 
     def intact_episode(self, task: str, index: int) -> Episode:
         """The episode, once its checksum, its place in the run and the hashes of its other files have been checked."""
@@ -128,9 +138,9 @@ def encode_series(series: Series) -> bytes:
     return archive.getvalue()
 
 
-def decode_series(data: bytes) -> Series:
+def decode_series(data: bytes, names: Collection[str] | None = None) -> Series:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-        return dict(archive)
+        return {name: archive[name] for name in archive if names is None or name in names}
 
 
 def read_bytes(path: Path) -> bytes:

@@ -22,6 +22,9 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="ignore")
 
+    def to_bytes(self) -> bytes:
+        return f"{self.model_dump_json(indent=2)}\n".encode()
+
 
 class PlannedTask(Record):
     name: str = Field(pattern=TASK_NAME_PATTERN)
@@ -164,7 +167,7 @@ class Fault(Record):
     """What kept an attempt at an episode from having an outcome."""
 
     kind: str
-    """The exception's class, or `PolicyTimeout` or `WorkerDied`."""
+    """The exception's class, such as `PolicyConnectionError` or `WorkerDiedError`."""
     message: str
     task: str | None = None
     index: int | None = None

@@ -1,0 +1,39 @@
+"""`trivet run`."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from trivet.cli.options import BenchmarkArgument, with_run_options
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(with_run_options(run))
+
+
+def run(
+    benchmark: BenchmarkArgument,
+    out: Annotated[
+        Path | None, typer.Argument(metavar="[OUT]", help="A new or empty folder. Default: a new one under runs/.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Evaluate a policy, keep the evidence and report the score."""
+    from trivet.cli.summary import summary_lines
+    from trivet.workflows.evaluation import evaluate
+
+    # A job scheduler's time limit arrives as SIGTERM, and deserves the same clean stop as Ctrl-C.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        folder = evaluate(benchmark, out, **options)
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        raise typer.Exit(1) from None
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    print(*summary_lines(folder), sep="\n")

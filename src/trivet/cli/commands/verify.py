@@ -1,0 +1,50 @@
+"""`trivet verify`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from trivet.cli.options import RobocasaPythonOption, RunArgument
+
+_MOST_PROBLEMS_SHOWN = 50
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(verify)
+
+
+def verify(
+    run: RunArgument,
+    resimulate: Annotated[
+        bool, typer.Option("--resimulate", help="Also play the recorded actions again, and compare.")
+    ] = False,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="For --resimulate. Default: every core.")] = None,
+    robocasa_python: RobocasaPythonOption = None,
+) -> None:
+    """Check a run's hashes, counts and totals."""
+    from trivet.runs import verification
+    from trivet.runs.folder import RunFolder
+
+    result = verification.verify(
+        run, resimulate=resimulate, on_resimulated=_show_count, workers=workers, robocasa_python=robocasa_python
+    )
+    if result.problems:
+        print(*result.problems[:_MOST_PROBLEMS_SHOWN], sep="\n")
+        print(f"{run} FAILED verification. Problems: {len(result.problems)}.")
+        raise typer.Exit(1)
+    folder = RunFolder(run)
+    receipt = folder.receipt
+    print(
+        f"{run} is intact and {receipt.status}: {receipt.successes}/{receipt.episodes} succeeded "
+        f"on {receipt.benchmark}, {receipt.simulator} simulator."
+    )
+    if resimulate:
+        print(f"All {result.resimulated} episodes repeated to the same final state and outcome.")
+
+
+def _show_count(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        print(f"\rSimulated again: {done}/{total}", end="\n" if done == total else "", file=sys.stderr)

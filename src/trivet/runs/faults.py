@@ -1,0 +1,70 @@
+"""Carries an exception from wherever an episode ran to the receipt, and to the user."""
+
+from __future__ import annotations
+
+import traceback
+from pathlib import Path
+
+import trivet
+from trivet.contract import errors
+from trivet.contract.errors import TrivetError, UsageError
+from trivet.runs.deadlines import PolicyTimeoutError
+from trivet.runs.records import Fault
+
+DEFAULT_RETRIES = 2
+
+
+class WorkerDiedError(TrivetError):
+    """A worker process crashed or was killed."""
+
+
+class RemoteError(TrivetError):
+    """A policy or simulator raised in a worker. Its traceback is this error's note."""
+
+
+_KNOWN: dict[str, type[TrivetError]] = {
+    kind.__name__: kind
+    for kind in (*vars(errors).values(), PolicyTimeoutError, WorkerDiedError)
+    if isinstance(kind, type) and issubclass(kind, TrivetError)
+}
+_TRANSIENT = (errors.PolicyConnectionError, errors.SimulatorError, WorkerDiedError)
+
+
+def to_fault(error: BaseException) -> Fault:
+    if isinstance(error, TrivetError):
+        kind = next(each.__name__ for each in type(error).__mro__ if _KNOWN.get(each.__name__) is each)
+        return Fault(kind=kind, message=str(error), traceback="\n".join(getattr(error, "__notes__", ())) or None)
+    described = traceback.TracebackException.from_exception(error)
+    # The frames of Trivet's own that lead up to the user's code tell them nothing.
+    package = str(Path(trivet.__file__).parent / "_")[:-1]
+    ours = [frame.filename.startswith(package) for frame in described.stack]
+    del described.stack[: ours.index(False) if False in ours else 0]
+    kind = type(error).__name__
+    return Fault(
+        kind=f"{type(error).__module__}.{kind}" if kind in _KNOWN else kind,
+        message=str(error).strip().rpartition("\n")[2],
+        traceback="".join(described.format()).rstrip(),
+    )
+
+
+def to_error(fault: Fault) -> BaseException:
+    if fault.kind == KeyboardInterrupt.__name__:
+        return KeyboardInterrupt()
+    known = _KNOWN.get(fault.kind)
+    error = known(fault.message) if known else RemoteError(f"{fault.kind}: {fault.message}")
+    if fault.traceback:
+        error.add_note(fault.traceback)
+    return error
+
+
+def is_usage(fault: Fault) -> bool:
+    return issubclass(_KNOWN.get(fault.kind, RemoteError), UsageError)
+
+
+def retries_allowed(fault: Fault, asked: int | None) -> int:
+    """Unless the user asks, only what may pass by itself is retried: a policy's own bug should be seen at once."""
+    if is_usage(fault) or fault.kind in (TrivetError.__name__, KeyboardInterrupt.__name__):
+        return 0
+    if asked is not None:
+        return asked
+    return DEFAULT_RETRIES if _KNOWN.get(fault.kind) in _TRANSIENT else 0

@@ -1,0 +1,141 @@
+"""Holds one policy and one environment, and does a run's jobs with them, in whichever process it finds itself."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from trivet.contract.environment import Environment
+from trivet.contract.errors import TrivetError
+from trivet.policies.driver import Driver
+from trivet.policies.fingerprints import hash_paths
+from trivet.policies.loading import is_address
+from trivet.policies.policy import Policy
+from trivet.runs import provenance
+from trivet.runs.actors import make_actor, make_driver, open_policy
+from trivet.runs.deadlines import Deadline, PolicyWithDeadline
+from trivet.runs.episode import run_episode
+from trivet.runs.faults import to_fault
+from trivet.runs.folder import decode_series
+from trivet.runs.manifests import make_manifest, signature_of
+from trivet.runs.plan import Plan
+from trivet.runs.recording import EpisodeFiles, record
+from trivet.runs.records import Episode
+from trivet.runs.resimulation import resimulate
+
+Message = dict[str, Any]
+"""Plain data and bytes. A request has `job`, the name of a `Host` method, and that method's keywords.
+A reply has `result` or `fault`."""
+
+
+class Host:
+    def __init__(self, plan: Plan, deadline: Deadline) -> None:
+        self._plan, self._deadline = plan, deadline
+        self._served = is_address(plan.options.policy or "")
+        self._cleanup = contextlib.ExitStack()
+        self._open: tuple[str, Environment] | None = None
+        self._matches_the_run = False
+        self.last_error: BaseException | None = None
+
+    def handle(self, request: Message) -> Message:
+        keywords = dict(request)
+        try:
+            return {"result": getattr(self, keywords.pop("job"))(**keywords)}
+        except BaseException as error:  # Even sys.exit in a policy must reach the receipt.
+            self.last_error = error
+            self._close_environment()
+            return {"fault": to_fault(error).model_dump()}
+
+    def describe(self) -> Message:
+        """Load the policy and check the simulator. Gives the manifest, the source archive and lines to show."""
+        source = provenance.read_source(self._plan.simulator)
+        manifest = make_manifest(self._plan, self._policy, self._driver, provenance.source_sha256(source))
+        for name in manifest.policy.files:
+            if name.endswith(".py") and not self._served:
+                source[provenance.archived_name(name)] = Path(name).read_bytes()
+        self._matches_the_run = True
+        return {
+            "manifest": manifest.to_bytes(),
+            "source": provenance.archive(source),
+            "notices": list(self._driver.notices) if self._driver else [],
+            "fingerprint": self._fingerprint(manifest.source_sha256, manifest.policy.files),
+        }
+
+    def episode(self, task: str, index: int, fingerprint: Message) -> EpisodeFiles:
+        """`fingerprint` is what `describe` gave, perhaps in another worker."""
+        if not self._matches_the_run:
+            self._require(fingerprint)
+        plan = self._plan
+        actor = make_actor(plan, self._driver)
+        rollout = run_episode(self._environment(task), actor, plan.episode(task, index), plan.max_steps(task))
+        return record(rollout, plan.benchmark.contract, plan.simulator.stages(task))
+
+    def prepare(self) -> None:
+        self._plan.simulator.prepare([task.name for task in self._plan.tasks], self._plan.simulator_options)
+
+    def resimulate(self, record: bytes, series: bytes) -> list[str]:
+        episode = Episode.model_validate_json(record)
+        return resimulate(self._plan, self._environment(episode.task), episode, decode_series(series))
+
+    def film(self, record: bytes, series: bytes, **framing: Any) -> bytes:
+        from trivet.runs.filming import film  # Episodes need no video library.
+
+        episode = Episode.model_validate_json(record)
+        return film(self._plan, self._environment(episode.task), episode, decode_series(series), **framing)
+
+    def close(self) -> None:
+        self._close_environment()
+        self._cleanup.close()
+
+    @functools.cached_property
+    def _policy(self) -> Policy | None:
+        policy = open_policy(self._plan)
+        if policy is None:
+            return None
+        self._cleanup.callback(policy.close)
+        # A server's client keeps its own deadline, and can connect again after it.
+        return policy if self._served else PolicyWithDeadline(policy, self._deadline, self._plan.options.policy_timeout)
+
+    @functools.cached_property
+    def _driver(self) -> Driver | None:
+        return make_driver(self._plan, self._policy) if self._policy else None
+
+    def _environment(self, task: str) -> Environment:
+        if self._open is None or self._open[0] != task:
+            self._close_environment()
+            self._open = (task, self._plan.open(task))
+        return self._open[1]
+
+    def _close_environment(self) -> None:
+        if self._open is not None:
+            (_, environment), self._open = self._open, None
+            with contextlib.suppress(Exception):  # One that has just crashed may fail to close, and hide the cause.
+                environment.close()
+
+    def _fingerprint(self, source_sha256: str, files: Mapping[str, str]) -> Message:
+        """What every worker of a run must have in common."""
+        everywhere = self._plan.options.scheduler is not None
+        return {
+            "Trivet's source": source_sha256,
+            "The version of a package": provenance.package_versions(),
+            "The policy's signature": json.dumps(signature_of(self._policy)),
+            "The policy behind the server": self._served and self._policy and self._policy.identity.model_dump_json(),
+            # Workers on one machine see the same checkpoint, and the first has hashed it.
+            "files": {} if self._served else {n: h for n, h in files.items() if everywhere or n.endswith(".py")},
+        }
+
+    def _require(self, expected: Message) -> None:
+        source_sha256 = provenance.source_sha256(provenance.read_source(self._plan.simulator))
+        found = self._fingerprint(source_sha256, hash_paths(expected["files"]))
+        differing = [name for name in expected if name != "files" and found[name] != expected[name]]
+        differing += [name for name, sha256 in expected["files"].items() if found["files"].get(name) != sha256]
+        if differing:
+            raise TrivetError(
+                f"{differing[0]} is not the same in every worker: it changed during the run, or the machines differ. "
+                "Make it what it was when the run began."
+            )
+        self._matches_the_run = True

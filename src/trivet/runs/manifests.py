@@ -1,0 +1,111 @@
+"""Describes a run before it starts, and finds how two descriptions differ."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from trivet.contract.errors import UsageError
+from trivet.policies.driver import Driver
+from trivet.policies.policy import Policy, PolicyIdentity
+from trivet.runs.actors import policy_limits
+from trivet.runs.plan import Plan
+from trivet.runs.provenance import package_versions
+from trivet.runs.records import FullProtocol, Manifest, PlannedTask, PolicyRecord
+
+_FREE_TO_CHANGE = {"created", "limits", "platform", "simulator_details"}
+_IN_WORDS = {"source_sha256": "Trivet's source", "policy.id": "--policy-id", "against": "--against"}
+
+
+def make_manifest(plan: Plan, policy: Policy | None, driver: Driver | None, source_sha256: str) -> Manifest:
+    """Raises `UsageError` if the simulator cannot run the plan here."""
+    benchmark, simulator, options = plan.benchmark, plan.simulator, plan.options
+    identity = policy.identity if policy else PolicyIdentity(name=str(options.policy))
+    limits = policy_limits(plan, identity)
+    provenance = simulator.prepare([task.name for task in plan.tasks], plan.simulator_options)
+    return Manifest(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        benchmark=benchmark.name,
+        simulator=simulator.name,
+        scene_version=simulator.scene_version,
+        renderer=plan.renderer,
+        step_seconds=benchmark.contract.step_seconds,
+        policy=PolicyRecord(**identity.model_dump(), id=options.policy_id or None, arguments=options.policy_args),
+        privileged=options.policy == "expert",
+        signature=signature_of(policy),
+        adapters=tuple(driver.conversions) if driver else (),
+        tasks=tuple(
+            PlannedTask(
+                name=task.name,
+                task_set=task.task_set,
+                max_steps=plan.max_steps(task.name),
+                stages=simulator.stages(task.name),
+            )
+            for task in plan.tasks
+        ),
+        count=plan.count,
+        split=plan.split,
+        horizon=plan.horizon,
+        **options.model_dump(
+            include={"seed", "max_steps", "execution_steps", "latency_ms", "sensors", "record_images", "audit_reset"}
+        ),
+        protocol=FullProtocol(
+            tasks=tuple(task.name for task in benchmark.tasks),
+            count=benchmark.episodes_per_task,
+            split=benchmark.splits[0],
+            horizon=benchmark.horizons[0],
+        ),
+        limits=(*provenance.limits, *limits),
+        packages=package_versions(),
+        platform=f"{platform.system()} {platform.machine()}",
+        source_sha256=source_sha256,
+        assets=provenance.assets,
+        simulator_details=provenance.details,
+    )
+
+
+def signature_of(policy: Policy | None) -> dict[str, Any] | None:
+    return policy.signature.model_dump(mode="json") if policy and policy.signature else None
+
+
+def require_same_run(recorded: Manifest, present: Manifest, *, needs_policy_id: bool) -> None:
+    """Raises `UsageError`, naming every change, unless `present` may finish the run that `recorded` began.
+
+    `needs_policy_id` is for a policy whose weights no hash covers: one behind a server, or a live object.
+    """
+    before, now = (each.model_dump(mode="json", exclude=_FREE_TO_CHANGE) for each in (recorded, present))
+    for fields in (before, now):
+        fields["tasks"] = ",".join(task["name"] for task in fields["tasks"])
+        if needs_policy_id and recorded.policy.served:
+            del fields["policy"]["name"]  # The same checkpoint may come back at another address.
+    # A file that an argument names, and that did not exist at first, is something that the policy wrote.
+    now["policy"]["files"] = {name: present.policy.files.get(name) for name in recorded.policy.files}
+    changes = list(_changes("", before, now))
+    if changes:
+        raise UsageError(
+            "Cannot resume, because the run would mix two different evaluations:\n"
+            + "".join(f"  - {change}\n" for change in changes)
+            + "Undo the changes, or start a new run in another folder."
+        )
+    if needs_policy_id and not recorded.policy.id:
+        raise UsageError(
+            "Cannot resume: the run has no --policy-id, and Trivet cannot hash the weights of a served or live policy "
+            "to tell that they are the same. Start a new run with --policy-id TEXT, and resume it with the same text."
+        )
+
+
+def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
+    if before == now:
+        return
+    if name in ("signature", "adapters", "protocol", "assets", "source_sha256"):
+        yield f"{_IN_WORDS.get(name, f'the {name}')} changed"
+    elif name.startswith("policy.files."):
+        yield f"the file {name.removeprefix('policy.files.')} {'changed' if now else 'is no longer part of the policy'}"
+    elif isinstance(before, Mapping) and isinstance(now, Mapping):
+        for key in {**before, **now}:
+            yield from _changes(f"{name}.{key}" if name else key, before.get(key), now.get(key))
+    else:
+        was, is_now = ("not given" if value is None else repr(value) for value in (before, now))
+        yield f"{_IN_WORDS.get(name, name)} was {was}, and is now {is_now}"

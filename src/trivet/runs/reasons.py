@@ -1,0 +1,66 @@
+"""Why an episode failed, from what was measured in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum, auto
+
+from trivet.contract.environment import Event, EventKind, Outcome, Verdict
+
+
+class Reason(StrEnum):
+    NEVER_REACHED = auto()
+    MISSED_GRASP = auto()
+    DROPPED = auto()
+    WRONG_OBJECT = auto()
+    MISPLACED = auto()
+    STEP_UNDONE = auto()
+    COLLISION = auto()
+    TIMEOUT = auto()
+
+
+_ENDINGS_WITHOUT_A_CAUSE = (None, "timeout", "incomplete")
+_MISHAPS = {
+    EventKind.DROPPED: Reason.DROPPED,
+    EventKind.WRONG_OBJECT: Reason.WRONG_OBJECT,
+    EventKind.MISSED_GRASP: Reason.MISSED_GRASP,
+}
+
+
+def failure_reason(verdict: Verdict, events: Sequence[Event], stages: Sequence[str]) -> str | None:
+    """None for a success. A verdict that names its own cause, such as `tracking`, keeps it."""
+    if verdict.outcome is Outcome.SUCCESS:
+        return None
+    if verdict.outcome is Outcome.SIMULATOR_FAILURE or verdict.reason not in _ENDINGS_WITHOUT_A_CAUSE:
+        return verdict.reason or verdict.outcome.value
+    return _diagnose(events, stages).value
+
+
+def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
+    done = {event.subject: event.step for event in events if event.kind is EventKind.STAGE}
+    undone = [stage for stage in stages if stage not in done]
+    # Whatever went wrong before the latest grasp or completed stage, the policy recovered from.
+    last_advance = max([0, *done.values(), *(event.step for event in events if event.kind is EventKind.GRASPED)])
+    since = [event.kind for event in events if event.step >= last_advance]
+    handling = [
+        event.kind for event in events if event.kind in (EventKind.GRASPED, EventKind.RELEASED, EventKind.DROPPED)
+    ]
+    holding = handling[-1:] == [EventKind.GRASPED]
+    # A stage is named by its verb, with its object after it where a task has several: `placed`, `placed_mug`.
+    next_verb = undone[0].replace(" ", "_").split("_")[0] if undone else None
+
+    for kind, reason in _MISHAPS.items():
+        if kind in since:
+            return reason
+    if not holding and EventKind.RELEASED in since and next_verb in ("lifted", "placed"):
+        return Reason.MISPLACED
+    if EventKind.COLLISION in since:
+        return Reason.COLLISION
+    if not stages or holding:
+        return Reason.TIMEOUT
+    if not done:
+        return Reason.NEVER_REACHED
+    if next_verb == "grasped" and len(done) == 1:
+        return Reason.MISSED_GRASP
+    # With every stage done at some time, what was achieved did not last until the rule was met.
+    return Reason.STEP_UNDONE if undone or not handling else Reason.MISPLACED

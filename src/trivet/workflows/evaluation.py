@@ -1,0 +1,72 @@
+"""Run a benchmark, then film it, then report it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from trivet.contract.errors import UsageError
+from trivet.runs.coordinator import Coordinator
+from trivet.runs.executors import open_executor
+from trivet.runs.folder import RunFolder
+from trivet.runs.plan import make_plan
+from trivet.runs.writer import RunWriter
+from trivet.workflows.progress import Progress
+from trivet.workflows.videos import film_run
+
+
+def evaluate(
+    benchmark: str,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    policy: Any = "expert",
+    progress: bool = True,
+    **options: Any,
+) -> RunFolder:
+    """Do what `trivet run` does, and return the run.
+
+        run = trivet.evaluate("debug-robocasa365", policy=my_model, count=5)
+        print(run.receipt.successes, "of", run.receipt.episodes, run.report_path)
+
+    Args:
+        benchmark: A name from `trivet list`.
+        out: A new or empty folder, or with `resume=True` the run to finish. Left out, a new folder under `runs/`.
+        policy: What `--policy` takes, or a live function or object, which then runs in this process.
+        progress: Whether to show the run's progress on standard error.
+        **options: The other flags of `trivet run`, with underscores, as in `tasks=["OpenDrawer"]`, `max_steps=100`
+            or `policy_args={"checkpoint": "model.pt"}`. `signature` also takes a `PolicySignature`.
+
+    Raises:
+        TrivetError: If the request is bad or the run is left incomplete. Every finished episode is kept.
+            A live policy's own exception passes through instead.
+    """
+    if not isinstance(benchmark, str) or not isinstance(out, str | os.PathLike | None):
+        raise UsageError(
+            "Give a benchmark's name, a folder, then keywords: evaluate('fallow', 'runs/a', policy=model)."
+        )
+    plan = make_plan(benchmark, policy=policy, **options)
+    if out is None and plan.options.resume:
+        raise UsageError("--resume needs the folder of the run to finish: trivet run BENCHMARK OUT --resume.")
+    folder = RunFolder(_new_folder(benchmark) if out is None else Path(out).expanduser())
+    rule = None
+    if plan.options.against:
+        from trivet.workflows.early_stopping import Against  # Loads SciPy.
+
+        rule = Against(RunFolder(plan.options.against), plan)
+    with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
+        with open_executor(plan) as executor, Progress(folder, shown=progress) as watcher:
+            Coordinator(plan, writer, executor, watcher, rule).run()
+            film_run(folder, plan, executor, watcher)
+        from trivet.reports.page import write_report  # Loads the plotting library.
+
+        write_report([folder.path], folder.report_path)
+    return folder
+
+
+def _new_folder(benchmark: str) -> Path:
+    # The suffix keeps apart runs that start in the same second, as a sweep's do.
+    return Path("runs", f"{benchmark}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
