@@ -15,7 +15,7 @@ MAX_IMAGE_SIDE = 4096
 class Lens(NamedTuple):
     """In the optical frame (x right, y down, z forward), a point lands on `focal * xy / z + centre`.
 
-    The top left pixel spans 0 to 1. An orthographic lens does not divide by z, so its focal length is in pixels a metre.
+    The top left pixel spans 0 to 1. An orthographic lens does not divide by z: its focal length is pixels a metre.
     """
 
     height: int
