@@ -1,0 +1,77 @@
+"""One compiled station with its arm, and the measurements that every task makes of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from trivet.fallow.robot.arm import Arm
+from trivet.fallow.robot.model import ROOT
+from trivet.fallow.station.kitchen import DRAWER, WORKTOP
+from trivet.sim.contacts import Contacts
+from trivet.sim.panda import HAND, PADS
+from trivet.sim.pose import Pose
+
+ROOM = "room"
+ROBOT_PARTS = (ROOT, HAND, *PADS)
+"""The links of the arm; the hand with its fingers; and each pad."""
+
+
+class Rig:
+    """Every geom belongs to one of `parts`: the last that contains it, or else the room."""
+
+    def __init__(self, model: mujoco.MjModel, task_parts: Sequence[str]) -> None:
+        self.model, self.data = model, mujoco.MjData(model)
+        self.arm = Arm(model, self.data)
+        self.contacts = Contacts(model, self.data)
+        self.parts = (ROOM, WORKTOP, DRAWER, *ROBOT_PARTS, *task_parts)
+        self.part_of_geom = np.zeros(model.ngeom, dtype=np.intp)
+        for index, name in enumerate(self.parts[1:], start=1):
+            self.part_of_geom[self.contacts.geoms(name)] = index
+        self.forces_n: dict[tuple[int, int], float] = {}
+        """Summed normal forces in the latest physics step, by the indices of the two parts, lower first."""
+        self._pressing: dict[str, dict[str, float]] = {}
+        self._bodies: dict[str, int] = {}
+
+    def measure_contacts(self) -> None:
+        """With elliptic cones, a contact's first row of constraint force is its normal force."""
+        contact, forces = self.data.contact, self.data.efc_force.tolist()
+        self.forces_n, self._pressing = {}, {}
+        for (first, second), row in zip(self.part_of_geom[contact.geom].tolist(), contact.efc_address.tolist(), strict=True):
+            if row >= 0 and forces[row] > 0 and first != second:
+                pair = (first, second) if first < second else (second, first)
+                self.forces_n[pair] = self.forces_n.get(pair, 0.0) + forces[row]
+        for (first, second), force in self.forces_n.items():
+            self._pressing.setdefault(self.parts[first], {})[self.parts[second]] = force
+            self._pressing.setdefault(self.parts[second], {})[self.parts[first]] = force
+
+    def pressing_on(self, part: str) -> dict[str, float]:
+        """Newtons, by the other part."""
+        return self._pressing.get(part, {})
+
+    def supports_of(self, part: str) -> set[str]:
+        """All that presses on it, but for the robot."""
+        return self.pressing_on(part).keys() - ROBOT_PARTS
+
+    def pose(self, body: str) -> Pose:
+        index = self._body(body)
+        return Pose(self.data.xpos[index].copy(), self.data.xmat[index].reshape(3, 3).copy())
+
+    def tilt_deg(self, body: str) -> float:
+        return math.degrees(math.acos(min(max(self.data.xmat[self._body(body), 8], -1.0), 1.0)))
+
+    def speeds(self, free_body: str) -> tuple[float, float]:
+        """In m/s and rad/s."""
+        velocity = self.data.joint(free_body).qvel.tolist()
+        return math.hypot(*velocity[:3]), math.hypot(*velocity[3:])
+
+    def joint(self, name: str) -> float:
+        return float(self.data.joint(name).qpos[0])
+
+    def _body(self, name: str) -> int:
+        if name not in self._bodies:
+            self._bodies[name] = self.model.body(name).id
+        return self._bodies[name]

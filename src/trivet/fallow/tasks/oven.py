@@ -1,0 +1,85 @@
+"""Load the oven, shut it, set it and switch it on."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from trivet.contract.environment import EventKind
+from trivet.fallow.carrying import Happening
+from trivet.fallow.contract import STEP_SECONDS
+from trivet.fallow.physics.oven import Oven, dial_angle_rad
+from trivet.fallow.rig import Rig
+from trivet.fallow.station import appliances
+from trivet.fallow.station.appliances import BUTTON, DIAL, DOOR, OVEN, RACK
+from trivet.fallow.station.kitchen import on_worktop
+from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.thresholds import THRESHOLDS
+from trivet.kitchen.parts import Scene
+from trivet.sim.pose import Array
+
+DISH = Loose("dish", "oven_dish", on_worktop(0.55, -0.26))
+ASKED_SETTINGS_C = (150, 175, 200, 225)
+
+
+class OvenTask(Task):
+    name = "oven"
+    objects = (DISH,)
+    fixtures = (OVEN, RACK, DOOR, DIAL, BUTTON)
+    stages = (*Task.stages, "closed_door", "set_dial", "powered", "heating")
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self.oven = Oven(rig.model, rig.data, DIAL, BUTTON, DOOR)
+
+    @classmethod
+    def furnish(cls, scene: Scene) -> None:
+        appliances.add_oven(scene, on_worktop(0.66, 0.15))
+        super().furnish(scene)
+
+    def reset(self, rng: np.random.Generator) -> dict[str, Any]:
+        for joint, position in appliances.STARTING_JOINTS.items():
+            self.rig.data.joint(joint).qpos = position
+        self.oven.reset()
+        self.asked_c = int(rng.choice(ASKED_SETTINGS_C))
+        self.instruction = (
+            f"Put the dish on the oven's rack, close the door, set the dial to {self.asked_c} degrees "
+            "and switch the oven on."
+        )
+        return {"setting_c": self.asked_c}
+
+    def step(self) -> list[Happening]:
+        return [(EventKind.APPLIANCE, change) for change in self.oven.step(STEP_SECONDS)]
+
+    def placed(self) -> bool:
+        """It may touch a wall as well."""
+        return RACK in self.rig.supports_of(DISH.name) and self.rig.tilt_deg(DISH.name) < THRESHOLDS.upright_deg
+
+    def checks(self) -> dict[str, bool]:
+        return super().checks() | {
+            "closed_door": math.degrees(self.oven.door_rad) <= THRESHOLDS.door_shut_deg,
+            "set_dial": abs(self._dial_error_deg()) <= THRESHOLDS.dial_error_deg,
+            "powered": self.oven.powered,
+            "heating": self.oven.heater_on,
+        }
+
+    def state(self) -> dict[str, Any]:
+        controls = {"door_deg": math.degrees(self.oven.door_rad), "dial_error_deg": self._dial_error_deg()}
+        return super().state() | controls | {"oven": self.oven.state()}
+
+    def row(self) -> dict[str, Any]:
+        return {"oven_temperature_c": self.oven.cavity_c}
+
+    def appearance(self) -> list[float]:
+        return [float(self.oven.powered), float(self.oven.heater_on)]
+
+    @classmethod
+    def dress(cls, model: mujoco.MjModel, data: mujoco.MjData, appearance: Array) -> None:
+        for name, lit in zip((appliances.POWER_LAMP, appliances.ELEMENT_GLOW), appearance, strict=True):
+            model.geom(name).rgba = 1.0, 0.35, 0.08, lit
+
+    def _dial_error_deg(self) -> float:
+        return math.degrees(self.oven.dial_rad - dial_angle_rad(self.asked_c))

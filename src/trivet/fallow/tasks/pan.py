@@ -1,0 +1,59 @@
+"""Move the hot pan from the hob to the trivet."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from trivet.fallow.carrying import Happening
+from trivet.fallow.contract import STEP_SECONDS
+from trivet.fallow.physics.hot_pan import HotPan, PanContacts
+from trivet.fallow.rig import ROBOT_PARTS
+from trivet.fallow.robot.model import ROOT
+from trivet.fallow.station.appliances import HOB, HOB_HEIGHT_M, add_hob
+from trivet.fallow.station.kitchen import on_worktop
+from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.thresholds import THRESHOLDS
+from trivet.kitchen.parts import Scene
+
+_HOB_AT_M = (0.64, 0.18)
+PAN = Loose("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M))
+TRIVET = Loose("trivet", "trivet", on_worktop(0.62, -0.2))
+
+
+class PanTask(Task):
+    name = "pan"
+    instruction = "Move the hot pan from the hob onto the trivet."
+    objects = (PAN, TRIVET)
+    fixtures = (HOB,)
+
+    @classmethod
+    def furnish(cls, scene: Scene) -> None:
+        add_hob(scene, on_worktop(*_HOB_AT_M))
+        super().furnish(scene)
+
+    def reset(self, rng: np.random.Generator) -> dict[str, Any]:
+        self.heat = HotPan(self.rig.model.body(PAN.name).mass[0])
+        return {}
+
+    def step(self) -> list[Happening]:
+        forces = self.rig.pressing_on(PAN.name)
+        by_robot, by_trivet = sum(forces.get(part, 0.0) for part in ROBOT_PARTS), forces.get(TRIVET.name, 0.0)
+        on_handle = self.rig.contacts.normal_force_n(f"{PAN.name}_handle", ROOT) if by_robot else 0.0
+        by_others = sum(forces.values()) - by_robot - by_trivet
+        self.heat.step(PanContacts(on_handle, by_robot - on_handle, by_trivet, by_others), STEP_SECONDS)
+        return []
+
+    def placed(self) -> bool:
+        return self.stands_upright_on(TRIVET.name) and self._offset_m() <= THRESHOLDS.pan_offset_m
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"offset_m": self._offset_m(), "heat": self.heat.state()}
+
+    def row(self) -> dict[str, Any]:
+        return {"temperature_c": self.heat.temperatures_c}
+
+    def _offset_m(self) -> float:
+        return math.hypot(*self.position_on(TRIVET.name)[:2])
