@@ -56,7 +56,7 @@ WORLDS = {
     "headlight_only": COLOURED,
     "no_lights": COLOURED,
     "spot_lights": COLOURED
-    + """<light pos="-1 -1 2" dir=".5 .5 -1" cutoff="30" exponent="4" diffuse=".9 .5 .3" ambient=".1 .1 .1"/>
+    + """<light pos="-1 -1 2" dir=".5 .5 -1" cutoff="33" exponent="4" diffuse=".9 .5 .3" ambient=".1 .1 .1"/>
     <light pos="1 0 1.5" dir="0 0 -1" cutoff="70" attenuation=".3 .2 .3" diffuse=".2 .5 .9"/>
     <light pos="0 0 3" diffuse="1 1 1" active="false"/>
     <geom type="box" size="2 2 .05" pos="0 0 -.05"/><geom type="box" size="2 .05 1" pos="0 1.2 1"/>""",

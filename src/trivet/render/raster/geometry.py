@@ -72,7 +72,7 @@ def geometry_of(model: mujoco.MjModel) -> Geometry:
     sizes = -(-model.mesh_facenum[meshes] // LANES)
     starts = count + np.cumsum(sizes) - sizes
     own_shape[meshed] = np.column_stack([starts, sizes])[mesh_of_geom]
-    has_texcoords = np.zeros(model.ngeom, bool)
+    has_texcoords = model.geom_type != HEIGHT_FIELD
     has_texcoords[meshed] = model.mesh_texcoordadr[model.geom_dataid[meshed]] >= 0
 
     batches = aligned_empty((count + sizes.sum()) * BATCH, np.float32)

@@ -6,9 +6,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-import mujoco
 import numpy as np
 
 from trivet.render.lens import Lens
@@ -25,6 +24,7 @@ from trivet.render.raster.lanes import (
     multiply_add,
     outer_kernel,
 )
+from trivet.render.raster.materials import Materials, map_texture, paint, rgba_of
 from trivet.render.raster.textures import Textures
 from trivet.render.raster.vectors import Vector
 
@@ -50,7 +50,7 @@ INSTANCE = np.dtype(
         ("shininess", np.float32),
         ("texture", np.int32),
         ("has_texcoords", np.bool_),
-        ("texture_from_shape", np.float32, (3, 4)),
+        ("texture_from_shape", np.float32, (3, 4)),  # Applied to its texture coordinates, or else to its points.
         ("first_id", np.int32),  # Of its triangles in this frame; -1 if it is wholly hidden.
         ("fragments", np.int32, 2),  # Its range of the frame's fragments, if it is blended.
     ],
@@ -60,27 +60,9 @@ INSTANCE = np.dtype(
 _VISIBLE_GROUPS = 3
 _OPAQUE_FROM_ALPHA = 0.995
 _SKY_SHARE_OF_FAR = 0.7
-_COLOUR_ROLE = mujoco.mjtTextureRole.mjTEXROLE_RGB.value
 # The half-sizes in pixels from which a primitive gets its second and third levels of detail.
 _ROUND_FROM_PIXELS = (2.0, 5.0)
 _DIVIDED_FROM_PIXELS = (20.0, 40.0)
-
-
-class Materials(NamedTuple):
-    """Views of the model's arrays of these names, which therefore follow changes to it."""
-
-    geom_type: Any
-    geom_group: Any
-    geom_size: Any
-    geom_rgba: Any
-    geom_matid: Any
-    mat_rgba: Any
-    mat_emission: Any
-    mat_specular: Any
-    mat_shininess: Any
-    mat_texid: Any
-    mat_texrepeat: Any
-    mat_texuniform: Any
 
 
 @outer_kernel
@@ -98,11 +80,7 @@ def place_geoms(
     """Fills `instances` with those in view, and `order` with keys that sort each layer from near to far."""
     count = 0
     for geom in range(len(model.geom_type)):
-        material = model.geom_matid[geom]
-        rgba = model.geom_rgba[geom]
-        if material >= 0 and rgba[0] == 0.5 and rgba[1] == 0.5 and rgba[2] == 0.5 and rgba[3] == 1:
-            rgba = model.mat_rgba[material]
-        if model.geom_group[geom] >= _VISIBLE_GROUPS or rgba[3] == 0:
+        if model.geom_group[geom] >= _VISIBLE_GROUPS or rgba_of(model, geom)[3] == 0:
             continue
         instance, kind, size = instances[count], model.geom_type[geom], model.geom_size[geom]
         sizes = size[0], size[1], size[2]
@@ -129,8 +107,8 @@ def place_geoms(
             shape = geometry.primitives[kind, x, y, z]
         instance.geom, instance.first_batch, instance.batches = geom, shape[0], shape[1]
         instance.has_texcoords = geometry.has_texcoords[geom]
-        _paint(instance, model, material, rgba)
-        _map_texture(instance, model, textures, material, sizes, not SPHERE <= kind <= BOX)
+        paint(instance, model)
+        map_texture(instance, model, textures, sizes)
         if instance.alpha >= _OPAQUE_FROM_ALPHA:
             instance.layer, order[count] = OPAQUE, -1 - 1 / (1 + instance.nearest)
         else:
@@ -275,35 +253,3 @@ def _bounding_radius(kind: int, sizes: Any, centre: Any, half: Any) -> float:
     return math.sqrt(
         (abs(centre[0]) + half[0]) ** 2 + (abs(centre[1]) + half[1]) ** 2 + (abs(centre[2]) + half[2]) ** 2
     )
-
-
-@inlined
-def _paint(instance: Any, model: Materials, material: int, rgba: Any) -> None:
-    emission = model.mat_emission[material] if material >= 0 else 0.0
-    instance.specular = model.mat_specular[material] if material >= 0 else 0.5
-    instance.shininess = 128 * (model.mat_shininess[material] if material >= 0 else 0.5)
-    instance.alpha = rgba[3] * (0.3 if instance.inside_out else 1.0)  # MuJoCo shows a plane faintly from behind.
-    for channel in range(3):
-        instance.colour[channel], instance.glow[channel] = rgba[channel], emission * rgba[channel]
-
-
-@inlined
-def _map_texture(instance: Any, model: Materials, textures: Textures, material: int, sizes: Any, metric: bool) -> None:
-    """A `metric` shape is in metres already; a primitive is a unit shape."""
-    instance.texture = model.mat_texid[material, _COLOUR_ROLE] if material >= 0 else -1
-    if instance.texture < 0 or textures.table[instance.texture].images == 0:
-        instance.texture = -1
-        return
-    matrix, uniform = instance.texture_from_shape, model.mat_texuniform[material]
-    cube = textures.table[instance.texture].cube
-    instance.has_texcoords &= not cube
-    for axis in range(3):
-        for column in range(4):
-            matrix[axis, column] = 0
-        if cube:
-            matrix[axis, axis] = sizes[axis] if uniform else 1.0
-        elif axis < 2:
-            repeat = model.mat_texrepeat[material, axis] * (0.5 if axis == 0 else -0.5)
-            if sizes[axis] > 0:
-                repeat *= (sizes[axis] if uniform else 1.0) / (sizes[axis] if metric else 1.0)
-            matrix[axis, axis], matrix[axis, 3] = repeat, -0.5

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from trivet.render.lens import Lens, fixed_camera, lens_of
 from trivet.render.raster.canvas import Canvas, in_rows, new_canvas, new_fragments, read_colours
 from trivet.render.raster.geometry import geometry_of
-from trivet.render.raster.instances import INSTANCE, Materials, place_backdrop, place_geoms
+from trivet.render.raster.instances import INSTANCE, place_backdrop, place_geoms
 from trivet.render.raster.lanes import LANES
 from trivet.render.raster.lighting import LIGHT, MAX_LIGHTS, ModelLights, place_lights
+from trivet.render.raster.materials import Materials
 from trivet.render.raster.shading import blend, nearest_geoms, shade
 from trivet.render.raster.surfaces import light_surfaces, new_surfaces
 from trivet.render.raster.textures import textures_of
@@ -22,13 +23,13 @@ _OPTICAL_AXES = np.array([[1.0], [-1.0], [-1.0]])
 
 
 class RasterRenderer:
-    def __init__(self, model: mujoco.MjModel) -> None:
+    def __init__(self, model: mujoco.MjModel, *, textures_as_in_mujoco_3_3: bool = False) -> None:
         self._model = model
         self._materials = Materials(*(getattr(model, name) for name in Materials._fields))
         self._model_lights = ModelLights(*(getattr(model, f"light_{name}") for name in ModelLights._fields))
         self._headlight = model.vis.headlight
         self._headlight_colours = self._headlight.ambient, self._headlight.diffuse, self._headlight.specular
-        self._geometry, self._textures = geometry_of(model), textures_of(model)
+        self._geometry, self._textures = geometry_of(model), textures_of(model, textures_as_in_mujoco_3_3)
         self._skyboxes = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX.value)
         self._horizons = np.flatnonzero(self._geometry.period.all(axis=1))
         self._instances, self._keys = np.zeros(model.ngeom + 2, INSTANCE), np.zeros(model.ngeom + 2)

@@ -113,7 +113,7 @@ def _mark_shown(triangles: int, canvas: Canvas, fragments: Fragments, addresses:
 
 @inner_kernel
 def _light_batch(batches: Any, at: Ints, instance: Any, lights: Any, lens: Lens, out: Any) -> None:
-    # Each function's rows first hold its values at the three corners, and those of the slopes the corners' x, y and z.
+    # Each function's three rows first hold its values at the three corners.
     zero = floats(0.0)
     a = b = c = (zero, zero, zero)
     for corner in range(3):
@@ -127,9 +127,11 @@ def _light_batch(batches: Any, at: Ints, instance: Any, lights: Any, lens: Lens,
         store(out, BLUE + row, blue)
         texcoords = batches[TEXCOORDS + 2 * corner * LANES :]
         if instance.texture >= 0:
+            if instance.has_texcoords:
+                point = gather(texcoords, at), gather(texcoords[LANES:], at), zero
             s, t, r = transformed(instance.texture_from_shape, point)
-            store(out, S + row, gather(texcoords, at) if instance.has_texcoords else s)
-            store(out, T + row, gather(texcoords[LANES:], at) if instance.has_texcoords else t)
+            store(out, S + row, s)
+            store(out, T + row, t)
             store(out, R + row, r)
         store(out, ALPHA + row, gather(texcoords, at) if instance.layer == HAZE else floats(instance.alpha))
 

@@ -52,9 +52,10 @@ class Textures(NamedTuple):
     levels: NDArray[np.int32]
     """For each image and level, two numbers: where its texels start, and `width | height << 16`."""
     texels: NDArray[np.int32]
+    as_in_mujoco_3_3: bool
 
 
-def textures_of(model: mujoco.MjModel) -> Textures:
+def textures_of(model: mujoco.MjModel, as_in_mujoco_3_3: bool) -> Textures:
     if (model.tex_adr < 0).any():
         model = mujoco.mj_embedAssets(model)
     table = np.zeros(model.ntex, _TEXTURE)
@@ -62,6 +63,7 @@ def textures_of(model: mujoco.MjModel) -> Textures:
     table["address"], table["channels"], table["cube"] = model.tex_adr, model.tex_nchannel, cube
     table["width"], table["height"] = model.tex_width, np.where(cube, model.tex_width, model.tex_height)
     table["srgb"] = ~cube & (model.tex_colorspace == mujoco.mjtColorSpace.mjCOLORSPACE_SRGB.value)
+    table["srgb"] &= not as_in_mujoco_3_3
     # Like MuJoCo, draw no texture that is not in colour.
     table["images"] = np.where(cube & (model.tex_height != model.tex_width), 6, 1) * np.isin(model.tex_nchannel, (3, 4))
     table["first_image"] = 1 + np.cumsum(table["images"]) - table["images"]
@@ -76,7 +78,8 @@ def textures_of(model: mujoco.MjModel) -> Textures:
     starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
     texels = np.empty(sizes.sum(), np.int32)
     texels[: sizes[WHITE].sum()] = -1
-    return Textures(table, model.tex_data, np.dstack([starts, widths | heights << 16]).astype(np.int32).ravel(), texels)
+    levels = np.dstack([starts, widths | heights << 16]).astype(np.int32).ravel()
+    return Textures(table, model.tex_data, levels, texels, as_in_mujoco_3_3)
 
 
 @inner_kernel
