@@ -141,7 +141,7 @@ class Vessel:
         """A free joint's velocity is that of the body's origin in the world's axes, then its spin in its own."""
         rotation, linear = self.world_from_body, momentum[:3]
         about_centre = momentum[3:] - cross(self.position_m + rotation @ self.wet.centre_m, linear)
-        spin = np.linalg.solve(self.wet.inertia_about_centre, about_centre @ rotation)
+        spin = np.asarray(np.linalg.solve(self.wet.inertia_about_centre, about_centre @ rotation), dtype=np.float64)
         self._qvel[:3] = linear / self.wet.mass_kg - rotation @ cross(spin, self.wet.centre_m)
         self._qvel[3:] = spin
 

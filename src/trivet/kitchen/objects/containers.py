@@ -13,6 +13,7 @@ from trivet.kitchen.materials import Material
 from trivet.kitchen.mesh import Mesh
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.objects.design import Design, X, Y, Z
+from trivet.kitchen.objects.organic import flat_grained
 from trivet.kitchen.parts import Part
 
 Profile = Sequence[tuple[float, float]]
@@ -59,7 +60,7 @@ def open_box(
     wall, floor = 0.005, 0.006
 
     def swept(profile: Profile) -> Mesh:
-        return shapes.lathe([(r / width, z) for r, z in profile], 40, squareness=12).scaled((length, width, 1))
+        return flat_grained(shapes.lathe(profile, 40, squareness=12).scaled((length / width, 1, 1)))
 
     half = width / 2
     rim = [(half, height - 0.005), (half + 0.002, height - 0.004), (half + 0.002, height), (half - wall, height)]
@@ -93,9 +94,9 @@ def loop_handles(design: Design, radius: float, z: float, material: Material) ->
         design.collide(Part.collide_box, (0.028, 0.06, 0.01), (side * (radius + 0.02), 0, z))
 
 
-def hoop(radius: float, z: float, thickness: float, segments: int = 28) -> Mesh:
+def hoop(radius: float, z: float, thickness: float, segments: int = 28, sides: int = 6) -> Mesh:
     """A level ring of round bar, such as a rolled rim."""
-    return shapes.lathe(shapes.arc(thickness / 2, -math.pi, math.pi, 7) + np.array([radius, z]), segments)
+    return shapes.lathe(shapes.arc(thickness / 2, -math.pi, math.pi, sides + 1) + np.array([radius, z]), segments)
 
 
 def band(radius: float, low: float, high: float, segments: int = 28) -> Mesh:

@@ -12,6 +12,7 @@ from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, bar_handle, grip_rim, hoop, loop_handles, open_box, round_vessel
 from trivet.kitchen.objects.design import Design, X, Y
+from trivet.kitchen.objects.organic import flat_grained
 from trivet.kitchen.objects.palette import BLACK, COPPER, STEEL
 from trivet.kitchen.parts import Part
 
@@ -40,7 +41,7 @@ def saucepan(design: Design) -> None:
     bar_handle(design, _SAUCEPAN_RADIUS + 0.004, design.vary(0.14), height - 0.01, _grip_material(design), STEEL)
 
 
-@category(0.25, "cookware washable")
+@category(0.25, "washable")
 def saucepan_lid(design: Design) -> None:
     """Flat underneath, so that when seated its base is level with the rim of its saucepan."""
     radius, dome = _SAUCEPAN_RADIUS + 0.008, design.vary(0.018)
@@ -85,12 +86,12 @@ def kettle(design: Design) -> None:
     design.grip((0, 0, top), 0.02)
 
 
-@category(0.2, "cookware")
+@category(0.2, "")
 def trivet(design: Design) -> None:
     radius, height = design.vary(0.09, 0.05), 0.014
     cork = granite((0.9, 0.66, 0.4), seed=1)
     face = design.pick(cork, *(wood(timber, size_m=0.25) for timber in palette.TIMBERS), paint(palette.TEAL))
-    design.show(shapes.cylinder(radius, height, (0, 0, height / 2), 0.003, 32), face)
+    design.show(flat_grained(shapes.cylinder(radius, height, (0, 0, height / 2), 0.003, 32)), face)
     design.hull(shapes.cylinder(radius, height, (0, 0, height / 2), segments=16))
     inlay = paint(palette.BROWN)
     for share in (0.2, 0.86):
@@ -127,7 +128,7 @@ def crock(design: Design) -> None:
     grip_rim(design, inside, 0.005)
 
 
-@category(0.35, "cookware receptacle washable dishwashable microwavable")
+@category(0.35, "receptacle washable dishwashable microwavable")
 def oven_dish(design: Design) -> None:
     length, width, height = design.vary(0.14, 0.06), design.vary(0.1, 0.06), 0.055
     glaze = ceramic(design.pick(palette.ORANGE, *palette.GLAZES))

@@ -23,8 +23,8 @@ Option = TypeVar("Option")
 X, Y, Z = np.eye(3)
 FINGER_REACH_M = 0.024
 """How far below an object's top the pads can close, with the palm still clear of it."""
-ROLLING: dict[str, Any] = {"condim": 6, "friction": (1.0, 0.005, 0.002)}
-"""Without rolling friction, round things never come to rest."""
+ROLLING: dict[str, Any] = {"condim": 6, "friction": (1.0, 0.005, 0.004), "solimp": (0.999, 0.9999, 0.001, 0.5, 2.0)}
+"""Without rolling friction round things never stop, and on a softer contact they creep too fast to fall asleep."""
 
 
 class Design:
