@@ -1,0 +1,1 @@
+"""RoboCasa itself, run as a child process in the interpreter where the user installed it."""

@@ -1,0 +1,132 @@
+"""One RoboCasa episode after another, stepped as the official gym wrapper steps them."""
+
+from __future__ import annotations
+
+import gc
+import random
+from typing import Any
+
+import mujoco
+import numpy as np
+from robocasa.utils.env_utils import create_env
+
+from trivet.robocasa365.official.child import scenery
+from trivet.robocasa365.official.child.darkroom import Darkroom
+from trivet.robocasa365.official.child.patches import PATCHES
+
+_GRIPPER_AND_MODE = [6, 11]
+_STATE = {
+    "ee_pose": ("robot0_base_to_eef_pos", "robot0_base_to_eef_quat", "robot0_gripper_qpos"),
+    "base_pose": ("robot0_base_pos", "robot0_base_quat"),
+}
+_INSTABILITIES = [getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}").value for name in ("QPOS", "QVEL", "QACC")]
+
+
+class Session:
+    """Its public methods are the requests that the parent may make."""
+
+    def __init__(self) -> None:
+        for patch in PATCHES:
+            patch()
+        mujoco.set_mju_user_warning(print)  # MuJoCo would write a log into the user's working folder.
+        self._env: Any = None
+        self._darkroom: Darkroom | None = None
+        gc.freeze()
+
+    def reset(self, task: str, split: str, seed: int) -> dict[str, Any]:
+        """Gives the scene that the official wrapper's `reset(seed=seed)` does."""
+        self._darkroom = self._env = None
+        gc.collect()
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        # A task's object remembers things from one episode to the next, and a new one costs nothing before its reset.
+        self._env = create_env(task, split=split, seed=seed)
+        gc.disable()
+        try:
+            observation = self._env.reset()
+        finally:
+            gc.enable()
+        description = self._env.get_ep_meta()
+        return {
+            "instruction": description["lang"],
+            "configuration": _configuration(description, seed),
+            "row": self._row(observation),
+            **self.state(),
+        }
+
+    def step(self, action: Any) -> dict[str, Any]:
+        action = action.copy()
+        action[_GRIPPER_AND_MODE] = np.where(action[_GRIPPER_AND_MODE] < 0.5, -1.0, 1.0)
+        observation, *_ = self._env.step(action)
+        return {
+            # The step has asked already. The wrapper asks again, and some tasks remember being asked.
+            "success": bool(self._env._check_success()),
+            "unstable": bool(self._data.warning.number[_INSTABILITIES].any()),
+            "row": self._row(observation),
+        }
+
+    def state(self) -> dict[str, Any]:
+        bodies = {name: self._data.body(body) for name, body in self._env.obj_body_id.items()}
+        objects = {
+            name: {"position": body.xpos.tolist(), "quaternion_xyzw": np.roll(body.xquat, -1).tolist()}
+            for name, body in bodies.items()
+        }
+        return {"qpos": self._data.qpos, "qvel": self._data.qvel, "objects": objects}
+
+    def pose(self, qpos: Any, site_opacity: Any) -> None:
+        """Exposes a recorded moment. The episode cannot go on afterwards."""
+        self._data.qpos[:] = qpos
+        self._model.site_rgba[:, 3] = site_opacity
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+            stage(self._model, self._data)
+        self._shutter.render()
+
+    def draw(self, cameras: list[str], height: int, width: int) -> list[Any]:
+        self._darkroom = self._darkroom or Darkroom(self._env.sim, self._shutter)
+        return [self._darkroom.draw(camera, height, width) for camera in cameras]
+
+    def scenery(self) -> dict[str, Any]:
+        return scenery.describe(self._model, self._shutter.vopt)
+
+    def moment(self) -> dict[str, Any]:
+        return scenery.moment(self._model, self._shutter.exposure)
+
+    def _row(self, observation: dict[str, Any]) -> dict[str, Any]:
+        state = {name: np.concatenate([observation[key] for key in keys]) for name, keys in _STATE.items()}
+        return {
+            **{name: values.astype(np.float32) for name, values in state.items()},
+            "qpos": self._data.qpos,
+            "ctrl": self._data.ctrl,
+            "contact_count": self._data.ncon,
+            "site_opacity": self._model.site_rgba[:, 3],
+        }
+
+    @property
+    def _model(self) -> Any:
+        return self._env.sim.model._model
+
+    @property
+    def _data(self) -> Any:
+        return self._env.sim.data._data
+
+    @property
+    def _shutter(self) -> Any:
+        return self._env.sim._render_context_offscreen
+
+
+def _configuration(description: dict[str, Any], seed: int) -> dict[str, Any]:
+    return {
+        "robocasa_seed": seed,
+        "layout": description["layout_id"],
+        "style": description["style_id"],
+        "fixtures": description["fixture_refs"],
+        "objects": {
+            each["name"]: {
+                "category": each["info"]["cat"],
+                "model": each["info"]["mjcf_path"].rpartition("/models/assets/")[2],
+            }
+            for each in description["object_cfgs"]
+        },
+        "robot_position": description["init_robot_base_pos"],
+        "robot_euler": description["init_robot_base_ori"],
+    }

@@ -1,0 +1,154 @@
+"""RoboCasa's episodes, behind Trivet's `Environment`."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from trivet.contract.benchmark import SimulatorOptions
+from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
+from trivet.contract.errors import SimulatorError, unknown_name
+from trivet.contract.values import Action, Observation
+from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, IMAGE_SIZE, checked_values
+from trivet.robocasa365.official.install import find_interpreter, gl_backend
+from trivet.robocasa365.official.process import ChildProcess
+from trivet.robocasa365.official.replica import Replica
+
+_CAMERAS = {
+    "agentview_center": "robot0_agentview_center",
+    "agentview_left": "robot0_agentview_left",
+    "agentview_right": "robot0_agentview_right",
+    "wrist": "robot0_eye_in_hand",
+}
+_POSES = ("ee_pose", "base_pose")
+_DIRTYING_STEPS = 10
+_UNSTABLE = Verdict(
+    outcome=Outcome.SIMULATOR_FAILURE,
+    reason="non_finite_state",
+    detail="The physics diverged, and MuJoCo put every joint back to zero.",
+)
+
+
+class OfficialEnvironment:
+    """Plays episodes of any task in one child process, which a reset replaces if it has died."""
+
+    def __init__(self, options: SimulatorOptions, timeout_seconds: float) -> None:
+        self._options = options
+        self._launch = find_interpreter(options), gl_backend(options.renderer), timeout_seconds
+        self._child: ChildProcess | None = None
+        self._replica: Replica | None = None
+        self._start: dict[str, Any] = {}
+        self._rows: list[dict[str, Any]] = []
+        self._frames: dict[str, NDArray[np.uint8]] = {}
+        """Those of the present step that have been drawn."""
+        self._images: dict[str, bytes] = {}
+
+    def reset(self, episode: EpisodeId) -> None:
+        if self._child is None or not self._child.alive:
+            self._child = ChildProcess(*self._launch)
+        self._begin(episode)
+        if self._options.audit_reset:
+            self._audit_reset(episode)
+
+    def observe(self, cameras: Collection[str]) -> Observation:
+        self._capture(cameras)
+        return Observation(
+            state={name: self._rows[-1][name].copy() for name in _POSES},
+            sensors={name: self._frames[name].copy() for name in cameras},
+            instruction=self._start["instruction"],
+            time=(len(self._rows) - 1) * CONTRACT.step_seconds,
+        )
+
+    def step(self, action: Action) -> Verdict | None:
+        reply = self._call("step", action=checked_values(action))
+        self._record(reply["row"])
+        # A kitchen with every joint at zero has its doors shut, which some tasks would count as a success.
+        if reply["unstable"]:
+            return _UNSTABLE
+        return Verdict(outcome=Outcome.SUCCESS) if reply["success"] else None
+
+    def evidence(self) -> Evidence:
+        start, end = self._start, self._call("state")
+        return Evidence(
+            instruction=start["instruction"],
+            configuration=start["configuration"],
+            initial_state=_summary(start, self._rows[0]),
+            final_state=_summary(end, self._rows[-1]),
+            start_hash=self._start_hash(),
+            final_hash=hash_state(end["qpos"], end["qvel"]),
+            progress=None,
+            events=(),
+            series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
+            images=dict(self._images),
+        )
+
+    def film(
+        self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
+    ) -> Iterator[NDArray[np.uint8]]:
+        for row in rows:
+            self._call("pose", qpos=series["qpos"][row], site_opacity=series["site_opacity"][row])
+            yield self._draw([camera], height, width)[0]
+
+    def close(self) -> None:
+        self._replica = None
+        if self._child is not None:
+            self._child.close()
+
+    def _begin(self, episode: EpisodeId) -> None:
+        self._replica, self._rows, self._images = None, [], {}
+        self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
+        self._record(self._start["row"])
+
+    def _audit_reset(self, episode: EpisodeId) -> None:
+        clean = self._start_hash()
+        for values in episode.generator("audit_reset").uniform(-1, 1, (_DIRTYING_STEPS, ACTION_WIDTH)):
+            self._call("step", action=values)
+        self._begin(episode)
+        if self._start_hash() != clean:
+            raise SimulatorError(f"{episode.task} {episode.index} began differently when it was reset a second time.")
+
+    def _start_hash(self) -> str:
+        start = self._start
+        return hash_state(start["qpos"], start["qvel"], {**start["configuration"], "instruction": start["instruction"]})
+
+    def _record(self, row: dict[str, Any]) -> None:
+        self._rows.append(row)
+        self._frames = {}
+        if self._options.sensors:
+            self._capture([camera.name for camera in CONTRACT.cameras])
+
+    def _capture(self, cameras: Collection[str]) -> None:
+        if names := [name for name in cameras if name not in self._frames]:
+            for name, frame in zip(names, self._draw(names, IMAGE_SIZE, IMAGE_SIZE), strict=True):
+                self._frames[name] = frame
+                if self._options.record_images:
+                    self._images[f"{name}_{len(self._rows) - 1:05d}.png"] = _png(frame)
+
+    def _draw(self, names: Sequence[str], height: int, width: int) -> list[NDArray[np.uint8]]:
+        if unknown := [name for name in names if name not in _CAMERAS]:
+            raise unknown_name("camera", unknown[0], _CAMERAS)
+        cameras = [_CAMERAS[name] for name in names]
+        if self._options.renderer == "gl":
+            return self._call("draw", cameras=cameras, height=height, width=width)
+        self._replica = self._replica or Replica(self._call("scenery"), self._options.renderer)
+        return self._replica.draw(self._call("moment"), cameras, height, width)
+
+    def _call(self, request: str, **arguments: Any) -> Any:
+        if self._child is None or not self._child.alive:
+            raise SimulatorError("RoboCasa is not in an episode. Reset the environment first.")
+        return self._child.call(request, **arguments)
+
+
+def _summary(state: Mapping[str, Any], row: Mapping[str, Any]) -> dict[str, Any]:
+    return {**{name: row[name].tolist() for name in _POSES}, "objects": state["objects"]}
+
+
+def _png(frame: NDArray[np.uint8]) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(frame).save(file, "PNG")
+    return file.getvalue()

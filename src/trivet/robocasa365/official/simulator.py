@@ -1,0 +1,52 @@
+"""`--sim robocasa`."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
+from trivet.contract.environment import Environment
+from trivet.contract.errors import SimulatorError, UsageError
+
+
+@dataclass
+class OfficialSimulator:
+    timeout_seconds: float = 300.0
+    """The longest that RoboCasa may take over one reset, step or frame. Some of its sampling loops have no bound."""
+
+    name: str = "robocasa"
+    scene_version: int = 1
+    renderers: tuple[str, ...] = ("gl", "raster")
+    film_cameras: tuple[str, ...] = ("agentview_center", "agentview_left", "agentview_right", "wrist")
+    has_expert: bool = False
+
+    def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
+        from trivet.robocasa365.official import install
+        from trivet.robocasa365.official.process import ChildProcess
+
+        if sys.platform == "win32":
+            raise UsageError("--sim robocasa needs Linux or macOS. On Windows, run Trivet and RoboCasa under WSL.")
+        python, backend = install.find_interpreter(options), install.gl_backend(options.renderer)
+        try:
+            with contextlib.closing(ChildProcess(python, backend, self.timeout_seconds)) as child:
+                facts = child.call("inspect", opengl=options.renderer == "gl")
+        except SimulatorError as error:
+            raise UsageError(
+                f"{python} could not be checked. It should be the Python 3.11 in which RoboCasa is installed. {error}"
+            ) from error
+        install.require_sound(facts, python, tasks)
+        return install.provenance(facts, options)
+
+    def stages(self, task: str) -> tuple[str, ...]:
+        return ()
+
+    def open(self, task: str, options: SimulatorOptions) -> Environment:
+        from trivet.robocasa365.official.environment import OfficialEnvironment
+
+        return OfficialEnvironment(options, self.timeout_seconds)
+
+    def expert(self, environment: Environment) -> Expert:
+        raise UsageError("The official simulator has no expert. Give --policy, or use --sim builtin.")
