@@ -1,0 +1,148 @@
+"""One task as a Gymnasium environment."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trivet.contract.benchmark import Embodiment
+from trivet.contract.cameras import Camera
+from trivet.contract.conventions import Modality
+from trivet.contract.environment import EpisodeId, Outcome, Verdict
+from trivet.contract.errors import InvalidActionError, UsageError, unknown_name
+from trivet.contract.values import Action
+from trivet.gym.spaces import action_box, observation_dict, quaternion_slices
+from trivet.runs.plan import make_plan
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class TaskEnv(gymnasium.Env[Any, Any]):
+    """Observations and actions are in the benchmark's own form. The reward is 1 on success, and otherwise 0.
+
+    Args:
+        cameras: The sensors to observe; by default, all. With none, nothing is rendered.
+        embodiment: Which of the benchmark's kinds of action `step` takes; by default, its first.
+        split, sim, renderer, robocasa_python: As for `trivet run`.
+    """
+
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012 (Gymnasium reads it from the class and from instances)
+
+    def __init__(
+        self,
+        benchmark: str,
+        task: str,
+        *,
+        cameras: Collection[str] | None = None,
+        embodiment: str | None = None,
+        split: str | None = None,
+        sim: str | None = None,
+        renderer: str | None = None,
+        robocasa_python: str | Path | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if render_mode not in (None, "rgb_array"):
+            raise unknown_name("render_mode", render_mode, ["rgb_array"])
+        plan = make_plan(
+            benchmark,
+            policy="zero",
+            tasks=[task],
+            split=split,
+            sim=sim,
+            renderer=renderer,
+            robocasa_python=robocasa_python,
+        )
+        contract = plan.benchmark.contract
+        self._task, self._split = task, plan.split
+        self._embodiment = _named("embodiment", embodiment or contract.embodiments[0].name, contract.embodiments)
+        names = [cameras] if isinstance(cameras, str) else cameras
+        self._cameras = contract.cameras if names is None else [_named("camera", n, contract.cameras) for n in names]
+        self._render_camera = next((each for each in contract.cameras if each.modality is Modality.RGB), None)
+
+        self.render_mode = render_mode
+        self.metadata = {**self.metadata, "render_fps": round(1 / contract.step_seconds)}
+        self.action_space = self._limits = action_box(self._embodiment)
+        self.observation_space = self._observed = observation_dict(self._embodiment, self._cameras)
+
+        plan.simulator.prepare([task], plan.simulator_options)
+        self._environment = plan.open(task)
+        self._given_seed = 0
+        self._episode: EpisodeId | None = None
+        self._ended = self._closed = False
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Arrays, dict[str, Any]]:
+        """`reset(seed=s, options={"index": i})` starts episode i of `trivet run --seed s`. With neither, a new one."""
+        super().reset(seed=seed)
+        for name in (options or {}).keys() - {"index"}:
+            raise unknown_name("reset option", name, ["index"])
+        index = (options or {}).get("index", 0)
+        if not isinstance(index, int | np.integer) or index < 0:
+            raise UsageError(f"An episode's index is a whole number from 0, not {index!r}.")
+        self._given_seed = self._given_seed if seed is None else seed
+        # Counting up instead would make the copies in a vector environment, seeded s, s + 1, ..., repeat each other.
+        run_seed = int(self.np_random.integers(2**31)) if seed is None and not options else self._given_seed
+        episode = EpisodeId(task=self._task, split=self._split, seed=run_seed, index=int(index))
+        self._episode = None
+        self._environment.reset(episode)
+        self._episode, self._ended = episode, False
+        observation, info = self._observe(None)
+        return observation, info | {"seed": episode.seed, "index": episode.index}
+
+    def step(self, action: ArrayLike) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        if self._episode is None or self._ended:
+            raise gymnasium.error.ResetNeeded("No episode is running. Call reset() first.")
+        verdict = self._environment.step(Action(self._accepted(action), self._embodiment.name))
+        self._ended = verdict is not None
+        observation, info = self._observe(verdict)
+        return observation, float(info["is_success"]), self._ended, False, info
+
+    def render(self) -> Any:
+        """What the first colour camera shows."""
+        if self.render_mode is None or (camera := self._render_camera) is None:
+            return None
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("There is nothing to draw yet. Call reset() first.")
+        return np.array(self._environment.observe([camera.name]).sensors.get(camera.name, camera.example()))
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._environment.close()
+
+    def _accepted(self, action: ArrayLike) -> NDArray[np.float64]:
+        """Any point of the action space is valid, so quaternions are normalised. Values outside it are clipped."""
+        values = np.array(action, dtype=np.float64)
+        if values.shape != self._limits.shape or not np.isfinite(values).all():
+            raise InvalidActionError(f"An action is {self._limits.shape[0]} finite numbers, not {values!r}.")
+        for quaternion in quaternion_slices(self._embodiment.action):
+            values[quaternion] /= np.linalg.norm(values[quaternion]) or 1.0
+        return np.clip(values, self._limits.low, self._limits.high)
+
+    def _observe(self, verdict: Verdict | None) -> tuple[Arrays, dict[str, Any]]:
+        seen = self._environment.observe([camera.name for camera in self._cameras])
+        arrays = {**seen.state, **seen.sensors}
+        # A space has fixed keys, so a camera that has delivered nothing yet is black.
+        arrays |= {camera.name: camera.example() for camera in self._cameras if camera.name not in arrays}
+        info: dict[str, Any] = {
+            "instruction": seen.instruction or "",
+            "time": seen.time,
+            "is_success": verdict is not None and verdict.outcome is Outcome.SUCCESS,
+        }
+        if seen.cameras:
+            info["cameras"] = copy.deepcopy(dict(seen.cameras))
+        if verdict is not None:
+            info |= {"outcome": verdict.outcome.value, "reason": verdict.reason or ""}
+        return {name: np.array(arrays[name], dtype=space.dtype) for name, space in self._observed.items()}, info
+
+
+def _named(kind: str, name: str, choices: Sequence[Camera] | Sequence[Embodiment]) -> Any:
+    by_name = {choice.name: choice for choice in choices}
+    if name not in by_name:
+        raise unknown_name(kind, name, by_name)
+    return by_name[name]
