@@ -1,0 +1,44 @@
+"""`trivet export lerobot`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def lerobot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders with the same robot and cameras.")],
+    to: Annotated[Path, typer.Option(metavar="PATH", help="A new or empty folder for the dataset.")],
+    failures: Annotated[bool, typer.Option("--failures", help="Include the episodes that failed.")] = False,
+    renderer: Annotated[str | None, typer.Option(metavar="raster|gl|pathtrace", help="Default: the run's.")] = None,
+    robocasa_python: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The interpreter in which RoboCasa is installed.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Processes. Default: every core.")] = None,
+) -> None:
+    """Replay the runs' successful episodes with their cameras on, into a LeRobot v3.0 dataset."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from trivet.workflows.lerobot.export import export_lerobot
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Replaying", total=None)
+        exported = export_lerobot(
+            runs,
+            to,
+            failures=failures,
+            renderer=renderer,
+            robocasa_python=robocasa_python,
+            workers=workers or os.cpu_count() or 1,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    print(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
+    if exported.left_out:
+        print(f"Episodes left out, for {'having no steps' if failures else 'failing'}: {exported.left_out}.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(lerobot)

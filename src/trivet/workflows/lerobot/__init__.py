@@ -1,0 +1,1 @@
+"""Turns runs into a LeRobot v3.0 dataset."""
