@@ -20,7 +20,7 @@ def make_run(path, outcomes, *, sets=None, episode=None, series=None, receipt=No
 
     `episode(task, index)` gives fields to replace, and `series(task, index)` the arrays to record.
     """
-    count = max(map(len, outcomes.values()))
+    count = manifest.pop("count", max(map(len, outcomes.values())))
     policy = manifest.pop("policy", "policy.py:make")
     tasks = [
         PlannedTask(

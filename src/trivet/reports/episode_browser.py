@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from trivet.reports.plots import plot_data
+from trivet.reports.plots import PLOTS, plot_data
 from trivet.reports.results import Result, ScoredTask
 from trivet.runs.folder import DamagedRunError
 from trivet.runs.records import Episode
@@ -23,14 +23,27 @@ MOST_EVENTS = 100
 LONGEST_TEXT = 4_000
 
 
+@dataclass(frozen=True, eq=False)
+class Video:
+    result: int
+    episode: Episode
+    mp4: bytes
+
+
 @dataclass(frozen=True)
 class BrowserData:
     episodes: bytes
     """Compressed lines of JSON, one for each episode."""
-    videos: list[bytes]
+    videos: list[Video]
     linked_videos: int
     """How many more there are, which play only while the page and the run folders stay where they are."""
     without_details: int
+
+    @property
+    def highlights(self) -> list[Video]:
+        """For the top of the page: a success and a failure where there are both, and otherwise the first two."""
+        first = {video.episode.succeeded: video for video in reversed(self.videos)}
+        return [first[True], first[False]] if len(first) == 2 else self.videos[:2]
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ def browser_data(results: Sequence[Result], page: Path) -> BrowserData:
                 entries.append(_Entry(len(entries), number, task, episode, video if video.is_file() else None))
 
     compressor, packed = zlib.compressobj(), bytearray()
-    videos: list[bytes] = []
+    videos: list[Video] = []
     video_bytes = linked = without_details = 0
     for entry in sorted(entries, key=lambda entry: entry.priority):
         fields = _summary(entry)
@@ -66,8 +79,8 @@ def browser_data(results: Sequence[Result], page: Path) -> BrowserData:
             without_details += 1
         if entry.video and video_bytes + entry.video.stat().st_size <= VIDEO_BYTES:
             fields["video"] = {"embedded": len(videos)}
-            videos.append(entry.video.read_bytes())
-            video_bytes += len(videos[-1])
+            videos.append(Video(entry.result, entry.episode, entry.video.read_bytes()))
+            video_bytes += len(videos[-1].mp4)
         elif entry.video:
             relative = Path(os.path.relpath(entry.video.resolve(), page.resolve().parent))
             fields["video"] = {"link": quote(relative.as_posix())}
@@ -97,7 +110,7 @@ def _summary(entry: _Entry) -> dict[str, Any]:
 def _details(entry: _Entry) -> dict[str, Any]:
     episode, events = entry.episode, entry.episode.events
     try:
-        plots = plot_data(entry.task.run.folder.series(entry.task.plan.name, episode.index))
+        plots = plot_data(entry.task.run.folder.series(entry.task.plan.name, episode.index, PLOTS))
     except DamagedRunError:
         # The scores need only the episodes' JSON, and people leave the large arrays behind when they copy a run.
         plots = None

@@ -16,11 +16,11 @@ from trivet.reports import wording
 from trivet.reports.comparability import IncomparableRunsError
 from trivet.reports.episode_browser import browser_data
 from trivet.reports.limits import limits
-from trivet.reports.output import save
 from trivet.reports.provenance import provenance
 from trivet.reports.results import Result, load_results
 from trivet.reports.scores import failure_reasons, funnel, score, score_rows
 from trivet.reports.tables import csv_table, markdown_table
+from trivet.runs.writer import write_whole
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison
@@ -37,10 +37,10 @@ class _Funnel:
 
 def write_report(run_folders: Sequence[Path], to: Path) -> None:
     """Write the page of these runs, finished or not, to the file `to`."""
-    save(to, render_page(load_results(run_folders), to))
+    write_whole(to, render_page(load_results(run_folders), to))
 
 
-def render_page(results: Sequence[Result], to: Path, published: bool = False) -> str:
+def render_page(results: Sequence[Result], to: Path, published: bool = False) -> bytes:
     """`to` is where the page will lie, for its links to the videos that do not fit inside it."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("trivet.reports", "assets"),
@@ -55,7 +55,7 @@ def render_page(results: Sequence[Result], to: Path, published: bool = False) ->
         "keys": [chr(ord("A") + number) if number < 26 else str(number + 1) for number in range(len(results))],
         "asset": lambda name: (resources.files("trivet.reports") / "assets" / name).read_text(encoding="utf-8"),
     }
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         results=results,
         published=published,
         version=trivet.__version__,
@@ -67,9 +67,10 @@ def render_page(results: Sequence[Result], to: Path, published: bool = False) ->
         funnels=_funnels(results),
         browser=browser_data(results, to),
         provenance=[(number, run, provenance(run)) for number, result in enumerate(results) for run in result.runs],
-        csv=csv_table(results).encode(),
-        markdown=markdown_table(results).encode(),
+        csv=csv_table(results),
+        markdown=markdown_table(results),
     )
+    return page.encode(errors="replace")
 
 
 def _limits(results: Sequence[Result]) -> dict[str, list[int]]:

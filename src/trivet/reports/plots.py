@@ -46,14 +46,15 @@ def _plot(plot: Plot, recorded: NDArray[Any]) -> dict[str, Any]:
         points = np.fmax.reduceat(values, starts)
     else:
         points = values[rows.round().astype(int)]
+    digits = 3 if plot.keeps_peaks else 4  # Spiky series compress badly, and are not read closely.
     width = values.shape[1]
     names = plot.columns if len(plot.columns) == width else [f"{n + 1}:" if width > 1 else "" for n in range(width)]
-    lines = [{"name": name, "values": _rounded(column)} for name, column in zip(names, points.T, strict=True)]
+    lines = [{"name": name, "values": _rounded(column, digits)} for name, column in zip(names, points.T, strict=True)]
     return {"title": plot.title, "unit": plot.unit, "lines": lines[:6]}
 
 
-def _rounded(values: NDArray[np.float64]) -> list[float | None]:
-    """To about a thousandth of the largest, with None for what JSON cannot hold."""
+def _rounded(values: NDArray[np.float64], digits: int) -> list[float | None]:
+    """To the significant digits of the largest, with None for what JSON cannot hold."""
     largest = np.abs(values[np.isfinite(values)]).max(initial=0.0)
-    decimals = min(3 - math.floor(math.log10(2 * largest)), 6) if 0 < largest < 1e300 else 0
+    decimals = min(digits - 1 - math.floor(math.log10(largest)), 6) if 0 < largest < 1e300 else 0
     return [value if math.isfinite(value) else None for value in values.round(decimals).tolist()]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from trivet.contract.errors import TrivetError
 from trivet.reports.results import Result, Run
 from trivet.reports.wording import counted
+from trivet.runs.verification import verify
 
 _MOST_SHOWN = 12
 
@@ -16,8 +17,12 @@ class NotPublishableError(TrivetError):
 
 
 def require_full_protocol(results: Sequence[Result]) -> None:
-    """Raises `NotPublishableError`, listing what falls short."""
+    """Raises `NotPublishableError`, listing what falls short or fails verification."""
     found = [problem for result in results for problem in _shortfalls(result)] + list(_duplicates(results))
+    # Verifying reads every file, so it waits until nothing else stands in the way.
+    found = found or [
+        problem for result in results for run in result.runs for problem in verify(run.folder.path).problems
+    ]
     problems = list(dict.fromkeys(found))
     if len(problems) > _MOST_SHOWN:
         problems[_MOST_SHOWN:] = [f"And {len(problems) - _MOST_SHOWN} more."]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison, Difference
 
 
-def csv_table(results: Sequence[Result]) -> str:
+def csv_table(results: Sequence[Result]) -> bytes:
     """A line for each result and row. Rates are fractions, and what was not measured is empty."""
     rows = score_rows(results)
     lines = [
@@ -30,7 +30,7 @@ def csv_table(results: Sequence[Result]) -> str:
     writer = csv.DictWriter(text, list(lines[0]))
     writer.writeheader()
     writer.writerows({column: _csv_cell(value) for column, value in line.items()} for line in lines)
-    return text.getvalue()
+    return text.getvalue().encode(errors="replace")
 
 
 def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def _csv_cell(value: Any) -> Any:
     return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
 
 
-def markdown_table(results: Sequence[Result]) -> str:
+def markdown_table(results: Sequence[Result]) -> bytes:
     """A column for each result, followed by the limits that apply to it."""
     heads = [_plain(result.label) for result in results]
     lines = [["Task", *heads], [":--", *["--:"] * len(results)]]
@@ -84,7 +84,7 @@ def markdown_table(results: Sequence[Result]) -> str:
         )
         paragraphs.append(f"**{head}**: {_plain(setting)}")
         paragraphs.append("\n".join(f"- {_plain(sentence)}" for sentence in limits(result)))
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    return ("\n\n".join(filter(None, paragraphs)) + "\n").encode(errors="replace")
 
 
 def _markdown_score(score: Score | None) -> str:

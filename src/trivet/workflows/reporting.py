@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from trivet.contract.errors import UsageError
-from trivet.reports.output import save
 from trivet.reports.page import render_page
 from trivet.reports.publication import require_full_protocol
 from trivet.reports.results import load_results
 from trivet.reports.tables import csv_table, markdown_table
+from trivet.runs.writer import write_whole
 
 SUFFIXES = (".html", ".csv", ".md")
 FOLDER_FOR_SEVERAL_RUNS = Path("trivet-report")
@@ -26,13 +26,13 @@ def report(run_folders: Sequence[Path], to: Sequence[Path] = (), *, publish: boo
     files = list(dict.fromkeys(file for place in places for file in _files_at(place)))
     if publish:
         require_full_protocol(results)
-    formats: dict[str, Callable[[Path], str]] = {
+    formats: dict[str, Callable[[Path], bytes]] = {
         ".html": lambda file: render_page(results, file, published=publish),
         ".csv": lambda _: csv_table(results),
         ".md": lambda _: markdown_table(results),
     }
     for file in files:
-        save(file, formats[file.suffix.lower()](file))
+        write_whole(file, formats[file.suffix.lower()](file))
     return files
 
 

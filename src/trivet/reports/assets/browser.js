@@ -4,7 +4,8 @@ const PAGE = 50;
 const [form, list, panel, shown, previous, next] = ["filters", "list", "episode", "shown", "previous", "next"].map((id) =>
   document.getElementById(id),
 );
-const lines = await new Response(blobOf("episode-data").stream().pipeThrough(new DecompressionStream("deflate"))).text();
+const packed = Uint8Array.from(atob(document.getElementById("episode-data").textContent), (letter) => letter.charCodeAt(0));
+const lines = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
 const episodes = lines.split("\n").filter(Boolean).map((line) => JSON.parse(line)).sort((a, b) => a.position - b.position);
 const anchorOf = (episode) => `#${KEYS[episode.result]}/${encodeURIComponent(episode.task)}/${episode.index}`;
 let [matching, page, chosen] = [episodes, 0, undefined];

@@ -19,17 +19,13 @@ const keyOf = ({ result }) => (KEYS.length > 1 ? [html("span", { class: `key ton
 const absent = (...children) => html("p", { class: "absent" }, ...children);
 const fact = (name, value) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
 
-function blobOf(id, type) {
-  const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (letter) => letter.charCodeAt(0));
-  return new Blob([bytes], { type });
-}
-
 function videoOf(episode) {
   const command = html("code", {}, `trivet replay ${episode.run} ${episode.task} ${episode.index}`);
   if (!episode.video) return absent("Not filmed. To film it: ", command);
-  episode.video.link ??= URL.createObjectURL(blobOf(`video-${episode.video.embedded}`, "video/mp4"));
+  const id = `video-${episode.video.embedded}`;
+  const src = episode.video.link ?? (document.getElementById(id) ?? document.getElementById("videos").content.getElementById(id)).src;
   const error = ({ target }) => target.replaceWith(absent("This video is in the run folder, or this browser cannot play it. To film it: ", command));
-  return html("video", { src: episode.video.link, controls: "", muted: "", playsinline: "", preload: "auto", error });
+  return html("video", { src, controls: "", muted: "", playsinline: "", preload: "auto", error });
 }
 
 function timelineOf(episode, events, onSeek) {
@@ -56,7 +52,7 @@ function showEpisode(panel, episode, partners, onChoose) {
     if (video.duration && video.paused) video.currentTime = share * video.duration;
   };
   const inner = Math.max(panel.clientWidth - 38, 260);
-  const width = inner > 640 && details?.plots?.length > 1 ? inner / 2 - 7 : inner;
+  const width = inner > 640 && details?.plots?.length > 1 ? inner / 2 - 12 : inner;
   const charts = (details?.plots ?? []).map((plot) => chart({ ...episode, plot, events, width, onSeek }));
   charts.forEach((each) => each.moveTo(0));
   video.addEventListener("timeupdate", () => video.paused || charts.forEach((each) => each.moveTo(video.currentTime / video.duration)));
