@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.adapters.layout import Layout
 from trivet.adapters.plan import plan
 from trivet.adapters.robot import State
 from trivet.adapters.symptoms import Watch, warnings_from
 from trivet.contract.benchmark import Contract
-from trivet.contract.errors import PolicyOutputError, UsageError
-from trivet.contract.signature import PolicySignature
+from trivet.contract.errors import UsageError
 from trivet.contract.values import Action, Observation
 from trivet.policies.policy import Policy
+from trivet.policies.replies import read_chunk, read_undeclared
 
 __all__ = ["Driver", "Observe", "warnings_from"]
 
@@ -103,54 +102,16 @@ class Driver:
 
     def _query(self, observation: Observation, step: int) -> Collection[NDArray[np.float64] | Action]:
         if self._declared is None:
-            reply = self._policy.predict(observation)
-            parse = self._contract.parse_actions
-            chunk = list(parse(reply) if parse else _read_chunk(reply, self._plan.signature, any_length=True))
-            if not chunk:
-                raise PolicyOutputError("The policy returned an empty list. Expected at least one action.")
-            return chunk[: self._execution_steps]
+            return read_undeclared(self._policy.predict(observation), self._contract)[: self._execution_steps]
 
         views = [self._plan.observations(observation, step)]
         for adapter in reversed(self._plan.adapters):
             views.append(adapter.observation(views[-1]))
-        rows = _read_chunk(self._policy.predict(views.pop()), self._declared)
+        rows = read_chunk(self._policy.predict(views.pop()), self._declared)
         self._counts["overlong_chunks"] += len(rows) > self._declared.chunk_size
         rows = rows[: self._declared.chunk_size]
         if self._plan.adapters:
             for adapter in self._plan.adapters:
                 rows = np.asarray(adapter.actions(rows, views.pop()))
-            rows = _read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
+            rows = read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
         return list(rows[: self._plan.signature.execution_steps])
-
-
-def _read_chunk(
-    reply: Any, signature: PolicySignature, *, any_length: bool = False, author: str = "The policy"
-) -> NDArray[np.float64]:
-    """A fresh array with a row for each action."""
-    values = reply.values if isinstance(reply, Action) else reply
-    if isinstance(values, list | tuple):
-        values = [each.values if isinstance(each, Action) else each for each in values]
-    rows, width = signature.chunk_size, signature.action_space.expected_length()
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        found = "rows of unequal lengths"
-    except (TypeError, RuntimeError) as error:
-        found = f"a {type(reply).__name__} that NumPy cannot read ({error})"
-    else:
-        found = f"shape {array.shape}"
-        if array.dtype.kind not in "biuf":
-            found = "None" if reply is None else f"a {type(reply).__name__} that is not an array of numbers"
-        elif array.ndim in (1, 2) and array.shape[-1] == width and array.size:
-            chunk = array.astype(np.float64).reshape(-1, width)
-            if rows in (1, len(chunk)):
-                return chunk
-
-    parts = Layout.of(signature.action_space).describe()
-    shape = f"({width},) or (n, {width})" if any_length else f"({width},)" if rows == 1 else f"({rows}, {width})"
-    authority = "the benchmark takes" if any_length else "the signature declares"
-    raise PolicyOutputError(
-        f"{author} returned {found}. Expected numbers of shape {shape}: {authority} {width} values a step ({parts})"
-        + f" and chunk_size={rows}" * (not any_length)
-        + "."
-    )

@@ -1,0 +1,18 @@
+"""`trivet check`."""
+
+from typing import Any
+
+import typer
+
+from trivet.cli.options import BenchmarkArgument, with_run_options
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(with_run_options(check))
+
+
+def check(benchmark: BenchmarkArgument, **options: Any) -> None:
+    """Show the conversions that a policy needs, or why it does not fit, and query it once."""
+    from trivet.workflows import checking
+
+    print(checking.check(benchmark, **options).text())

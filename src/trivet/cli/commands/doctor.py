@@ -1,0 +1,36 @@
+"""`trivet doctor`."""
+
+import sys
+import time
+from typing import Any
+
+import typer
+
+from trivet.cli.options import BenchmarkArgument, with_run_options
+
+_LINE_EVERY_SECONDS = 30.0
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(with_run_options(doctor))
+
+
+def doctor(benchmark: BenchmarkArgument, **options: Any) -> None:
+    """Find the convention that a signature gets wrong. Default: 12 episodes, over the first three tasks."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from trivet.workflows.doctor.examination import diagnose
+
+    console, last_line = Console(stderr=True), time.monotonic()
+
+    def say(text: str) -> None:
+        nonlocal last_line
+        status.update(Text(text))
+        if not console.is_terminal and time.monotonic() - last_line > _LINE_EVERY_SECONDS:
+            last_line = time.monotonic()
+            print(text, file=sys.stderr)
+
+    with console.status("Loading") as status:
+        diagnosis = diagnose(benchmark, say=say, **options)
+    print(diagnosis.text())

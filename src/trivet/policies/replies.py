@@ -1,0 +1,56 @@
+"""Reads what a policy returns, or says what was expected."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.adapters.layout import Layout
+from trivet.contract.benchmark import Contract
+from trivet.contract.errors import PolicyOutputError
+from trivet.contract.signature import PolicySignature
+from trivet.contract.values import Action
+
+
+def read_undeclared(reply: Any, contract: Contract) -> list[NDArray[np.float64] | Action]:
+    """The actions of a policy without a signature: any number of them, in the benchmark's own form."""
+    if contract.parse_actions is None:
+        return list(read_chunk(reply, contract.signature, any_length=True))
+    if actions := contract.parse_actions(reply):
+        return list(actions)
+    raise PolicyOutputError("The policy returned an empty list. Expected at least one action.")
+
+
+def read_chunk(
+    reply: Any, signature: PolicySignature, *, any_length: bool = False, author: str = "The policy"
+) -> NDArray[np.float64]:
+    """A fresh array with a row for each action."""
+    values = reply.values if isinstance(reply, Action) else reply
+    if isinstance(values, list | tuple):
+        values = [each.values if isinstance(each, Action) else each for each in values]
+    rows, width = signature.chunk_size, signature.action_space.expected_length()
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        found = "rows of unequal lengths"
+    except (TypeError, RuntimeError) as error:
+        found = f"a {type(reply).__name__} that NumPy cannot read ({error})"
+    else:
+        found = f"shape {array.shape}"
+        if array.dtype.kind not in "biuf":
+            found = "None" if reply is None else f"a {type(reply).__name__} that is not an array of numbers"
+        elif array.ndim in (1, 2) and array.shape[-1] == width and array.size:
+            chunk = array.astype(np.float64).reshape(-1, width)
+            if rows in (1, len(chunk)):
+                return chunk
+
+    parts = Layout.of(signature.action_space).describe()
+    shape = f"({width},) or (n, {width})" if any_length else f"({width},)" if rows == 1 else f"({rows}, {width})"
+    authority = "the benchmark takes" if any_length else "the signature declares"
+    raise PolicyOutputError(
+        f"{author} returned {found}. Expected numbers of shape {shape}: {authority} {width} values a step ({parts})"
+        + f" and chunk_size={rows}" * (not any_length)
+        + "."
+    )

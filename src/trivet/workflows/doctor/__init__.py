@@ -1,0 +1,1 @@
+"""Finds the convention that a signature gets wrong, by trying the alternatives on live episodes."""

@@ -1,0 +1,193 @@
+"""The single changes of convention that are worth trying on a signature."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.adapters.layout import Layout
+from trivet.adapters.parts import gripper_cut
+from trivet.adapters.plan import plan
+from trivet.contract.action_spaces import ActionScale, CompositeActionSpace, EEActionSpace, UnifiedActionSpace
+from trivet.contract.benchmark import Contract
+from trivet.contract.cameras import Camera
+from trivet.contract.conventions import (
+    CameraOrientation,
+    ChannelOrder,
+    GripperFormat,
+    Modality,
+    ModeCut,
+    RotationFormat,
+)
+from trivet.contract.signature import PolicySignature
+from trivet.contract.state_specs import EEObservationSpec
+
+_METRES = ActionScale(position=1.0, rotation=1.0)
+_CONTROLLER_UNITS = ActionScale(position=0.05, rotation=0.5)
+_OTHER_ORDER = {
+    RotationFormat.QUATERNION: RotationFormat.QUATERNION_WXYZ,
+    RotationFormat.QUATERNION_WXYZ: RotationFormat.QUATERNION,
+}
+_ORDER_NAMES = {RotationFormat.QUATERNION: "x, y, z, w", RotationFormat.QUATERNION_WXYZ: "w, x, y, z"}
+_FLIPS = {
+    CameraOrientation.FLIPPED_VERTICAL: "flipped vertically",
+    CameraOrientation.FLIPPED_HORIZONTAL: "flipped horizontally",
+    CameraOrientation.ROTATED_180: "rotated by 180 degrees",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    family: str
+    """Changes of one family are shades of one diagnosis, so a tie between them leaves no doubt of it."""
+    signature: PolicySignature
+
+
+def changes_for(
+    signature: PolicySignature, contract: Contract, actions: NDArray[np.float64], ignored: Collection[str]
+) -> list[Change]:
+    """`actions` are the rows that the policy returned as declared, and `ignored` the cameras that it never read."""
+    layout = Layout.of(signature.action_space)
+    actions = actions[:, : layout.length]
+    if signature.action_normalization is not None:
+        centre, spread = signature.action_normalization.centre_and_spread()
+        actions = centre[: layout.length] + spread[: layout.length] * actions
+    actions = actions[np.isfinite(actions).all(axis=1)]
+    found = [
+        *_gripper(signature, layout, contract, actions),
+        *_mode(signature, layout, actions),
+        *_units(signature, layout),
+        *_rotations(signature, layout),
+        *_orders(signature),
+        *_cameras(signature, ignored),
+    ]
+    return [
+        each for each in found if each.signature != signature and not plan(each.signature, contract).findings.mismatches
+    ]
+
+
+def _gripper(
+    signature: PolicySignature, layout: Layout, contract: Contract, actions: NDArray[np.float64]
+) -> Iterator[Change]:
+    if layout.arm is None or layout.arm.gripper is None or not len(actions):
+        return
+    values = actions[:, layout.spans["gripper"].start]
+    closed, opened = layout.arm.gripper.closed_and_open
+    unsigned = min(closed, opened) == 0 or -0.1 <= values.min() < 0.25
+    inverted = GripperFormat(f"{'un' * bool(unsigned)}signed{'_open_low' * (closed < opened)}")
+    yield Change("gripper inverted", "inversion", _with_arm(signature, gripper=inverted, gripper_threshold=None))
+
+    embodiment = plan(signature, contract).robot.embodiment
+    declared = gripper_cut(layout.arm, Layout.of(embodiment.action).arm or layout.arm, embodiment.gripper_cut)
+    # A cut that changes none of the policy's decisions would only repeat the episodes.
+    decisions = {int(((values - declared) * (closed - opened) >= 0).sum())}
+    for cut in (0.0, 0.5, round(float(values.min() + values.max()) / 2, 2)):
+        closings = int(((values - cut) * (closed - opened) >= 0).sum())
+        if min(closed, opened) < cut < max(closed, opened) and closings not in decisions:
+            decisions.add(closings)
+            yield Change(f"gripper cut at {cut:g}", "cut", _with_arm(signature, gripper_threshold=cut))
+
+
+def _mode(signature: PolicySignature, layout: Layout, actions: NDArray[np.float64]) -> Iterator[Change]:
+    if layout.mode_cut is not None:
+        values = actions[:, layout.spans["mode"].start]
+        if ((values > 0) & (values < 0.5)).any():
+            other, cut = (ModeCut.BINARY_0, 0) if layout.mode_cut is ModeCut.BINARY_0_5 else (ModeCut.BINARY_0_5, 0.5)
+            yield Change(
+                f"mode cut at {cut}", "mode", _with_payload(signature, _payload(signature).replace(mode_slot=other))
+            )
+
+
+def _units(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+    if isinstance(layout.arm, EEActionSpace) and layout.arm.delta:
+        yield Change("arm in metres and radians", "metres", _with_arm(signature, scale=_METRES))
+        if layout.arm.scale is not None:
+            yield Change("arm in controller units", "controller units", _with_arm(signature, scale=_CONTROLLER_UNITS))
+
+
+def _rotations(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+    if isinstance(layout.arm, EEActionSpace) and (other := _OTHER_ORDER.get(layout.arm.rotation)):
+        yield Change(f"action quaternion as {_ORDER_NAMES[other]}", "quaternion", _with_arm(signature, rotation=other))
+    state = signature.proprioception
+    poses = {name: spec for name, spec in state.declared().items() if isinstance(spec, EEObservationSpec)}
+    if swapped := {name: _OTHER_ORDER[spec.rotation] for name, spec in poses.items() if spec.rotation in _OTHER_ORDER}:
+        order = _ORDER_NAMES[next(iter(swapped.values()))]
+        reordered = state.replace(**{name: poses[name].replace(rotation=form) for name, form in swapped.items()})
+        yield Change(f"state quaternions as {order}", "quaternion", signature.replace(proprioception=reordered))
+        if isinstance(layout.arm, EEActionSpace) and (other := _OTHER_ORDER.get(layout.arm.rotation)):
+            both = _with_arm(signature, rotation=other).replace(proprioception=reordered)
+            yield Change("all quaternions in the other order", "quaternion", both)
+    if (hand := state.ee_pose) and hand.rotation is RotationFormat.AXIS_ANGLE:
+        turned = hand.replace(wrap=not hand.wrap, quaternion_sign="positive_x" if hand.wrap else None)
+        name = f"state axis-angle {'unwrapped' if hand.wrap else 'wrapped'}"
+        yield Change(name, "wrapping", signature.replace(proprioception=state.replace(ee_pose=turned)))
+
+
+def _orders(signature: PolicySignature) -> Iterator[Change]:
+    """RoboCasa's datasets put the base first, in the action and the state, and its Gymnasium wrapper the arm."""
+    space, vectors = _payload(signature), []
+    for vector in signature.state_vectors:
+        base_leads = vector.parts[0].startswith("base_pose")
+        vectors.append(
+            vector.replace(parts=sorted(vector.parts, key=lambda part: part.startswith("base_pose") == base_leads))
+        )
+    if isinstance(space, CompositeActionSpace) and len({group.kind == "body" for group in space.groups}) == 2:
+        bodies = [group for group in space.groups if group.kind == "body"]
+        arms = [group for group in space.groups if group.kind != "body"]
+        if space.groups[0].kind == "body":
+            name, space = "arm-first order", space.replace(groups=arms + bodies, mode_position=None)
+        else:
+            place = len(bodies) if space.mode_slot else None
+            name, space = "base-first order", space.replace(groups=bodies + arms, mode_position=place)
+        reordered = _with_payload(signature, space)
+        yield Change(f"{name} of the action", "order", reordered)
+        if tuple(vectors) != signature.state_vectors:
+            yield Change(
+                f"{name} of the action, and the state reordered", "order", reordered.replace(state_vectors=vectors)
+            )
+    yield Change("base and arm exchanged in the state vector", "order", signature.replace(state_vectors=vectors))
+
+
+def _cameras(signature: PolicySignature, ignored: Collection[str]) -> Iterator[Change]:
+    def edited(edits: dict[Camera, dict[str, Any]]) -> PolicySignature:
+        return signature.replace(cameras=[camera.replace(**edits.get(camera, {})) for camera in signature.cameras])
+
+    read = [camera for camera in signature.cameras if camera.name not in ignored]
+    for flip, words in _FLIPS.items():
+        edits = {camera: {"orientation": camera.orientation.flipped(flip)} for camera in signature.cameras}
+        yield Change(f"images {words}", words, edited(edits))
+        for camera in read if len(read) > 1 else ():
+            yield Change(f"{camera.name} {words}", words, edited({camera: edits[camera]}))
+    if colour := [camera for camera in signature.cameras if camera.modality is Modality.RGB]:
+        order = ChannelOrder.BGR if colour[0].channel_order is ChannelOrder.RGB else ChannelOrder.RGB
+        yield Change(f"images in {order.name}", "channels", edited({each: {"channel_order": order} for each in colour}))
+    for one, other in combinations(signature.cameras, 2):
+        if one.modality is other.modality:
+            sources = {one: {"source": other.source or other.name}, other: {"source": one.source or one.name}}
+            yield Change(f"{one.name} and {other.name} swapped", f"{one.name} {other.name}", edited(sources))
+
+
+def _payload(signature: PolicySignature) -> Any:
+    space = signature.action_space
+    return space.payload if isinstance(space, UnifiedActionSpace) else space
+
+
+def _with_payload(signature: PolicySignature, payload: Any) -> PolicySignature:
+    space = signature.action_space
+    return signature.replace(
+        action_space=space.replace(payload=payload) if isinstance(space, UnifiedActionSpace) else payload
+    )
+
+
+def _with_arm(signature: PolicySignature, **fields: Any) -> PolicySignature:
+    space = _payload(signature)
+    if not isinstance(space, CompositeActionSpace):
+        return _with_payload(signature, space.replace(**fields))
+    groups = [group if group.kind == "body" else group.replace(**fields) for group in space.groups]
+    return _with_payload(signature, space.replace(groups=groups))

@@ -1,0 +1,50 @@
+"""What the actions of a few episodes show by themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trivet.adapters.layout import Layout
+from trivet.adapters.symptoms import SMALL_COMMAND, warnings_from
+from trivet.contract.benchmark import Contract
+from trivet.runs.episode import Rollout
+
+_SATURATED_SHARE = 0.9
+_TINY_TRAVEL = 0.01
+"""Metres or radians, between an episode's furthest targets."""
+
+
+def symptoms(rollouts: Sequence[Rollout], contract: Contract) -> list[str]:
+    invalid = [each.verdict.detail for each in rollouts if each.verdict.reason == "invalid_action"]
+    return [
+        *([f"{len(invalid)} of {len(rollouts)} episodes ended on an invalid action. {invalid[0]}"] if invalid else []),
+        *_sizes([each for each in rollouts if each.actions], contract),
+        *warnings_from(each.statistics for each in rollouts),
+    ]
+
+
+def _sizes(rollouts: Sequence[Rollout], contract: Contract) -> Iterator[str]:
+    if not rollouts:
+        return
+    kind = rollouts[0].actions[-1].kind
+    embodiment = next((each for each in contract.embodiments if each.name == kind), contract.embodiments[0])
+    layout, limits = Layout.of(embodiment.action), embodiment.action_range
+    if layout.arm is None:
+        return
+    arm = layout.spans["arm"]
+    episodes = [np.array([action.values for action in each.actions if action.kind == kind]) for each in rollouts]
+    episodes = [actions for actions in episodes if len(actions)]
+    if not layout.arm.delta:
+        travel = max(np.ptp(actions[:, arm], axis=0).max() for actions in episodes)
+        if travel < _TINY_TRAVEL:
+            yield f"The actions are tiny: in no episode did the arm's targets differ by more than {travel:.2g}."
+    elif limits is not None and limits.scale is not None:
+        # The base counts as motion too, since a task may need no arm.
+        moving = np.r_[tuple(span for name, span in layout.spans.items() if name not in ("gripper", "mode"))]
+        shares = np.abs(np.concatenate(episodes)) / np.maximum(np.abs(limits.low), np.abs(limits.high))
+        if (usual := np.quantile(shares[:, moving].max(axis=1), 0.98)) <= SMALL_COMMAND:
+            yield f"The actions are tiny: on 98% of steps, no motion command passed {usual:.1%} of its range."
+        if (saturated := (shares[:, arm].max(axis=1) >= 0.999).mean()) >= _SATURATED_SHARE:
+            yield f"The actions are saturated: on {saturated:.0%} of steps, an arm value was at its limit or beyond."
