@@ -85,7 +85,7 @@ class Diagnosis:
     def text(self) -> str:
         observed = list(self.symptoms)
         if self.ignored_inputs:
-            observed.append(f"Ignored inputs (disturbing them changed no action): {', '.join(self.ignored_inputs)}.")
+            observed.append(f"Ignored inputs (disturbing them for an episode changed no action): {', '.join(self.ignored_inputs)}.")
         elif self.ignored_inputs is None and self.signature is not None:
             observed.append(
                 "Could not tell which inputs are read: that needs a policy that repeats itself after a reset, "

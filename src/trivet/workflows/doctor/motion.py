@@ -42,9 +42,9 @@ def _sizes(rollouts: Sequence[Rollout], contract: Contract) -> Iterator[str]:
             yield f"The actions are tiny: in no episode did the arm's targets differ by more than {travel:.2g}."
     elif limits is not None and limits.scale is not None:
         # The base counts as motion too, since a task may need no arm.
-        moving = np.r_[tuple(span for name, span in layout.spans.items() if name not in ("gripper", "mode"))]
+        moving = np.r_[(slice(arm.start, arm.start + 3), *(layout.spans[name] for name in layout.bodies))]
         shares = np.abs(np.concatenate(episodes)) / np.maximum(np.abs(limits.low), np.abs(limits.high))
         if (usual := np.quantile(shares[:, moving].max(axis=1), 0.98)) <= SMALL_COMMAND:
-            yield f"The actions are tiny: on 98% of steps, no motion command passed {usual:.1%} of its range."
+            yield f"The actions are tiny: on 98% of steps, no command to move passed {usual:.1%} of its range."
         if (saturated := (shares[:, arm].max(axis=1) >= 0.999).mean()) >= _SATURATED_SHARE:
             yield f"The actions are saturated: on {saturated:.0%} of steps, an arm value was at its limit or beyond."

@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+
+from tests.workflows.tabletop import SIGNATURE, Mover
+from trivet import Adapter, Normalization, UnifiedActionSpace
+from trivet.catalog import registry
+from trivet.cli import main
+from trivet.contract.errors import PolicyConnectionError
+from trivet.workflows.doctor.examination import diagnose
+
+
+@pytest.fixture(autouse=True)
+def tabletop(monkeypatch):
+    monkeypatch.setattr(registry, "SUITES", ("tests.workflows.tabletop",))
+
+
+@pytest.mark.parametrize(
+    ("faults", "name", "edit"),
+    [
+        (["inverted"], "gripper inverted", "gripper=GripperFormat.SIGNED,"),
+        (["cut"], "gripper cut at 0", "gripper_threshold=0.0"),
+        (["wxyz"], "state quaternions as w, x, y, z", "RotationFormat.QUATERNION_WXYZ"),
+        (["vertical"], "images flipped vertically", "CameraOrientation.FLIPPED_VERTICAL"),
+        (["horizontal"], "images flipped horizontally", "CameraOrientation.FLIPPED_HORIZONTAL"),
+        (["rotated"], "images rotated by 180 degrees", "CameraOrientation.ROTATED_180"),
+        (["wrist upside down"], "wrist flipped vertically", "CameraOrientation.FLIPPED_VERTICAL"),
+        (["bgr"], "images in BGR", "ChannelOrder.BGR"),
+        (["swapped"], "agentview_left and agentview_right swapped", 'source="agentview_right"'),
+        (["base-first"], "base-first order of the action", "mode_position=2"),
+        (["base-first state"], "base and arm exchanged in the state vector", 'parts=("base_pose", "ee_pose")'),
+        (
+            ["base-first", "base-first state"],
+            "base-first order of the action, and the state reordered",
+            "mode_position",
+        ),
+        (["metres"], "arm in metres and radians", "ActionScale(position=1.0, rotation=1.0)"),
+    ],
+)
+def test_each_planted_fault_is_named_and_its_edit_cures_it(faults, name, edit):
+    diagnosis = diagnose("tabletop", policy=Mover(faults))
+    assert diagnosis.baseline.successes == 0
+    assert f"Verdict: {name}." in diagnosis.text()
+    assert any(line.startswith("+") and edit in line for line in diagnosis.text().splitlines())
+    assert diagnose("tabletop", policy=Mover(faults), signature=diagnosis.cure.signature, seed=1, count=3).healthy
+
+
+def test_a_correct_policy_is_accused_of_nothing():
+    diagnosis = diagnose("tabletop", policy=Mover())
+    assert (diagnosis.cure, diagnosis.symptoms, diagnosis.trials) == (None, [], [])
+    assert diagnosis.ignored_inputs == ["instruction"]
+    assert "nothing to change" in diagnosis.text()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_luck_does_not_convict_a_correct_but_unreliable_policy(seed):
+    policy = Mover(skill=0.4, noise=0.002)
+    policy.unseeded = np.random.default_rng(seed)
+    diagnosis = diagnose("tabletop", policy=policy, seed=seed)
+    assert diagnosis.trials[0].screening.mean > diagnosis.screening.mean, "some change should look good by chance"
+    assert diagnosis.cure is None
+    assert "inconclusive" in diagnosis.text()
+    assert "Could not tell which inputs are read" in diagnosis.text()
+
+
+def test_two_faults_that_no_single_change_helps_are_inconclusive():
+    diagnosis = diagnose("tabletop", policy=Mover(["bgr", "rotated"]))
+    assert diagnosis.cure is None
+    assert "inconclusive" in diagnosis.text()
+
+
+def test_too_few_episodes_are_inconclusive_and_say_what_led():
+    text = diagnose("tabletop", policy=Mover(["inverted"]), count=2).text()
+    assert "inconclusive" in text
+    assert "The best was 'gripper inverted'" in text
+
+
+@pytest.mark.parametrize(
+    ("fault", "symptom"), [("metres", "look like metres"), ("metres", "tiny"), ("cut", "between 0 and 0.5")]
+)
+def test_symptoms_in_the_actions_are_reported(fault, symptom):
+    assert symptom in " ".join(diagnose("tabletop", policy=Mover([fault]), count=1).symptoms)
+
+
+def test_a_blind_and_saturated_policy_is_reported_as_such():
+    diagnosis = diagnose("tabletop", policy=lambda observation: np.full(12, 3.0), count=1)
+    assert "saturated" in " ".join(diagnosis.symptoms)
+    assert len(diagnosis.ignored_inputs) == 6
+
+
+def test_a_policy_without_a_signature_is_given_one_to_paste():
+    diagnosis = diagnose("tabletop", policy=Mover(["inverted"], declared=False))
+    assert 'state["base_pose"]' in diagnosis.ignored_inputs
+    assert 'state["ee_pose"]' not in diagnosis.ignored_inputs
+    text, pasted = diagnosis.text(), {}
+    exec(text[text.index("from trivet import") :], pasted)
+    assert diagnose("tabletop", policy=Mover(["inverted"]), signature=pasted["POLICY_SIGNATURE"], count=2).healthy
+
+
+def test_changes_reach_inside_padding_normalisation_and_chunks():
+    class Padded(Mover):
+        def predict(self, observation):
+            return np.tile(np.pad(super().predict(observation) / 10, (0, 4)), (2, 1))
+
+    signature = SIGNATURE.replace(
+        action_space=UnifiedActionSpace(width=16, payload=SIGNATURE.action_space),
+        action_normalization=Normalization(mean=[0] * 12, std=[10] * 12),
+        chunk_size=2,
+    )
+    assert diagnose("tabletop", policy=Padded(["cut"]), signature=signature).cure.name == "gripper cut at 0"
+
+
+def test_a_policy_with_its_own_adapter_is_examined_too():
+    class Unchanged(Adapter):
+        pass
+
+    diagnosis = diagnose("tabletop", policy=Mover(["bgr"]), signature=SIGNATURE.replace(adapters=[Unchanged]))
+    assert diagnosis.cure.name == "images in BGR"
+
+
+def test_an_exception_counts_against_a_change_but_is_the_users_own_as_declared():
+    class Particular(Mover):
+        def predict(self, observation):
+            assert observation.state["base_pose"][6] == 1
+            return super().predict(observation)
+
+    assert diagnose("tabletop", policy=Particular(["inverted"])).cure.name == "gripper inverted"
+    with pytest.raises(ZeroDivisionError):
+        diagnose("tabletop", policy=lambda observation: 1 / 0)
+
+
+def test_a_lost_connection_is_retried_and_never_counted_as_a_failure():
+    class Flaky(Mover):
+        calls = 0
+
+        def predict(self, observation):
+            self.calls += 1
+            if self.calls % 100 == 0:
+                raise PolicyConnectionError("The server went away.")
+            return super().predict(observation)
+
+    assert diagnose("tabletop", policy=Flaky()).healthy
+    with pytest.raises(PolicyConnectionError):
+        diagnose("tabletop", policy=Flaky(), retries=0)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", 'faults=["bgr"]'], "Verdict: images in BGR."),
+        (["--policy", "zero", "--workers", "2"], "inconclusive"),
+    ],
+)
+def test_the_command(options, expected, capsys):
+    with pytest.raises(SystemExit) as ended:
+        main(["doctor", "tabletop", *options])
+    printed = capsys.readouterr()
+    assert ended.value.code == 0
+    assert expected in printed.out
+    assert ("Ignoring --workers" in printed.err) == ("--workers" in options)
