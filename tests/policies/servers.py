@@ -1,6 +1,8 @@
 """Servers on loopback, for the clients to meet."""
 
 import socket
+import socketserver
+import struct
 import subprocess
 import sys
 import threading
@@ -70,6 +72,32 @@ def websocket_server(handler, port=0, **options):
     with serve(converse, "127.0.0.1", port, compression=None, max_size=None, **options) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"127.0.0.1:{server.socket.getsockname()[1]}"
+
+
+def frame(header, array_bytes=0):
+    """The start of a trivet message, with whatever header and claim of size."""
+    return struct.pack("!QQ", len(header), array_bytes) + header
+
+
+@contextmanager
+def scripted_server(*replies, tls=None):
+    """Answers whatever arrives with each reply in turn, and then says nothing. Yields `host:port`."""
+
+    class Script(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError), tls.wrap_socket(self.request, server_side=True) if tls else self.request as peer:
+                for reply in replies:
+                    peer.recv(4096)
+                    peer.sendall(reply)
+                while peer.recv(4096):
+                    pass
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Script) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
 
 
 @contextmanager

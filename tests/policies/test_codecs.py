@@ -23,6 +23,17 @@ arrays = strategies.arrays(
 ).map(np.transpose)
 
 
+def encode_actions(actions):
+    return b"".join(messages.encode("actions", actions=actions))
+
+
+def decode_actions(message):
+    try:
+        return messages.read(io.BytesIO(message))["actions"]
+    except EOFError:  # To a link, a lost connection.
+        raise ValueError from None
+
+
 def assert_same(received, sent):
     np.testing.assert_array_equal(received, sent, strict=True)
 
@@ -30,7 +41,7 @@ def assert_same(received, sent):
 @quickly
 @given(arrays)
 def test_arrays_survive_each_protocol(array):
-    assert_same(messages.decode(messages.encode("actions", actions=array))["actions"], array)
+    assert_same(decode_actions(encode_actions(array)), array)
     assert_same(openpi.decode(openpi.encode(array)), array)
     assert_same(gr00t_codec.decode(gr00t_codec.encode(array, Dialect.N1_6)), array)
 
@@ -50,7 +61,7 @@ def test_openpis_published_bytes():
 
 
 def test_a_list_of_numpy_scalars_keeps_its_type():
-    received = messages.decode(messages.encode("actions", actions=[np.float32(0.1), np.float32(2)]))["actions"]
+    received = decode_actions(encode_actions([np.float32(0.1), np.float32(2)]))
     assert_same(np.array(received), np.float32([0.1, 2]))
 
 
@@ -68,7 +79,7 @@ SAMPLE = {"actions": np.ones((2, 3), np.float32)}
 @pytest.mark.parametrize(
     ("decode", "message"),
     [
-        (messages.decode, messages.encode("actions", **SAMPLE)),
+        (decode_actions, encode_actions(**SAMPLE)),
         (openpi.decode, openpi.encode(SAMPLE)),
         (vla_eval.decode, vla_eval.encode("action", SAMPLE, 1)),
         (gr00t_codec.decode, gr00t_codec.encode(SAMPLE, Dialect.N1_6)),

@@ -1,6 +1,7 @@
 import http.client
 import random
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -8,17 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
-from tests.policies.servers import connected, port_of, served, serving_process
+from tests.policies.servers import connected, frame, port_of, served, serving_process
 from trivet import Action, Observation
 from trivet.contract.errors import InvalidActionError, PolicyOutputError, UsageError
 from trivet.policies import messages
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
 from trivet.policies.loading import wrap_policy
 from trivet.policies.presets import PRESETS
-from trivet.policies.server import host, listener
+from trivet.policies.server import host
 
 NOTHING = Observation()
 
@@ -195,28 +194,22 @@ def test_a_token_guards_the_policy_but_not_the_health_check(monkeypatch):
             assert "sesame" not in policy.identity.model_dump_json()
 
 
-def test_a_web_page_cannot_connect():
-    with (
-        served(draw) as address,
-        pytest.raises(InvalidStatus, match="403"),
-        connect(address.replace("trivet", "ws"), origin="http://127.0.0.1", proxy=None),
-    ):
-        pass
-
-
 @pytest.mark.parametrize(
-    ("message", "code"),
-    [("text", 1007), (b"\xc1", 1007), (messages.encode("reset", seed=-1), 1007), (bytes(2000), 1009)],
+    ("message", "why"),
+    [
+        (frame(b"\xc1"), "not one msgpack value"),
+        (b"".join(messages.encode("reset", seed=-1)), "32-bit seed"),
+        (b"".join(messages.encode("predict", observation={"poses": 1})), "poses"),
+        (frame(b"", array_bytes=1 << 40), "limit of 64 MiB"),
+    ],
+    ids=["garbage", "seed", "observation", "size"],
 )
-def test_a_bad_or_oversized_request_ends_only_its_own_connection(message, code, monkeypatch):
-    monkeypatch.setattr(listener, "MAX_MESSAGE_BYTES", 1000)
+def test_a_bad_or_oversized_request_ends_only_its_own_connection(message, why):
     with served(Counter) as address, connected(address) as policy:
-        with connect(address.replace("trivet", "ws"), proxy=None) as stranger:
-            stranger.recv(10)
-            stranger.send(message)
-            with pytest.raises(ConnectionClosed) as closed:
-                stranger.recv(10)
-        assert closed.value.rcvd.code == code
+        with socket.create_connection(("127.0.0.1", port_of(address)), 10) as stranger:
+            stranger.sendall(b"GET / HTTP/1.1\r\nUpgrade: trivet/1\r\n\r\n" + message)
+            with stranger.makefile("rb") as replies:
+                assert why.encode() in replies.read()
         policy.reset(1)
         assert policy.predict(NOTHING) == 2
 
@@ -224,8 +217,8 @@ def test_a_bad_or_oversized_request_ends_only_its_own_connection(message, code, 
 @pytest.mark.parametrize(
     ("change", "difference"),
     [
-        ({"policy_id": "later"}, "name"),
-        ({"policy_args": {"step": 2}}, "<arguments>"),
+        ({"policy_id": "later"}, "<factory, arguments and id>, name"),
+        ({"policy_args": {"step": 2}}, "<factory, arguments and id>"),
         ({"signature": "gr00t-robocasa365"}, "signature"),
     ],
 )

@@ -103,9 +103,10 @@ def test_a_declared_gripper_that_contradicts_the_signature_is_pointed_out(caplog
         assert "declares binary_close_negative actions, but the signature has SIGNED_OPEN_LOW" in caplog.text
 
 
-def test_another_protocol_in_the_address_gets_a_hint():
+@pytest.mark.parametrize("protocol", ["trivet", "openpi"])
+def test_another_protocol_in_the_address_gets_a_hint(protocol):
     with (
         vla_eval.serve_background(Model(), host="127.0.0.1") as server,
-        pytest.raises(PolicyConnectionError, match="start its address with vla-eval://"),
+        pytest.raises(PolicyConnectionError, match=r"start its address with .*vla-eval://"),
     ):
-        connected(server.url.replace("ws", "trivet"), timeout=1.0)
+        connected(server.url.replace("ws", protocol), SIGNATURE, timeout=1.0)

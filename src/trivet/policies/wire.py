@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import selectors
+import socket
 from collections.abc import Callable
 from typing import Any
 
@@ -34,11 +36,21 @@ def array_bytes(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
+def plain_dtype(name: str) -> np.dtype[Any]:
+    """Only numbers: an array of objects is a pickle."""
+    if not isinstance(name, str) or not re.fullmatch(r"[<>|][biuf]\d+", name):
+        raise ValueError(f"it holds an array of type {str(name)[:40]}, not of plain numbers")
+    return np.dtype(name)
+
+
 def read_array(data: bytes, dtype: str, shape: Any) -> NDArray[Any]:
-    """A writable array, as a policy in process would get. Only plain numbers: an object array is a pickle."""
-    if not isinstance(dtype, str) or not re.fullmatch(r"[<>|][biuf]\d+", dtype):
-        raise ValueError(f"it holds an array of type {str(dtype)[:40]}, not of plain numbers")
-    return np.frombuffer(data, dtype).reshape(shape).copy()
+    return np.frombuffer(data, plain_dtype(dtype)).reshape(shape)
+
+
+def is_readable(connection: socket.socket) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection, selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 def read_token(given: str | None = None) -> str | None:
@@ -49,7 +61,7 @@ def read_token(given: str | None = None) -> str | None:
 
 
 def keep_message_buffers() -> None:
-    """Make glibc reuse the memory of large messages, which cuts a query's transport time to about a third.
+    """Make glibc reuse the memory of large messages, which otherwise costs more than sending them.
 
     It returns each large block to the system, to be faulted in again page by page, until it has freed one that is
     larger still: see the dynamic mmap threshold in mallopt(3). The block is never touched, so it costs nothing.

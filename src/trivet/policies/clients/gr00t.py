@@ -29,6 +29,7 @@ class Gr00tPolicy(ForeignPolicy):
     """Fills each key of the server's modality config from the camera or state vector of that name."""
 
     arguments = ("action_keys",)
+    link: ZeroMQLink
 
     def __init__(
         self,
@@ -143,8 +144,8 @@ class Gr00tPolicy(ForeignPolicy):
         reply = gr00t_codec.decode(message)
         if isinstance(reply, dict) and "error" in reply:
             if str(reply["error"]).startswith("Unauthorized"):
-                raise UsageError(f"{self.address} refused access. Set TRIVET_TOKEN to the server's token.")
-            raise ServedPolicyError(str(self.address), f"{reply['error']}\nThe server's log has the traceback.")
+                raise self.link.refused()
+            raise ServedPolicyError(str(self.address), f"(The server's log has the traceback.)\n{reply['error']}")
         return reply
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import socket
+import time
 from abc import ABC, abstractmethod
 
 from trivet.contract.errors import PolicyConnectionError, UsageError
@@ -10,6 +12,7 @@ from trivet.policies.wire import MAX_MESSAGE_BYTES, SIZE_LIMIT
 
 CONNECT_SECONDS = 10.0
 """How long an absent server is given to appear, unless the timeout is shorter."""
+_PAUSE_SECONDS = 0.2
 
 
 class Link(ABC):
@@ -30,14 +33,28 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    @abstractmethod
-    def request(self, message: bytes) -> bytes | str:
-        """Send a message and wait for the next one."""
+    def refused(self) -> UsageError:
+        return UsageError(f"{self.address} refused access. Set TRIVET_TOKEN to the server's token.")
 
-    def _check_size(self, message: bytes) -> None:
-        if len(message) > MAX_MESSAGE_BYTES:
+    def _dial(self) -> socket.socket:
+        deadline = time.monotonic() + self.connect_seconds
+        while True:
+            try:
+                patience = max(deadline - time.monotonic(), _PAUSE_SECONDS)
+                tcp = socket.create_connection((self.address.host, self.address.port), patience)
+            except OSError as error:
+                if time.monotonic() + _PAUSE_SECONDS > deadline:
+                    raise self._absent(error.strerror or str(error)) from None
+                time.sleep(_PAUSE_SECONDS)
+            else:
+                tcp.settimeout(None)
+                tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                return tcp
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_MESSAGE_BYTES:
             raise UsageError(
-                f"An observation takes {len(message) / 2**20:.0f} MiB, but a message may hold {SIZE_LIMIT}. "
+                f"An observation takes {size / 2**20:.0f} MiB, but a message may hold {SIZE_LIMIT}. "
                 "Declare smaller images, fewer frames, or uint8."
             )
 

@@ -10,10 +10,9 @@ from pydantic import ValidationError
 from trivet.contract.errors import InvalidActionError, PolicyOutputError, UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Observation
-from trivet.policies import messages
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.remote import RemotePolicy
-from trivet.policies.clients.websocket import WebSocketLink
+from trivet.policies.clients.stream import StreamLink
 from trivet.policies.errors import ServedPolicyError
 from trivet.policies.policy import PolicyIdentity
 from trivet.policies.signatures import ChosenSignature
@@ -22,24 +21,22 @@ _ERRORS = {"invalid_action": InvalidActionError, "output": PolicyOutputError, "r
 
 
 class TrivetPolicy(RemotePolicy):
-    link: WebSocketLink
+    link: StreamLink
 
     def __init__(self, address: Address, chosen: ChosenSignature, timeout_seconds: float, token: str | None) -> None:
         super().__init__(address, chosen)
-        self.link = WebSocketLink(address, timeout_seconds, token and f"Bearer {token}")
+        self.link = StreamLink(address, timeout_seconds, token)
 
     def _greet(self) -> Mapping[str, Any]:
-        hello = self._read(self.link.greeting(), "hello")
-        same_version = "Install the same version of Trivet at both ends."
-        if hello["protocol"] != messages.PROTOCOL_VERSION:
-            raise UsageError(
-                f"{self.address} speaks protocol {hello['protocol']}, not {messages.PROTOCOL_VERSION}. {same_version}"
-            )
+        hello = self._request("hello", "hello")
         try:
             sent = None if hello["signature"] is None else PolicySignature.model_validate(hello["signature"])
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"]))
-            raise UsageError(f"Cannot read {field!r} in the signature of {self.address}. {same_version}") from None
+            raise UsageError(
+                f"Cannot read {field!r} in the signature of {self.address}. "
+                "Install the same version of Trivet at both ends."
+            ) from None
         self.signature = self._chosen.signature or sent
         self.identity = PolicyIdentity(
             name=hello["name"],
@@ -51,13 +48,13 @@ class TrivetPolicy(RemotePolicy):
         return {"name": hello["name"], "signature": sent, "batching": hello["takes_seed"], **hello["files"]}
 
     def _begin(self, seed: int) -> None:
-        self._read(self.link.request(messages.encode("reset", seed=int(seed))), "ready")
+        self._request("reset", "ready", seed=int(seed))
 
     def _query(self, observation: Observation) -> Any:
-        return self._read(self.link.request(messages.encode_query(observation)), "actions")["actions"]
+        return self._request("predict", "actions", observation=vars(observation))["actions"]
 
-    def _read(self, message: bytes | str, expected: str) -> dict[str, Any]:
-        fields = messages.decode(message)
+    def _request(self, kind: str, expected: str, **content: Any) -> dict[str, Any]:
+        fields = self.link.request(kind, **content)
         if fields["type"] == "error":
             known, report = _ERRORS.get(fields["cause"]), str(fields["report"])
             raise known(report) if known else ServedPolicyError(str(self.address), report)

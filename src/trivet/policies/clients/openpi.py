@@ -48,7 +48,7 @@ class OpenPiPolicy(ForeignPolicy):
 
     def _greet(self) -> Mapping[str, Any]:
         metadata = unpack(self.link.greeting(), dict)
-        if not isinstance(metadata, dict) or metadata.get("type") == "hello":
+        if not isinstance(metadata, dict):
             raise ValueError("its first message is not openpi's metadata")
         return {"metadata": hashlib.sha256(msgpack.packb(metadata)).digest()}
 

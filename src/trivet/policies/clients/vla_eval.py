@@ -131,7 +131,7 @@ class VlaEvalPolicy(ForeignPolicy):
         if reply["type"] == "error":
             if reply["seq"] != self._sequence:  # The episode's start failed, and this query's answer is still to come.
                 self.link.close()
-            report = f"{reply['payload']['error']}\nThe server's log has the traceback."
+            report = f"(The server's log has the traceback.)\n{reply['payload']['error']}"
             raise ServedPolicyError(str(self.address), report)
         if (reply["type"], reply["seq"]) != (expected, self._sequence):
             raise ValueError(f"it is {reply['type']} {reply['seq']}, not {expected} {self._sequence}")

@@ -1,4 +1,4 @@
-"""The link of the trivet, openpi and vla-eval protocols."""
+"""The link of the openpi and vla-eval protocols."""
 
 from __future__ import annotations
 
@@ -14,12 +14,10 @@ from websockets.frames import CloseCode
 from websockets.protocol import State
 from websockets.sync.client import ClientConnection, connect
 
-from trivet.contract.errors import PolicyConnectionError, UsageError
+from trivet.contract.errors import PolicyConnectionError
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.link import Link
 from trivet.policies.wire import MAX_MESSAGE_BYTES, SIZE_LIMIT
-
-_PAUSE_SECONDS = 0.2
 
 
 class WebSocketLink(Link):
@@ -54,7 +52,7 @@ class WebSocketLink(Link):
         except (OSError, ValueError, WebSocketException) as error:
             status = error.response.status_code if isinstance(error, InvalidStatus) else None
             if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                raise UsageError(f"{self.address} refused access. Set TRIVET_TOKEN to the server's token.") from None
+                raise self.refused() from None
             raise PolicyConnectionError(
                 f"{self.address} did not open a WebSocket: {error}. Check its protocol and port."
             ) from None
@@ -73,7 +71,7 @@ class WebSocketLink(Link):
             return connection.recv(max(deadline - time.monotonic(), 0.0))
 
     def send(self, message: bytes) -> None:
-        self._check_size(message)
+        self._check_size(len(message))
         with self._faults() as connection, self._watchdog(connection, self.timeout_seconds):
             connection.send(message)
 
@@ -85,20 +83,6 @@ class WebSocketLink(Link):
             f"{self.address} timed out: no greeting within {self.timeout_seconds:g} s. "
             "If it is a vla-eval server, which waits to be greeted, start its address with vla-eval://."
         )
-
-    def _dial(self) -> socket.socket:
-        deadline = time.monotonic() + self.connect_seconds
-        while True:
-            try:
-                patience = max(deadline - time.monotonic(), _PAUSE_SECONDS)
-                tcp = socket.create_connection((self.address.host, self.address.port), patience)
-            except OSError as error:
-                if time.monotonic() + _PAUSE_SECONDS > deadline:
-                    raise self._absent(error.strerror or str(error)) from None
-                time.sleep(_PAUSE_SECONDS)
-            else:
-                tcp.settimeout(None)
-                return tcp
 
     @contextmanager
     def _faults(self) -> Iterator[ClientConnection]:

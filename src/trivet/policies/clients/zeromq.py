@@ -45,7 +45,7 @@ class ZeroMQLink(Link):
             self._context = None
 
     def request(self, message: bytes) -> bytes:
-        self._check_size(message)
+        self._check_size(len(message))
         if not self.is_open:
             raise self._lost("the server is gone")
         try:

@@ -18,7 +18,7 @@ from trivet.policies import messages
 from trivet.policies.loading import import_factory, is_address, wrap_factory, wrap_policy
 from trivet.policies.local import LocalPolicy, why_not_callable
 from trivet.policies.server.host import Host
-from trivet.policies.server.listener import listening, open_port
+from trivet.policies.server.listener import Listener
 from trivet.policies.wire import keep_message_buffers, read_token
 
 
@@ -82,18 +82,18 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
         raise UsageError(f"--batch is the most observations in one batch, so it is at least 1, not {options.batch}.")
     token = read_token(options.token)
     # The port comes first: a taken one fails before a slow load, and early clients wait instead of being refused.
-    with open_port(options.host, options.port) as port:
+    with Listener(options.host, options.port, token) as listener:
         first, make = _load(policy, options)
         name = options.policy_id or first.identity.name
         host = Host(first, None if options.shared or options.batch > 1 else make, options.batch)
-        ip, number = port.getsockname()[:2]
+        ip, number = listener.socket.getsockname()[:2]
         if not token and not ipaddress.ip_address(ip).is_loopback:
             logging.getLogger("trivet").warning(
                 "Anyone who can reach port %d can query this policy. Set TRIVET_TOKEN at both ends to stop that.",
                 number,
             )
         keep_message_buffers()
-        with listening(port, host, _hello(name, first, options), token):
+        with listener.serving(host, b"".join(_hello(name, first, options))):
             yield Server(name, f"trivet://{f'[{ip}]' if ':' in ip else ip}:{number}", host)
 
 
@@ -118,18 +118,15 @@ def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[]
     return first, make
 
 
-def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> bytes:
-    files = dict(policy.identity.files)
-    if options.policy_args:
-        # Only their hash, since arguments can hold secrets.
-        arguments = json.dumps(dict(options.policy_args), sort_keys=True, default=repr)
-        files["<arguments>"] = hashlib.sha256(arguments.encode()).hexdigest()
+def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> messages.Pieces:
+    # Only a hash of these is sent, since arguments can hold secrets.
+    making = [policy.identity.name, dict(options.policy_args or {}), options.policy_id]
+    digest = hashlib.sha256(json.dumps(making, sort_keys=True, default=repr).encode()).hexdigest()
     return messages.encode(
         "hello",
-        protocol=messages.PROTOCOL_VERSION,
         signature=policy.signature and policy.signature.model_dump(mode="json"),
         name=name,
-        files=files,
+        files={**policy.identity.files, "<factory, arguments and id>": digest},
         # What a batch holds depends on timing, and so does whatever its members draw at random.
         takes_seed=options.batch == 1,
         trained_in=policy.identity.trained_in,

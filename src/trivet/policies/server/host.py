@@ -69,10 +69,8 @@ class Host:
         while request := (self._waiting.popleft() if self._waiting else self._arrivals.get()):
             is_query = isinstance(request.content, Observation)
             group = self._gather(request) if is_query and self._batch > 1 else [request]
-            group = [each for each in group if each.reply.set_running_or_notify_cancel()]
-            if group:
-                for each, reply in zip(group, self._answer(group), strict=True):
-                    each.reply.set_result(reply)
+            for each, reply in zip(group, self._answer(group), strict=True):
+                each.reply.set_result(reply)
 
     def _gather(self, first: Request) -> list[Request]:
         """The queries that arrive before the batch is full, every client has asked, or the wait is over."""
@@ -96,7 +94,7 @@ class Host:
             self._give_generators_to(client)
             if not isinstance(content, Observation):
                 self._lend_policy_to(client).reset(content)
-                return [messages.encode("ready")]
+                return [_reply("ready")]
             policy = self._policy_of(client)
             if self._batch == 1:
                 return [_encode_actions(policy.predict(content))]
@@ -146,9 +144,14 @@ def _predict_batch(policy: LocalPolicy, observations: list[Any]) -> list[Any]:
     return list(outputs)
 
 
+def _reply(kind: str, **fields: Any) -> bytes:
+    """A copy, since the policy may write to its arrays again before another thread has sent them."""
+    return b"".join(messages.encode(kind, **fields))
+
+
 def _encode_actions(output: Any) -> bytes:
     try:
-        reply = messages.encode("actions", actions=output)
+        reply = _reply("actions", actions=output)
     except (TypeError, ValueError, OverflowError) as error:
         raise PolicyOutputError(f"A policy must return an action or a chunk of them, but {error}.") from None
     if len(reply) > MAX_MESSAGE_BYTES:
@@ -161,4 +164,4 @@ def _encode_error(error: Exception) -> bytes:
     cause = next((cause for kind, cause in known.items() if isinstance(error, kind)), "exception")
     report = "".join(traceback.format_exception(error)) if cause == "exception" else str(error)
     print(report, file=sys.stderr, flush=True)
-    return messages.encode("error", cause=cause, report=report.encode(errors="backslashreplace").decode())
+    return _reply("error", cause=cause, report=report.encode(errors="backslashreplace").decode())
