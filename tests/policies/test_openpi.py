@@ -1,38 +1,11 @@
-"""Against a server that follows openpi's published protocol, with a codec written apart from the client's."""
-
-import msgpack
 import numpy as np
 import pytest
 
+from tests.policies.openpi_server import CHUNK, OpenPiServer
 from tests.policies.servers import connected, observation_for, port_of, websocket_server
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
 
 PRESET = "openpi-robocasa365"
-CHUNK = np.arange(600.0).reshape(50, 12)
-
-
-def read_array(fields):
-    if b"__ndarray__" not in fields:
-        return fields
-    return np.ndarray(fields[b"shape"], fields[b"dtype"], fields[b"data"])
-
-
-class OpenPiServer:
-    def __init__(self, metadata=None, failures=0):
-        self.metadata, self.failures, self.queries = metadata or {}, failures, []
-
-    def __call__(self, connection):
-        self.headers = connection.request.headers
-        connection.send(msgpack.packb(self.metadata))
-        for message in connection:
-            self.queries.append(msgpack.unpackb(message, object_hook=read_array))
-            if len(self.queries) <= self.failures:
-                connection.send("Traceback (most recent call last):\nKeyError: 'observation/depth'\n")
-                connection.close(1011)
-                return
-            actions = {b"__ndarray__": True, b"data": CHUNK.tobytes(), b"dtype": "<f8", b"shape": [50, 12]}
-            timing = {"infer_ms": {b"__npgeneric__": True, b"data": 1.5, b"dtype": "<f4"}}
-            connection.send(msgpack.packb({"actions": actions, "policy_timing": timing}))
 
 
 def test_a_query_has_the_checkpoints_keys(monkeypatch):

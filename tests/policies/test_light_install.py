@@ -1,0 +1,40 @@
+"""The install that docs/serving.md gives for a model's own environment, with the oldest NumPy that it allows."""
+
+import os
+import re
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import numpy as np
+
+from tests.policies.servers import connected, observation_for, serving_process
+from trivet.policies.loading import load_policy
+from trivet.policies.policy import PolicySource
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = f"{ROOT}/examples/my_policy.py:make_policy"
+
+
+def test_the_example_is_served_with_numpy_1_26_and_no_simulator(tmp_path):
+    (listed,) = re.findall(r"^pip install (numpy .*)$", (ROOT / "docs/serving.md").read_text(), re.MULTILINE)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    venv.create(tmp_path)
+    install = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python", "install", "-q", "--no-compile"]
+    subprocess.run([*install, "numpy==1.26.*", *listed.split()], check=True, env=environment)
+    subprocess.run([*install, "--no-deps", ROOT], check=True, env=environment)
+    installed = {path.name for path in tmp_path.glob("lib/*/site-packages/*")}
+    assert any(name.startswith("numpy-1.26") for name in installed)
+    assert not installed & {"mujoco", "numba", "scipy"}
+
+    local = load_policy(PolicySource(reference=EXAMPLE))
+    with (
+        serving_process(EXAMPLE, command=[tmp_path / "bin/trivet"], env=environment) as (_, address),
+        connected(address) as served,
+    ):
+        assert served.signature == local.signature
+        observation = observation_for(served.signature)
+        served.reset(3)
+        local.reset(3)
+        np.testing.assert_array_equal(served.predict(observation), local.predict(observation), strict=True)
