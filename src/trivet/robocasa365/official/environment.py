@@ -135,7 +135,7 @@ class OfficialEnvironment:
         cameras = [_CAMERAS[name] for name in names]
         if self._options.renderer == "gl":
             return self._call("draw", cameras=cameras, height=height, width=width)
-        self._replica = self._replica or Replica(self._call("scenery"), self._options.renderer)
+        self._replica = self._replica or Replica(self._call("scenery"))
         return self._replica.draw(self._call("moment"), cameras, height, width)
 
     def _call(self, request: str, **arguments: Any) -> Any:

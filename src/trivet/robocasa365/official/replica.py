@@ -1,4 +1,4 @@
-"""RoboCasa's scene as a model of our own MuJoCo, for our renderers to draw.
+"""RoboCasa's scene as a model of our own MuJoCo, for the raster renderer to draw.
 
 Compiling the kitchen's XML again would read every asset a second time, and this MuJoCo would centre the meshes its own
 way. So an empty model with enough room is compiled, and the child's compiled arrays are copied into it. It is for
@@ -15,7 +15,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.render.renderer import create_renderer
+from trivet.render.raster.renderer import RasterRenderer
 
 _TETRAHEDRON_VERTICES = np.vstack([np.zeros(3), np.eye(3)])
 _TETRAHEDRON_FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
@@ -23,7 +23,7 @@ _TEXTURE_WIDTH = 4096
 
 
 class Replica:
-    def __init__(self, scenery: Mapping[str, Any], renderer: str) -> None:
+    def __init__(self, scenery: Mapping[str, Any]) -> None:
         """`scenery` is what `child.scenery.describe` returns."""
         self._model = model = _model_with_room_for(scenery)
         for name, values in scenery["arrays"].items():
@@ -33,8 +33,7 @@ class Replica:
         model.stat.extent = scenery["extent"]
         model.vis.map.znear, model.vis.map.zfar = scenery["clipping"]
         self._data = mujoco.MjData(model)
-        self._renderer_name = renderer
-        self._renderer: Any = None
+        self._renderer: RasterRenderer | None = None
 
     def draw(
         self, moment: Mapping[str, NDArray[Any]], cameras: Sequence[str], height: int, width: int
@@ -42,7 +41,8 @@ class Replica:
         """`moment` is what `child.scenery.moment` returns."""
         for name, values in moment.items():
             getattr(self._model if hasattr(self._model, name) else self._data, name)[:] = values
-        self._renderer = self._renderer or create_renderer(self._renderer_name, self._model)
+        # Made late, because it reads the sizes of planes as it starts.
+        self._renderer = self._renderer or RasterRenderer(self._model, textures_as_in_mujoco_3_3=True)
         return [self._renderer.render(self._data, camera, height, width).rgb for camera in cameras]
 
 

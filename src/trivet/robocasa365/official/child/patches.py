@@ -51,7 +51,7 @@ def keep_object_models_in_memory() -> None:
             super().close()
 
     def open_unless_writing(path: Any, mode: str = "r", **options: Any) -> Any:
-        return Unwritten(os.fspath(path)) if mode == "w" else open(path, mode, **options)  # noqa: PTH123, SIM115
+        return Unwritten(os.fspath(path)) if mode == "w" else open(path, mode, **options)  # noqa: PTH123
 
     def parse(source: Any) -> Any:
         return ET.parse(io.StringIO(unwritten.pop(source)) if source in unwritten else source)

@@ -1,0 +1,92 @@
+"""RoboCasa's own gym wrapper in the loop that its users write: the peer for Trivet's official simulator.
+
+This file is also the script that runs in RoboCasa's interpreter. It shares no code with Trivet's child.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+STATE_KEYS = {
+    "ee_pose": ("end_effector_position_relative", "end_effector_rotation_relative", "gripper_qpos"),
+    "base_pose": ("base_position", "base_rotation"),
+}
+CAMERA_KEYS = {"agentview_left": "agentview_left", "agentview_right": "agentview_right", "wrist": "eye_in_hand"}
+
+
+def robocasa_python() -> Path:
+    """The interpreter of the environment that `make robocasa-test-env` builds, unless another is named."""
+    return Path(os.environ.get("TRIVET_ROBOCASA_PYTHON") or Path(__file__).parents[1] / ".venv-robocasa/bin/python")
+
+
+class StockLoop:
+    def __init__(self, environment: dict[str, str]) -> None:
+        command = [str(robocasa_python()), "-P", __file__]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+    def reset(self, task: str, seed: int) -> dict[str, Any]:
+        return self._ask({"task": task, "seed": seed})
+
+    def step(self, action: np.ndarray) -> dict[str, Any]:
+        return self._ask({"action": action.tolist()})
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        self._process.stdin.write(json.dumps(request).encode() + b"\n")
+        self._process.stdin.flush()
+        size = int(self._process.stdout.readline())
+        return dict(np.load(io.BytesIO(self._process.stdout.read(size))))
+
+
+def _serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    import gc
+    import logging
+
+    logging.disable(logging.WARNING)
+    import gymnasium
+    from robocasa.models.fixtures import counter
+    from robocasa.utils.env_utils import convert_action
+
+    # The one change, without which the same seed does not give the same scene twice.
+    counter.set = dict.fromkeys
+    env = task = None
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "action" in request:
+            observation, _, _, _, info = env.step(convert_action(np.array(request["action"])))
+        else:
+            if request["task"] != task:
+                env, task = None, request["task"]
+                gc.collect()
+                env = gymnasium.make(f"robocasa/{task}", split="pretrain", seed=0, disable_env_checker=True)
+            observation, info = env.reset(seed=request["seed"])
+        kitchen = env.unwrapped.env
+        archive = io.BytesIO()
+        np.savez(
+            archive,
+            **{name: np.concatenate([observation[f"state.{k}"] for k in keys]) for name, keys in STATE_KEYS.items()},
+            **{name: observation[f"video.robot0_{key}"] for name, key in CAMERA_KEYS.items()},
+            instruction=observation["annotation.human.task_description"],
+            success=info["success"],
+            qpos=kitchen.sim.data.qpos,
+            goal=[*kitchen.target_pos[:2], kitchen.target_ori[2]] if task == "NavigateKitchen" else [],
+        )
+        replies.write(b"%d\n%b" % (archive.tell(), archive.getvalue()))
+        replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()
