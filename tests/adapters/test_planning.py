@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from tests.adapters.support import (
     Scripted,
     arm,
     driving,
+    fallow_observation,
     only,
     robocasa_observation,
     signature,
@@ -148,3 +151,15 @@ def test_an_adapter_that_returns_the_wrong_shape_is_named():
 def test_the_driver_needs_no_simulator_or_heavy_library():
     program = "import sys, trivet.policies.driver; print(*{'mujoco', 'numba', 'scipy', 'PIL'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_the_manuals_signature_and_adapter_run_on_both_suites():
+    page = (Path(__file__).parents[2] / "docs" / "conventions.md").read_text(encoding="utf-8")
+    namespace = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        if "import" in example:
+            exec(example, namespace)
+    for contract, observation in ((ROBOCASA, MOBILE), (FALLOW, fallow_observation(np.random.default_rng(0)))):
+        policy = Scripted(namespace["POLICY_SIGNATURE"], np.full(7, 0.01))
+        contract.embodiments[0].action.validate_value(driving(policy, contract).act(only(observation)).values)
+        assert policy.seen[0].sensors["scene"].shape == (224, 224, 3)
