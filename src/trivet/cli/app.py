@@ -21,6 +21,7 @@ def build_app() -> typer.Typer:
         help=trivet.__doc__,
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,  # Plain help appears in half the time.
         # A policy's exception is shown as Python shows it, and its local variables are not printed.
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

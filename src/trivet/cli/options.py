@@ -13,54 +13,49 @@ import typer
 from trivet.contract.errors import UsageError
 
 
-def _option(panel: str, name: str, kind: Any, metavar: str | None, text: str, default: Any = None) -> inspect.Parameter:
-    option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text, rich_help_panel=panel)
-    annotation = Annotated[kind | None if default is None else kind, option]
+def _option(name: str, kind: Any, metavar: str | None, text: str, default: Any = None) -> inspect.Parameter:
+    option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+    annotation: Any = Annotated[kind | None if default is None else kind, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-_PANELS: dict[str, list[tuple[Any, ...]]] = {
-    "Episodes": [
-        ("tasks", list[str], "A,B", "Only these tasks."),
-        ("count", int, "N", "Episodes for each task. Default: the benchmark's."),
-        ("seed", int, "S", "Chooses the scenes. Default: 0."),
-        ("split", str, "NAME", "Default: the one that results are published on."),
-        ("max_steps", int, "N", "End each episode after N steps instead of at the horizon."),
-        ("horizon", str, "v1.0|1.0.1", "Which of the benchmark's time limits to use."),
-        ("audit_reset", bool, None, "Dirty the state between episodes, and prove that none leaks.", False),
-    ],
-    "Policy": [
-        (
-            "policy",
-            str,
-            "P",
-            "module:factory, path/file.py:factory, expert (the default), zero, random, "
-            "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://...",
-        ),
-        ("policy_arg", list[str], "K=V", "A keyword for the factory, read as JSON if it is JSON. Repeatable."),
-        ("policy_id", str, "TEXT", "Your name for the checkpoint. Needed to resume a run against a server."),
-        ("signature", str, "PRESET|file.py:NAME", "Replaces the policy's own signature."),
-        ("execution_steps", int, "N", "How many actions of each chunk run before the next query."),
-        ("policy_timeout", float, "SECONDS", "The longest wait for one answer. Default: 120."),
-        ("retries", int, "N", "Restarts of an episode after a fault. Default: 2, or 0 if the policy raised."),
-        ("latency_ms", float, "N", "Delay every action by this much simulated time."),
-    ],
-    "Simulator": [
-        ("sim", str, "builtin|robocasa", "Default: builtin. Only robocasa gives leaderboard scores."),
-        ("robocasa_python", Path, "PATH", "The interpreter in which RoboCasa is installed."),
-        ("renderer", str, "raster|gl|pathtrace", "Default: the simulator's."),
-        ("sensors", bool, None, "Run the cameras for any policy, the expert included.", False),
-    ],
-    "Running": [
-        ("workers", int, "N", "Processes. Default: every core for a built-in policy, and 1 for yours."),
-        ("scheduler", str, "ADDRESS", "Run on the Dask cluster at this address."),
-        ("resume", bool, None, "Finish the run in OUT.", False),
-        ("against", Path, "RUN", "Stop as soon as this policy is shown better or worse than RUN's."),
-        ("videos", str, "none|some|all", "Default: some, each task's first success and first failure."),
-        ("record_images", bool, None, "Keep the cameras' frames.", False),
-    ],
-}
-_SHARED = [_option(panel, *row) for panel, rows in _PANELS.items() for row in rows]
+_SHARED = [
+    # Episodes
+    _option("tasks", list[str], "A,B", "Only these tasks."),
+    _option("count", int, "N", "Episodes for each task. Default: the benchmark's."),
+    _option("seed", int, "S", "Chooses the scenes. Default: 0."),
+    _option("split", str, "NAME", "Default: the one that results are published on."),
+    _option("max_steps", int, "N", "End each episode after N steps instead of at the horizon."),
+    _option("horizon", str, "v1.0|1.0.1", "Which of the benchmark's time limits to use."),
+    _option("audit_reset", bool, None, "Dirty the state between episodes, and prove that none leaks.", False),
+    # Policy
+    _option(
+        "policy",
+        str,
+        "P",
+        "module:factory, path/file.py:factory, expert (the default), zero, random, "
+        "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://...",
+    ),
+    _option("policy_arg", list[str], "K=V", "A keyword for the factory, read as JSON if it is JSON. Repeatable."),
+    _option("policy_id", str, "TEXT", "Your name for the checkpoint. Needed to resume a run against a server."),
+    _option("signature", str, "PRESET|file.py:NAME", "Replaces the policy's own signature."),
+    _option("execution_steps", int, "N", "How many actions of each chunk run before the next query."),
+    _option("policy_timeout", float, "SECONDS", "The longest wait for one answer. Default: 120."),
+    _option("retries", int, "N", "Restarts of an episode after a fault. Default: 2, or 0 if the policy raised."),
+    _option("latency_ms", float, "N", "Delay every action by this much simulated time."),
+    # Simulator
+    _option("sim", str, "builtin|robocasa", "Default: builtin. Only robocasa gives leaderboard scores."),
+    _option("robocasa_python", Path, "PATH", "The interpreter in which RoboCasa is installed."),
+    _option("renderer", str, "raster|gl|pathtrace", "Default: the simulator's."),
+    _option("sensors", bool, None, "Run the cameras for any policy, the expert included.", False),
+    # Running
+    _option("workers", int, "N", "Processes. Default: every core for a built-in policy, and 1 for yours."),
+    _option("scheduler", str, "ADDRESS", "Run on the Dask cluster at this address."),
+    _option("resume", bool, None, "Finish the run in OUT.", False),
+    _option("against", Path, "RUN", "Stop as soon as this policy is shown better or worse than RUN's."),
+    _option("videos", str, "none|some|all", "Default: some, each task's first success and first failure."),
+    _option("record_images", bool, None, "Keep the cameras' frames.", False),
+]
 
 BenchmarkArgument = Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name from `trivet list`.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `trivet run` wrote.")]
@@ -105,8 +100,10 @@ def parse_policy_arguments(pairs: Iterable[str]) -> dict[str, Any]:
         if key in arguments:
             raise UsageError(f"--policy-arg {key} is given twice. Keep one.")
         try:
-            # As text, Python's `False` would be true.
-            arguments[key] = json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+            # As text, Python's `False` would be true. `int` refuses NaN and Infinity, which are not JSON.
+            arguments[key] = json.loads(
+                {"True": "true", "False": "false", "None": "null"}.get(text, text), parse_constant=int
+            )
         except (ValueError, RecursionError):
             arguments[key] = text
     return arguments

@@ -9,9 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Protocol
 
-from trivet.contract.errors import TrivetError
+from trivet.contract.errors import TrivetError, UsageError
 from trivet.policies.driver import warnings_from
-from trivet.policies.loading import is_address
 from trivet.runs.executors import Executor, Reply, call
 from trivet.runs.faults import is_usage, retries_allowed, to_fault
 from trivet.runs.folder import DamagedRunError, file_sha256
@@ -23,6 +22,10 @@ from trivet.runs.tally import Tally
 from trivet.runs.writer import RunWriter, write_whole
 
 _RECEIPT_EVERY_SECONDS = 10.0
+_HOW_TO_RESUME = "To finish it, run the same command on that folder with --resume."
+_NO_POLICY_ID = (
+    "Trivet cannot hash this policy's weights, so a run of it can be resumed only if it began with --policy-id TEXT."
+)
 logger = logging.getLogger("trivet")
 
 
@@ -97,16 +100,19 @@ class Coordinator:
         self._writer.claim()
         with contextlib.suppress(DamagedRunError):  # All that matters in a receipt is counted again from the episodes.
             self._earlier = self._folder.receipt
+        unhashed = self._plan.options.policy is None or (manifest.policy.served and not manifest.policy.files)
+        self._can_resume = bool(manifest.policy.id) or not unhashed
         if self._writer.resuming:
-            reference = self._plan.options.policy
-            require_same_run(self._folder.manifest, manifest, needs_policy_id=not reference or is_address(reference))
+            require_same_run(self._folder.manifest, manifest)
+            if not self._can_resume:
+                raise UsageError(f"Cannot resume. {_NO_POLICY_ID}")
         else:
             write_whole(self._folder.manifest_path, manifest.to_bytes())
         write_whole(self._folder.source_path, description["source"])
         self._manifest, self._fingerprint = self._folder.manifest, description["fingerprint"]
         self._tally = Tally(self._manifest)
         self._retries[:0] = [*self._earlier.retries, *filter(None, [self._earlier.error])]
-        self._watcher.began(self._manifest, description["notices"])
+        self._watcher.began(self._manifest, description["notices"] + [_NO_POLICY_ID] * (not self._can_resume))
 
     def _take_stock(self) -> None:
         for task in self._manifest.tasks:
@@ -135,6 +141,7 @@ class Coordinator:
                 break
             reply, ended = self._executor.next_reply(), None
             under_way -= 1
+            self._retries += [_placed(fault, reply.tag) for fault in reply.restarts]
             if reply.fault is None:
                 ended = reply
             elif not failed and self._may_retry(reply.tag, reply.fault):
@@ -192,9 +199,10 @@ class Coordinator:
         with contextlib.suppress(TrivetError):  # On a full disk, the earlier receipt stays, and is not complete either.
             self._write_receipt(Status.INCOMPLETE if interrupted else Status.ERROR, error=fault)
         where = f"{fault.task} {fault.index} has no outcome. " if fault and fault.task else ""
+        next_step = _HOW_TO_RESUME if self._can_resume else _NO_POLICY_ID
         advice = (
             f"{where}The run is incomplete: {self._tally.episodes} of {self._manifest.planned_episodes} episodes "
-            f"are kept in {self._folder.path}. To finish it, run the same command on that folder with --resume."
+            f"are kept in {self._folder.path}. {next_step}"
         )
         if isinstance(error, TrivetError):
             error.args = (f"{error}\n{advice}",)

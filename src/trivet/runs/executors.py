@@ -26,6 +26,8 @@ class Reply:
     message: Message
     original_error: BaseException | None = None
     """Where the job ran in this process."""
+    restarts: tuple[Fault, ...] = ()
+    """What made a cluster start the job again by itself."""
 
     @property
     def fault(self) -> Fault | None:

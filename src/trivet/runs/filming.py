@@ -37,12 +37,13 @@ def film(
     environment: Environment,
     episode: Episode,
     series: Series,
-    camera: str | None,
+    camera: str,
     height: int,
     width: int,
+    with_robot_cameras: bool,
     every_step: bool,
 ) -> bytes:
-    """An MP4 that plays in simulated time. With no `camera`, it shows the overview beside the robot's cameras."""
+    """An MP4 that plays in simulated time."""
     environment.reset(episode.id)
     if environment.evidence().start_hash != episode.start_hash:
         raise TrivetError(
@@ -53,15 +54,13 @@ def film(
     # Ten frames a second show what happened, and fewer keep the longest episodes from costing more than their run.
     stride = 1 if every_step else max(1, round(0.1 / step_seconds), math.ceil(episode.steps / 500))
     rows = [*range(0, episode.steps, stride), episode.steps]
-    main = View(camera or plan.simulator.film_cameras[0], height, width)
-    frames = _frames(environment, series, rows, main, [] if camera else _side_views(plan, main))
+    main = View(camera, height, width)
+    frames = _frames(environment, series, rows, main, _side_views(plan, main) if with_robot_cameras else [])
     caption = f"{episode.task} {episode.index}  |  {episode.reason or 'success'}  |  simulator: {plan.simulator.name}"
     return _encode(frames, 1 / Fraction(stride * step_seconds).limit_denominator(1000), caption)
 
 
 def _side_views(plan: Plan, main: View) -> list[View]:
-    if plan.renderer != "raster":  # The others cost nearly as much for a small view as for a large one.
-        return []
     cameras = [each for each in plan.benchmark.contract.cameras if each.name in plan.simulator.film_cameras[1:]]
     height = main.height // max(2, len(cameras))
     return [View(each.name, height, 2 * round(height * each.shape[1] / each.shape[0] / 2)) for each in cameras]

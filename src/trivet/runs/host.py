@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment
 from trivet.contract.errors import TrivetError
 from trivet.policies.driver import Driver
@@ -37,7 +38,7 @@ class Host:
         self._plan, self._deadline = plan, deadline
         self._served = is_address(plan.options.policy or "")
         self._cleanup = contextlib.ExitStack()
-        self._open: tuple[str, Environment] | None = None
+        self._open: tuple[tuple[str, SimulatorOptions], Environment] | None = None
         self._matches_the_run = False
         self.last_error: BaseException | None = None
 
@@ -54,21 +55,22 @@ class Host:
         """Load the policy and check the simulator. Gives the manifest, the source archive and lines to show."""
         source = provenance.read_source(self._plan.simulator)
         manifest = make_manifest(self._plan, self._policy, self._driver, provenance.source_sha256(source))
-        for name in manifest.policy.files:
-            if name.endswith(".py") and not self._served:
+        files = {} if self._served else dict(manifest.policy.files)
+        for name in files:
+            if name.endswith(".py"):
                 source[provenance.archived_name(name)] = Path(name).read_bytes()
         self._matches_the_run = True
         return {
             "manifest": manifest.to_bytes(),
             "source": provenance.archive(source),
             "notices": list(self._driver.notices) if self._driver else [],
-            "fingerprint": self._fingerprint(manifest.source_sha256, manifest.policy.files),
+            "fingerprint": {"facts": self._common_facts(manifest.source_sha256), "files": files},
         }
 
     def episode(self, task: str, index: int, fingerprint: Message) -> EpisodeFiles:
         """`fingerprint` is what `describe` gave, perhaps in another worker."""
         if not self._matches_the_run:
-            self._require(fingerprint)
+            self._require(**fingerprint)
         plan = self._plan
         actor = make_actor(plan, self._driver)
         rollout = run_episode(self._environment(task), actor, plan.episode(task, index), plan.max_steps(task))
@@ -81,11 +83,13 @@ class Host:
         episode = Episode.model_validate_json(record)
         return resimulate(self._plan, self._environment(episode.task), episode, decode_series(series))
 
-    def film(self, record: bytes, series: bytes, **framing: Any) -> bytes:
+    def film(self, record: bytes, series: bytes, renderer: str, **framing: Any) -> bytes:
         from trivet.runs.filming import film  # Episodes need no video library.
 
         episode = Episode.model_validate_json(record)
-        return film(self._plan, self._environment(episode.task), episode, decode_series(series), **framing)
+        options = SimulatorOptions(renderer=renderer, robocasa_python=self._plan.simulator_options.robocasa_python)
+        environment = self._environment(episode.task, options)
+        return film(self._plan, environment, episode, decode_series(series), **framing)
 
     def close(self) -> None:
         self._close_environment()
@@ -104,10 +108,11 @@ class Host:
     def _driver(self) -> Driver | None:
         return make_driver(self._plan, self._policy) if self._policy else None
 
-    def _environment(self, task: str) -> Environment:
-        if self._open is None or self._open[0] != task:
+    def _environment(self, task: str, options: SimulatorOptions | None = None) -> Environment:
+        wanted = (task, options or self._plan.simulator_options)
+        if self._open is None or self._open[0] != wanted:
             self._close_environment()
-            self._open = (task, self._plan.open(task))
+            self._open = (wanted, self._plan.simulator.open(*wanted))
         return self._open[1]
 
     def _close_environment(self) -> None:
@@ -116,23 +121,25 @@ class Host:
             with contextlib.suppress(Exception):  # One that has just crashed may fail to close, and hide the cause.
                 environment.close()
 
-    def _fingerprint(self, source_sha256: str, files: Mapping[str, str]) -> Message:
-        """What every worker of a run must have in common."""
-        everywhere = self._plan.options.scheduler is not None
+    def _common_facts(self, source_sha256: str) -> Message:
+        """What every worker of a run must have in common, besides the policy's files."""
         return {
             "Trivet's source": source_sha256,
             "The version of a package": provenance.package_versions(),
             "The policy's signature": json.dumps(signature_of(self._policy)),
             "The policy behind the server": self._served and self._policy and self._policy.identity.model_dump_json(),
-            # Workers on one machine see the same checkpoint, and the first has hashed it.
-            "files": {} if self._served else {n: h for n, h in files.items() if everywhere or n.endswith(".py")},
         }
 
-    def _require(self, expected: Message) -> None:
-        source_sha256 = provenance.source_sha256(provenance.read_source(self._plan.simulator))
-        found = self._fingerprint(source_sha256, hash_paths(expected["files"]))
-        differing = [name for name in expected if name != "files" and found[name] != expected[name]]
-        differing += [name for name, sha256 in expected["files"].items() if found["files"].get(name) != sha256]
+    def _require(self, facts: Message, files: Mapping[str, str]) -> None:
+        found = self._common_facts(provenance.source_sha256(provenance.read_source(self._plan.simulator)))
+        if self._policy and self._plan.options.scheduler:
+            hashes = self._policy.identity.files.values()  # Their names may differ from machine to machine.
+        else:
+            # Workers on one machine see the same checkpoint, which is slow to hash.
+            files = {name: sha256 for name, sha256 in files.items() if name.endswith(".py")}
+            hashes = hash_paths(files).values()
+        differing = [name for name in facts if found[name] != facts[name]]
+        differing += [name for name, sha256 in files.items() if sha256 not in hashes]
         if differing:
             raise TrivetError(
                 f"{differing[0]} is not the same in every worker: it changed during the run, or the machines differ. "

@@ -9,6 +9,7 @@ from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.policies.driver import Driver
+from trivet.policies.loading import is_address
 from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.runs.actors import policy_limits
 from trivet.runs.plan import Plan
@@ -70,29 +71,26 @@ def signature_of(policy: Policy | None) -> dict[str, Any] | None:
     return policy.signature.model_dump(mode="json") if policy and policy.signature else None
 
 
-def require_same_run(recorded: Manifest, present: Manifest, *, needs_policy_id: bool) -> None:
-    """Raises `UsageError`, naming every change, unless `present` may finish the run that `recorded` began.
-
-    `needs_policy_id` is for a policy whose weights no hash covers: one behind a server, or a live object.
-    """
+def require_same_run(recorded: Manifest, present: Manifest) -> None:
+    """Raises `UsageError`, naming every change, unless `present` may finish the run that `recorded` began."""
     before, now = (each.model_dump(mode="json", exclude=_FREE_TO_CHANGE) for each in (recorded, present))
     for fields in (before, now):
         fields["tasks"] = ",".join(task["name"] for task in fields["tasks"])
-        if needs_policy_id and recorded.policy.served:
+        if is_address(recorded.policy.name) and is_address(present.policy.name):
             del fields["policy"]["name"]  # The same checkpoint may come back at another address.
     # A file that an argument names, and that did not exist at first, is something that the policy wrote.
-    now["policy"]["files"] = {name: present.policy.files.get(name) for name in recorded.policy.files}
+    # One that has only another name, as from another working folder or machine, is the same file.
+    files = present.policy.files
+    now["policy"]["files"] = {
+        name: files.get(name, sha256 if sha256 in files.values() else None)
+        for name, sha256 in recorded.policy.files.items()
+    }
     changes = list(_changes("", before, now))
     if changes:
         raise UsageError(
             "Cannot resume, because the run would mix two different evaluations:\n"
             + "".join(f"  - {change}\n" for change in changes)
             + "Undo the changes, or start a new run in another folder."
-        )
-    if needs_policy_id and not recorded.policy.id:
-        raise UsageError(
-            "Cannot resume: the run has no --policy-id, and Trivet cannot hash the weights of a served or live policy "
-            "to tell that they are the same. Start a new run with --policy-id TEXT, and resume it with the same text."
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from trivet.policies.fingerprints import paths_named_by
 from trivet.runs.options import RunOptions
+from trivet.runs.records import Manifest
 
 LARGEST_BYTES = 16 * 2**20
 """For all the files together. A larger checkpoint must be on each machine already, under the same name."""
@@ -38,6 +39,16 @@ class Shipment:
                 moved[option] = places[file] + reference.removeprefix(file)
         return self.options.model_copy(update=moved)
 
+    def restore_names(self, manifest: Manifest) -> Manifest:
+        """The manifest of an unpacked shipment, with the names that the user gave."""
+        policy = manifest.policy
+        if policy.served:
+            return manifest
+        names = {_place(name): name for name in self.files}
+        files = {names.get(place, place): sha256 for place, sha256 in policy.files.items()}
+        given = {"name": self.options.policy, "arguments": self.options.policy_args, "files": files}
+        return manifest.model_copy(update={"policy": policy.model_copy(update=given)})
+
 
 def pack(options: RunOptions) -> Shipment:
     """The policy's file, its signature's, and those that its arguments name, as far as they fit."""
@@ -60,7 +71,7 @@ def _place(name: str) -> str:
     """The same name where that stays within the folder."""
     path = Path(name)
     inside = [part for part in path.parts if part not in (path.anchor, "..", "~")]
-    return name if len(inside) == len(path.parts) else str(Path("shipped", *inside))
+    return name if len(inside) == len(path.parts) else str(Path(*inside))
 
 
 def _renamed(value: Any, places: dict[str, str]) -> Any:

@@ -43,6 +43,7 @@ class RunWriter:
         self._lock = filelock.FileLock(folder.path / _LOCK, thread_local=False)
         self._require_usable()
         if self.resuming:
+            _ = folder.manifest  # Another program's manifest.json is refused before a lock is left beside it.
             self.claim()
 
     @property

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import logging
 import os
 from pathlib import Path
-from typing import Any
 
 from trivet.contract.errors import TrivetError, UsageError, unknown_name
 from trivet.runs.executors import Executor, InProcess, call, replies_to
@@ -16,14 +16,14 @@ from trivet.runs.plan import Plan, plan_of_run
 from trivet.runs.writer import write_whole
 from trivet.workflows.progress import Progress
 
-HEIGHT, WIDTH = 384, 512
 _LARGEST_SIDE = 2048
 
 
 def film_run(folder: RunFolder, plan: Plan, executor: Executor, progress: Progress) -> None:
     """Make the videos that `--videos` asks for and that are not there yet. A failure costs only its video."""
     wanted = [key for key in _chosen(folder, plan.options.videos) if not folder.video_path(*key).exists()]
-    requests = ((_request(folder, *key, None, HEIGHT, WIDTH, every_step=False), key) for key in wanted)
+    framing = _framing(plan) | {"height": 384, "width": 512, "every_step": False}
+    requests = ((_request(folder, *key, framing), key) for key in wanted)
     progress.filmed(0, len(wanted))
     for done, reply in enumerate(replies_to(executor, requests), start=1):
         if fault := reply.fault:
@@ -41,13 +41,14 @@ def replay(
     task: str,
     index: int,
     *,
+    height: int,
+    width: int,
     camera: str | None = None,
-    height: int = HEIGHT,
-    width: int = WIDTH,
     to: Path | None = None,
-    **options: Any,
+    renderer: str | None = None,
+    robocasa_python: Path | None = None,
 ) -> Path:
-    """Film one episode, and return the video's path. `options` are `renderer` and `robocasa_python`."""
+    """Film one episode, and return the video's path."""
     folder = RunFolder(run)
     names = [each.name for each in folder.manifest.tasks]
     if task not in names:
@@ -60,13 +61,15 @@ def replay(
         raise UsageError(f"A video's height and width must be even, from 64 to {_LARGEST_SIDE}.")
     if to is not None and (to.suffix.lower() != ".mp4" or to.exists()):
         raise UsageError(f"--to needs the name of a new .mp4 file, but {to} is not one.")
-    plan = plan_of_run(folder.manifest, **options)
+    plan = plan_of_run(folder.manifest, renderer=renderer, robocasa_python=robocasa_python)
     if camera is not None and camera not in plan.simulator.film_cameras:
         raise unknown_name("camera", camera, plan.simulator.film_cameras)
     folder.intact_episode(task, index)
+    framing: Message = _framing(plan, renderer, camera) | {"height": height, "width": width, "every_step": True}
+    plan = dataclasses.replace(plan, renderer=framing["renderer"])
     with contextlib.closing(InProcess(plan)) as executor:
         call(executor, {"job": "prepare"}).result()
-        video = call(executor, _request(folder, task, index, camera, height, width, every_step=True)).result()
+        video = call(executor, _request(folder, task, index, framing)).result()
     usual = folder.video_path(task, index)
     path = to or (usual.with_stem(f"{usual.stem}-{camera}") if camera else usual)
     write_whole(path, video)
@@ -88,8 +91,16 @@ def _chosen(folder: RunFolder, videos: str) -> list[tuple[str, int]]:
     return chosen
 
 
-def _request(
-    folder: RunFolder, task: str, index: int, camera: str | None, height: int, width: int, *, every_step: bool
-) -> Message:
-    framing = {"camera": camera, "height": height, "width": width, "every_step": every_step}
+def _request(folder: RunFolder, task: str, index: int, framing: Message) -> Message:
     return {"job": "film", **folder.episode_bytes(task, index), **framing}
+
+
+def _framing(plan: Plan, renderer: str | None = None, camera: str | None = None) -> Message:
+    # A path tracer takes seconds for a frame, so it films only when asked to by name.
+    renderer = renderer or (plan.simulator.renderers[0] if plan.renderer == "pathtrace" else plan.renderer)
+    return {
+        "renderer": renderer,
+        "camera": camera or plan.simulator.film_cameras[0],
+        # With the other renderers, a small view costs nearly as much as a large one.
+        "with_robot_cameras": camera is None and renderer == "raster",
+    }

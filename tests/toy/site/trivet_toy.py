@@ -163,6 +163,7 @@ CONTRACT = Contract(
     embodiments=(
         Embodiment(
             name="point",
+            gripper_cut=0.5,
             action=EEActionSpace(
                 rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
             ),

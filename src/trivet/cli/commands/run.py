@@ -19,7 +19,7 @@ def register(app: typer.Typer) -> None:
 def run(
     benchmark: BenchmarkArgument,
     out: Annotated[
-        Path | None, typer.Argument(metavar="[OUT]", help="A new or empty folder. Default: a new one under runs/.")
+        Path | None, typer.Argument(metavar="OUT", help="A new or empty folder. Default: a new one under runs/.")
     ] = None,
     **options: Any,
 ) -> None:

@@ -1,0 +1,190 @@
+"""Runs jobs on a Dask cluster that need share no file system with this machine.
+
+Each of Dask's threads drives a `WorkerProcess` on its own machine. An episode therefore runs exactly as it does
+locally: alone in a process, with that process's random generators and a deadline that can end it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import queue
+import shutil
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.runs.executors import Notices, Reply
+from trivet.runs.faults import WorkerDiedError, to_fault
+from trivet.runs.host import Message
+from trivet.runs.plan import Plan
+from trivet.runs.records import Manifest
+from trivet.runs.shipping import Shipment, pack
+from trivet.runs.worker import WorkerProcess
+
+try:
+    import distributed
+except ImportError:
+    raise missing_extra("--scheduler", "cluster") from None
+
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 120.0
+"""A cluster is not told when a run is killed, so a process ends once it has had nothing to do for this long."""
+
+
+class Cluster:
+    def __init__(self, plan: Plan) -> None:
+        self._address = plan.options.scheduler
+        self._run = f"trivet-{uuid.uuid4().hex}"
+        self._notices = Notices()
+        self._under_way: dict[distributed.Future, Any] = {}
+        self._ended: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
+        self._starts: dict[str, list[str]] = {}
+        self._threads, self._counted = 0, float("-inf")
+        try:
+            self._client = distributed.Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"Cannot reach a Dask scheduler at {self._address}: {error}. "
+                "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+            ) from None
+        try:
+            self._client.subscribe_topic(self._run, self._hear)
+            # The scheduler gives a plugin to every worker, those that join later included.
+            self._client.register_plugin(_Crew(plan.benchmark.name, pack(plan.options), IDLE_SECONDS), name=self._run)
+        except Exception as error:
+            self.close()
+            raise UsageError(
+                f"The cluster's workers cannot load Trivet ({error!r}). Install this version of it on every machine."
+            ) from None
+
+    @property
+    def slots(self) -> int:
+        """More than the cluster has threads. The surplus hides the network's delay, and makes an adaptive one grow."""
+        if time.monotonic() - self._counted > 2:
+            self._threads = self._client.scheduler_info(n_workers=0).get("total_threads", self._threads)
+            self._counted = time.monotonic()
+        return 2 * self._threads + 1
+
+    def submit(self, request: Message, tag: Any = None) -> None:
+        self._require_connection()
+        if self.slots == 1:
+            self._notices.show(f"The scheduler at {self._address} has no workers. Waiting for one to join.")
+        key = f"trivet-{uuid.uuid4().hex}"
+        self._starts[key] = []
+        future = self._client.submit(_run_job, self._run, request, key=key)
+        self._under_way[future] = tag
+        future.add_done_callback(self._ended.put)
+
+    def next_reply(self) -> Reply:
+        future = None
+        while future is None:
+            with contextlib.suppress(queue.Empty):
+                future = self._ended.get(timeout=1)
+            self._require_connection()
+        tag = self._under_way.pop(future)
+        # Dask gives a lost worker's job to another by itself, and gives up on one that has killed several.
+        lost = self._starts.pop(str(future.key))[:-1]
+        restarts = tuple(to_fault(WorkerDiedError(f"The cluster lost its worker {each}.")) for each in lost)
+        try:
+            return Reply(tag, future.result(), restarts=restarts)
+        except Exception as error:
+            kind = WorkerDiedError if isinstance(error, distributed.KilledWorker) else TrivetError
+            return Reply(tag, {"fault": to_fault(kind(f"The cluster could not run a job: {error!r}.")).model_dump()})
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with contextlib.suppress(Exception):  # Whatever is left ends once it has been idle.
+                self._client.cancel(list(self._under_way))
+                self._client.unregister_worker_plugin(self._run)
+        self._client.close()
+
+    def _hear(self, event: tuple[float, Message]) -> None:
+        _, news = event
+        if "notice" in news:
+            self._notices.show(news["notice"])
+        else:
+            self._starts.get(news["started"], []).append(news["worker"])
+
+    def _require_connection(self) -> None:
+        if self._client.status != "running":
+            raise TrivetError(f"Lost the connection to the Dask scheduler at {self._address}.")
+
+
+class _Crew(distributed.WorkerPlugin):
+    """One run's processes beside one Dask worker."""
+
+    def __init__(self, benchmark: str, shipment: Shipment, idle_seconds: float) -> None:
+        self._benchmark, self._shipment, self._idle_seconds = benchmark, shipment, idle_seconds
+
+    def setup(self, worker: distributed.Worker) -> None:
+        self._lock = threading.Lock()
+        self._idle: dict[WorkerProcess, threading.Timer] = {}
+        self._busy: set[WorkerProcess] = set()
+        self._scratch: str | None = None
+        self._options, self._local_directory = self._shipment.options, worker.local_directory
+
+    async def teardown(self, worker: distributed.Worker) -> None:
+        await asyncio.to_thread(self._end_all)
+
+    def call(self, request: Message, on_notice: Callable[[str], None]) -> Message:
+        with self._process() as process:
+            reply = process.call(request, on_notice)
+        if request["job"] == "describe" and "result" in reply and self._scratch:
+            manifest = Manifest.model_validate_json(reply["result"]["manifest"])
+            reply["result"]["manifest"] = self._shipment.restore_names(manifest).to_bytes()
+        return reply
+
+    @contextlib.contextmanager
+    def _process(self) -> Iterator[WorkerProcess]:
+        with self._lock:
+            if self._idle:
+                process, timer = self._idle.popitem()
+                timer.cancel()
+            else:
+                process = self._start()
+            self._busy.add(process)
+        try:
+            yield process
+        finally:
+            with self._lock:
+                self._busy.discard(process)
+                timer = self._idle[process] = threading.Timer(self._idle_seconds, self._retire, [process])
+                timer.daemon = True
+                timer.start()
+
+    def _start(self) -> WorkerProcess:
+        if self._scratch is None and not self._shipment.is_already_here():
+            self._scratch = tempfile.mkdtemp(prefix="trivet-", dir=self._local_directory)
+            self._options = self._shipment.unpack(Path(self._scratch))
+        return WorkerProcess(self._benchmark, self._options, self._scratch or self._shipment.working_folder)
+
+    def _retire(self, process: WorkerProcess) -> None:
+        with self._lock:
+            timer = self._idle.pop(process, None)
+        if timer:
+            timer.cancel()
+            process.close()
+
+    def _end_all(self) -> None:
+        with self._lock:
+            busy, idle = list(self._busy), list(self._idle)
+        for process in busy:
+            process.kill()
+        for process in idle:
+            self._retire(process)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _run_job(run: str, request: Message) -> Message:
+    worker = distributed.get_worker()
+    crew = worker.plugins[run]
+    assert isinstance(crew, _Crew)
+    worker.log_event(run, {"started": worker.get_current_task(), "worker": worker.address})
+    return crew.call(request, lambda notice: worker.log_event(run, {"notice": notice}))

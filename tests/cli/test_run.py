@@ -1,0 +1,101 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.runs.support import FAULTY, SEEING, edit_json
+from trivet.cli import main
+from trivet.cli.options import parse_policy_arguments
+from trivet.runs.folder import RunFolder
+from trivet.runs.options import RunOptions, flag
+
+
+@pytest.fixture
+def trivet(toy, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(each) for each in arguments])
+        return exit_.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_run_verify_and_replay(trivet):
+    flags = ["--policy", SEEING, "--policy-arg", "skill=0", "--policy-id", "[bold]v1", "--tasks", "Carry", "--seed", 4]
+    status, out, errors = trivet("run", "toy", "out", *flags, "--sim", "other", "--latency-ms", 60, "--sensors")
+    assert status == 0
+    assert "[bold]v1 on toy, other simulator: 0/3 succeeded, 0.0% (Wilson 95% interval 0.0% to 56.1%)" in out
+    assert "Running [bold]v1" in errors
+    assert "Arm units" in errors
+    folder = RunFolder("out")
+    manifest = folder.manifest
+    assert (manifest.seed, manifest.latency_ms, manifest.sensors, manifest.policy.arguments) == (
+        4,
+        60,
+        True,
+        {"skill": 0},
+    )
+    assert folder.episode("Carry", 0).progress is None
+
+    assert trivet("replay", "out", "Carry", 2, "--width", 64, "--height", 64)[:2] == (0, "out/videos/Carry/0002.mp4\n")
+    status, out, _ = trivet("verify", "out")
+    assert (status, out) == (0, "out is intact and complete: 0/3 succeeded on toy, other simulator.\n")
+    edit_json(folder.episode_path("Carry", 1), outcome="success")
+    status, out, _ = trivet("verify", "out")
+    assert status == 1
+    assert "Carry/0001.json was edited" in out
+
+
+def test_a_policys_exception_keeps_its_traceback_and_exits_with_1(trivet, monkeypatch):
+    monkeypatch.setenv("TOY_COUNTER", "counter")
+    monkeypatch.setenv("TOY_FAULT", "raise")
+    status, out, errors = trivet("run", "toy", "out", "--policy", FAULTY)
+    assert (status, out) == (1, "")
+    assert 'in predict\n    raise ZeroDivisionError("the policy\'s own bug")' in errors
+    assert "runs/episode.py" not in errors
+    assert "--resume" in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "toi"], "Did you mean 'toy'"),
+        (["run", "toy", "--tasks", "Cary", "--tasks", "Reach"], "Did you mean 'Carry'"),
+        (["run", "toy", "--count", "0"], "greater than 0"),
+        (["run", "toy", "--count", "many"], "many"),
+        (["run", "toy", "--policy", "a:b", "--policy-arg", "oops"], "checkpoint=model.pt"),
+        (["run", "toy", "--against", "nowhere"], "no such folder"),
+        (["verify", "."], "has no manifest.json"),
+        (["replay", "nowhere", "Carry", "0"], "no such folder"),
+    ],
+)
+def test_bad_usage_exits_with_2_and_writes_nothing(trivet, tmp_path, arguments, message):
+    status, _, errors = trivet(*arguments)
+    assert status == 2
+    assert message in errors
+    assert "Traceback" not in errors
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_option_is_a_flag(trivet, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    _, out, _ = trivet("run", "--help")
+    assert [name for name in RunOptions.model_fields if flag(name) not in out] == []
+
+
+def test_policy_arguments_are_json_or_text():
+    pairs = ["n=3", "on=False", "sizes=[1, 2.5]", "path=a=b.pt", "step=0100", 'text="7"', "empty=", "word=NaN"]
+    expected = [3, False, [1, 2.5], "a=b.pt", "0100", "7", "", "NaN"]
+    assert list(parse_policy_arguments(pairs).values()) == expected
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "trivet", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "verify" in done.stdout
+    assert "typer" in imported
+    assert not imported & {"mujoco", "numba", "scipy", "matplotlib", "av", "distributed", "websockets", "trivet.runs"}

@@ -1,0 +1,67 @@
+"""Shortcuts for tests that run the toy benchmark."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+
+from tests.toy.install import POLICIES
+from trivet.runs.coordinator import Coordinator
+from trivet.runs.executors import InProcess, open_executor
+from trivet.runs.folder import RunFolder
+from trivet.runs.plan import make_plan
+from trivet.runs.records import checksum
+from trivet.runs.writer import RunWriter
+from trivet.workflows.progress import Progress
+
+SEEING, FAULTY = f"{POLICIES}:seeing", f"{POLICIES}:Faulty"
+
+
+def run(path, *, benchmark="toy", in_workers=False, rule=None, **options):
+    """The episodes and receipt of an evaluation, with no videos or report and, unless asked, no process to start."""
+    plan, folder = make_plan(benchmark, **options), RunFolder(path)
+    with (
+        contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer,
+        open_executor(plan) if in_workers else contextlib.closing(InProcess(plan)) as executor,
+    ):
+        Coordinator(plan, writer, executor, Progress(folder, shown=False), rule and rule(plan)).run()
+    return folder
+
+
+def files_under(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def episode_files(folder):
+    return files_under(folder.path / "episodes")
+
+
+def edit_json(path, *, reseal=False, **changes):
+    fields = json.loads(path.read_text()) | changes
+    path.write_text(json.dumps(fields | {"sha256": checksum(fields)} if reseal else fields))
+
+
+def start_trivet(*arguments, **popen):
+    command = [sys.executable, "-m", "trivet", *map(str, arguments)]
+    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **popen)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def written(path):
+    return len(list(path.glob("episodes/*/[0-9]*.json")))
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

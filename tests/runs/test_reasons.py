@@ -1,0 +1,48 @@
+import pytest
+
+from trivet.contract.environment import Event, EventKind, Outcome, Verdict
+from trivet.runs.episode import TIMEOUT
+from trivet.runs.reasons import failure_reason
+
+CARRY = ("reached", "grasped", "lifted", "placed", "released")
+
+
+def events(story):
+    """A word is a stage, or in capitals another kind of event. Commas part the steps."""
+    return [
+        Event(step=step, kind=EventKind[word] if word.isupper() else EventKind.STAGE, subject=word)
+        for step, words in enumerate(story.split(","), start=1)
+        for word in words.split()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("story", "stages", "reason"),
+    [
+        ("", CARRY, "never_reached"),
+        ("COLLISION", CARRY, "collision"),
+        ("WRONG_OBJECT", CARRY, "wrong_object"),
+        ("reached", CARRY, "missed_grasp"),
+        ("reached, COLLISION, MISSED_GRASP", CARRY, "missed_grasp"),
+        ("reached, GRASPED grasped, lifted, DROPPED", CARRY, "dropped"),
+        ("reached, GRASPED grasped, lifted, DROPPED, MISSED_GRASP", CARRY, "dropped"),
+        ("reached, GRASPED grasped, lifted, RELEASED", CARRY, "misplaced"),
+        ("reached, GRASPED grasped, lifted, placed, RELEASED released", CARRY, "misplaced"),
+        ("reached, GRASPED grasped, lifted", CARRY, "timeout"),
+        ("COLLISION, reached, MISSED_GRASP, GRASPED grasped, lifted, DROPPED, GRASPED", CARRY, "timeout"),
+        ("reached, GRASPED grasped, lifted, placed, RELEASED released", (*CARRY, "door_closed"), "step_undone"),
+        ("reached, GRASPED grasped_mug, RELEASED", ("reached", "grasped_mug", "placed_mug"), "misplaced"),
+        ("reached", ("reached", "pressed"), "step_undone"),
+        ("", (), "timeout"),
+    ],
+)
+def test_the_reason_follows_what_was_measured(story, stages, reason):
+    assert failure_reason(TIMEOUT, events(story), stages) == reason
+
+
+def test_a_success_has_no_reason_and_a_named_cause_is_kept():
+    dropped = events("reached, GRASPED grasped, DROPPED")
+    assert failure_reason(Verdict(outcome=Outcome.SUCCESS), dropped, CARRY) is None
+    assert failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="tracking"), dropped, CARRY) == "tracking"
+    assert failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete"), dropped, CARRY) == "dropped"
+    assert failure_reason(Verdict(outcome=Outcome.SIMULATOR_FAILURE), dropped, CARRY) == "simulator_failure"
