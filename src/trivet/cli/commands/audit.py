@@ -1,0 +1,45 @@
+"""`trivet audit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trivet.contract.errors import UsageError
+
+_MOST_FAILURES_SHOWN = 50
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(audit)
+
+
+def audit(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="objects|controls|inertia|physics",
+            help="Release 36 bodies; probe the dial, button, door and drawer; twist the jug with a known torque; "
+            "or list every constant and try the ledgers.",
+        ),
+    ],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A new or empty folder for the receipt.")],
+    every_instance: Annotated[
+        bool, typer.Option("--all", help="With objects: release every instance of every category.")
+    ] = False,
+) -> None:
+    """Check Fallow's physics by experiment, and write a receipt."""
+    from trivet.workflows.audits import RECEIPT, run_audit
+
+    if every_instance and name != "objects":
+        raise UsageError("--all applies only to `trivet audit objects`. Leave it out.")
+    findings = run_audit(name, out, **{"every_instance": True} if every_instance else {})
+    failures, total = findings.failures, len(findings.checks)
+    files = ", ".join(str(out / file) for file in (RECEIPT, *findings.documents))
+    if failures:
+        print(*failures[:_MOST_FAILURES_SHOWN], sep="\n")
+        print(f"The {name} audit FAILED {len(failures)} of {total} checks. Wrote {files}.")
+        raise typer.Exit(1)
+    print(f"The {name} audit passed all {total} checks. Wrote {files}.")

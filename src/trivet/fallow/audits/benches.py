@@ -1,0 +1,41 @@
+"""Where audits take place: in a task's real scene, or on a bare worktop under the same physics."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+
+import mujoco
+
+from trivet.fallow.robot.model import add_robot
+from trivet.fallow.station.kitchen import SURFACE_FRICTION, add_kitchen
+from trivet.fallow.tasks import TASKS
+from trivet.fallow.tasks.task import OBJECT_FRICTION
+from trivet.kitchen.objects.kitchen_object import KitchenObject
+from trivet.kitchen.parts import Scene
+
+
+def station_model(task: str) -> mujoco.MjModel:
+    scene = Scene()
+    add_robot(scene.spec)
+    add_kitchen(scene)
+    TASKS[task].furnish(scene)
+    return scene.finish().compile()
+
+
+def bare_worktop(objects: Mapping[str, KitchenObject]) -> mujoco.MjModel:
+    """Its surface is at z = 0, and the objects stand in a row along y, starting at the origin."""
+    scene = Scene()
+    scene.spec.option = _station_options()
+    scene.world.collide_box((2, 2, 0.04), (0, 0, -0.02), friction=(SURFACE_FRICTION, 0.005, 0.0001))
+    for index, (name, thing) in enumerate(objects.items()):
+        for geom in thing.add_to(scene, name, (0, 0.4 * index, 0)).body.geoms:
+            geom.friction[0] = OBJECT_FRICTION
+    return scene.finish().compile()
+
+
+@functools.cache
+def _station_options() -> mujoco.MjOption:
+    spec = mujoco.MjSpec()
+    add_robot(spec)
+    return spec.option

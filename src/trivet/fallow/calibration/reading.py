@@ -1,0 +1,120 @@
+"""Finds the records in a JSON or CSV file, without yet judging their values."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trivet.contract.errors import UsageError
+
+FIELDS = ("object", "quantity", "value", "unit", "uncertainty", "method", "who", "when")
+LARGEST_FILE_BYTES = 2_000_000
+_OTHER_NAMES = {"units": "unit", "measuredby": "who", "operator": "who", "measuredat": "when", "date": "when"}
+_MOST_LINES_ABOVE_HEADER = 50
+
+
+@dataclass(frozen=True)
+class RawRecord:
+    place: str
+    """As a message names it, such as `record 2 (line 5)`."""
+    fields: dict[str, Any]
+    problem: str | None = None
+    """What is wrong with the record as a whole."""
+
+
+@dataclass(frozen=True)
+class RawFile:
+    records: list[RawRecord]
+    separator: str | None
+    """None for JSON."""
+
+
+def read_records(path: Path) -> RawFile:
+    """Fields that Trivet does not know, such as notes, are left out."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE_BYTES + 1)
+        if len(data) > LARGEST_FILE_BYTES:
+            raise UsageError(f"{path} is over the limit of {LARGEST_FILE_BYTES // 10**6} MB. Split it.")
+        text = data.decode("utf-8-sig")
+        is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("[", "{"))
+        found = RawFile(list(_json_records(text)), None) if is_json else _read_table(text)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f'{path} is not UTF-8 text. Save it as JSON, or from a spreadsheet as "CSV UTF-8".') from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply. It should be a list of records.") from None
+    except (ValueError, csv.Error) as error:
+        raise UsageError(f"{path} is not valid {'JSON' if is_json else 'CSV'}: {error}.") from None
+    if not found.records:
+        raise UsageError(f"{path} holds no records. Each needs: {', '.join(FIELDS)}.")
+    return found
+
+
+def _field(heading: str) -> str | None:
+    name = re.sub(r"[\W_]", "", heading).lower()
+    return name if name in FIELDS else _OTHER_NAMES.get(name)
+
+
+def _record(place: str, pairs: Iterable[tuple[str | None, Any]]) -> RawRecord:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            return RawRecord(place, fields, f"{name} is given twice. Keep one")
+        if name:
+            fields[name] = value
+    return RawRecord(place, fields)
+
+
+def _json_records(text: str) -> Iterator[RawRecord]:
+    """A list of records, one record, or an object that holds one such list."""
+    # Objects are read as tuples of pairs, since a dict would silently keep only the last of two equal keys.
+    document = json.loads(text, object_pairs_hook=tuple)
+    if isinstance(document, tuple) and not any(_field(key) == "value" for key, _ in document):
+        lists = [value for _, value in document if isinstance(value, list) and any(type(v) is tuple for v in value)]
+        if len(lists) > 1:
+            raise ValueError("it holds several lists of records; put them in one")
+        document = lists[0] if lists else document
+    for number, entry in enumerate(document if isinstance(document, list) else [document], start=1):
+        if isinstance(entry, tuple):
+            yield _record(f"record {number}", ((_field(key), value) for key, value in entry))
+        else:
+            yield RawRecord(f"record {number}", {}, f"expected an object with the fields {', '.join(FIELDS)}")
+
+
+def _read_table(text: str) -> RawFile:
+    lines = io.StringIO(text, newline="").readlines()
+    for above, separator in itertools.product(range(min(len(lines), _MOST_LINES_ABOVE_HEADER)), ",;\t|"):
+        columns = _columns(next(csv.reader([lines[above]], delimiter=separator, skipinitialspace=True), []))
+        if len(set(columns) - {None}) >= 3:
+            break
+    else:
+        raise ValueError(f"no header was found; the first row should name the columns {', '.join(FIELDS)}")
+    if wrong := [f"{columns.count(name) or 'no'} {name}" for name in FIELDS if columns.count(name) != 1]:
+        raise ValueError(f"each field needs one column, but the header on line {above + 1} has {', '.join(wrong)}")
+
+    records: list[RawRecord] = []
+    rows = csv.reader(lines[above + 1 :], delimiter=separator, skipinitialspace=True)
+    for cells in rows:
+        if not "".join(cells).strip() or cells[0].startswith("#") or _columns(cells) == columns:
+            continue
+        place = f"record {len(records) + 1} (line {above + 1 + rows.line_num})"
+        if "".join(cells[len(columns) :]).strip():
+            records.append(
+                RawRecord(place, {}, f"it has more cells than the header. Quote any that hold {separator!r}")
+            )
+        else:
+            records.append(_record(place, zip(columns, cells, strict=False)))
+    return RawFile(records, separator)
+
+
+def _columns(cells: list[str]) -> list[str | None]:
+    return [_field(cell) for cell in cells]
