@@ -41,7 +41,7 @@ class OfficialEnvironment:
         self._options = options
         self._launch = find_interpreter(options), gl_backend(options.renderer), timeout_seconds
         self._child: ChildProcess | None = None
-        self._replica: Replica | None = None
+        self._replica, self._replica_is_stale = Replica(), True
         self._start: dict[str, Any] = {}
         self._rows: list[dict[str, Any]] = []
         self._frames: dict[str, NDArray[np.uint8]] = {}
@@ -95,12 +95,11 @@ class OfficialEnvironment:
             yield self._draw([camera], height, width)[0]
 
     def close(self) -> None:
-        self._replica = None
         if self._child is not None:
             self._child.close()
 
     def _begin(self, episode: EpisodeId) -> None:
-        self._replica, self._rows, self._images = None, [], {}
+        self._replica_is_stale, self._rows, self._images = True, [], {}
         self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
         self._record(self._start["row"])
 
@@ -135,7 +134,9 @@ class OfficialEnvironment:
         cameras = [_CAMERAS[name] for name in names]
         if self._options.renderer == "gl":
             return self._call("draw", cameras=cameras, height=height, width=width)
-        self._replica = self._replica or Replica(self._call("scenery"))
+        if self._replica_is_stale:
+            self._replica.load(self._call("scenery"))
+            self._replica_is_stale = False
         return self._replica.draw(self._call("moment"), cameras, height, width)
 
     def _call(self, request: str, **arguments: Any) -> Any:

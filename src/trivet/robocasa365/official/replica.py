@@ -7,6 +7,7 @@ drawing only.
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,18 +17,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.raster.renderer import RasterRenderer
+from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP
 
 _TETRAHEDRON_VERTICES = np.vstack([np.zeros(3), np.eye(3)])
 _TETRAHEDRON_FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
 _TEXTURE_WIDTH = 4096
+_SPARE_ROOM = 1.5
 
 
 class Replica:
-    def __init__(self, scenery: Mapping[str, Any]) -> None:
+    """Shows one scene at a time."""
+
+    def __init__(self) -> None:
+        self._room: dict[str, int] = {}
+        self._empty: mujoco.MjModel | None = None
+
+    def load(self, scenery: Mapping[str, Any]) -> None:
         """`scenery` is what `child.scenery.describe` returns."""
-        self._model = model = _model_with_room_for(scenery)
+        self._cameras = {name: str(index) for index, name in enumerate(scenery["cameras"])}
+        self._model = model = copy.copy(self._empty_model_for(scenery["arrays"]))
         for name, values in scenery["arrays"].items():
             getattr(model, name)[: len(values)] = values
+        model.light_type[np.flatnonzero(scenery["directional_lights"])] = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
         for name, value in scenery["headlight"].items():
             setattr(model.vis.headlight, name, value)
         model.stat.extent = scenery["extent"]
@@ -40,22 +51,29 @@ class Replica:
     ) -> list[NDArray[np.uint8]]:
         """`moment` is what `child.scenery.moment` returns."""
         for name, values in moment.items():
-            getattr(self._model if hasattr(self._model, name) else self._data, name)[:] = values
+            getattr(self._model if hasattr(self._model, name) else self._data, name)[: len(values)] = values
         # Made late, because it reads the sizes of planes as it starts.
         self._renderer = self._renderer or RasterRenderer(self._model, textures_as_in_mujoco_3_3=True)
-        return [self._renderer.render(self._data, camera, height, width).rgb for camera in cameras]
+        return [self._renderer.render(self._data, self._cameras[camera], height, width).rgb for camera in cameras]
+
+    def _empty_model_for(self, arrays: Mapping[str, NDArray[Any]]) -> mujoco.MjModel:
+        """Compiling takes a second, so the model only grows, and by more than it must."""
+        if self._empty is None or any(len(values) > self._room[name] for name, values in arrays.items()):
+            for name, values in arrays.items():
+                self._room[name] = max(self._room.get(name, 0), math.ceil(_SPARE_ROOM * len(values)))
+            self._empty = _empty_model(self._room)
+        return self._empty
 
 
-def _model_with_room_for(scenery: Mapping[str, Any]) -> mujoco.MjModel:
-    counts = {name: len(values) for name, values in scenery["arrays"].items()}
+def _empty_model(counts: Mapping[str, int]) -> mujoco.MjModel:
+    """Nothing in it shows. Its first texture and mesh make the room for all the pixels and triangles."""
     spec = mujoco.MjSpec()
     for _ in range(counts["geom_type"]):
-        spec.worldbody.add_geom(size=[1, 1, 1], contype=0, conaffinity=0)
-    for name in scenery["cameras"]:
-        spec.worldbody.add_camera(name=name)
-    for directional in scenery["directional_lights"]:
-        kinds = mujoco.mjtLightType
-        spec.worldbody.add_light(type=kinds.mjLIGHT_DIRECTIONAL if directional else kinds.mjLIGHT_SPOT)
+        spec.worldbody.add_geom(size=[1, 1, 1], group=HIDDEN_GROUP, contype=0, conaffinity=0)
+    for index in range(counts["cam_fovy"]):
+        spec.worldbody.add_camera(name=str(index))
+    for _ in range(counts["light_active"]):
+        spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_SPOT, active=False)
     for index in range(counts["mat_rgba"]):
         spec.add_material(name=str(index))
     for index in range(counts["tex_type"]):

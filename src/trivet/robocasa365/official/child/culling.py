@@ -13,9 +13,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP
+
 _PLANE, _BOX = mujoco.mjtGeom.mjGEOM_PLANE.value, mujoco.mjtGeom.mjGEOM_BOX.value
 _REFLECTION = mujoco.mjtRndFlag.mjRND_REFLECTION.value
-_HIDDEN_GROUP = 5
 _OPAQUE_FROM_ALPHA = 0.995
 _MARGIN_METRES = 0.002
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -26,7 +27,7 @@ def unseen_geoms_hidden(model: Any, data: Any, scene: Any, camera: int, aspect: 
     """`scene` holds all that would otherwise be drawn."""
     groups = model.geom_group.copy()
     seen, scene.flags[_REFLECTION] = _what_shows(model, data, _mirror(scene), camera, aspect)
-    model.geom_group[~seen] = _HIDDEN_GROUP
+    model.geom_group[~seen] = HIDDEN_GROUP
     try:
         yield
     finally:

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from trivet.robocasa365.official.child.shutter import Exposure
-
 _FIELDS = {
     "mesh": "vertadr vertnum faceadr facenum normaladr normalnum texcoordadr texcoordnum "
     "vert normal texcoord face facenormal facetexcoord",
@@ -16,7 +14,7 @@ _FIELDS = {
     "light": "active castshadow attenuation cutoff exponent ambient diffuse specular",
     "cam": "fovy",
 }
-_HIDDEN_GROUP = 5
+HIDDEN_GROUP = 5
 
 
 def describe(model: Any, options: Any) -> dict[str, Any]:
@@ -28,7 +26,7 @@ def describe(model: Any, options: Any) -> dict[str, Any]:
     }
     shown = np.concatenate([options.geomgroup[model.geom_group], options.sitegroup[model.site_group]])
     arrays |= {
-        "geom_group": np.where(shown, 0, _HIDDEN_GROUP),
+        "geom_group": np.where(shown, 0, HIDDEN_GROUP),
         "geom_type": np.concatenate([model.geom_type, model.site_type]),
         "geom_matid": np.concatenate([model.geom_matid, model.site_matid]),
         "geom_dataid": np.concatenate([model.geom_dataid, np.full(model.nsite, -1)]),
@@ -45,7 +43,7 @@ def describe(model: Any, options: Any) -> dict[str, Any]:
     }
 
 
-def moment(model: Any, exposure: Exposure) -> dict[str, Any]:
+def moment(model: Any, exposure: dict[str, Any]) -> dict[str, Any]:
     """What may change from frame to frame."""
     arrays = {"geom_size": model.geom_size, **exposure}
     for field in ("xpos", "xmat", "rgba", "size"):
