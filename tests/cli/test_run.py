@@ -64,7 +64,7 @@ def test_a_policys_exception_keeps_its_traceback_and_exits_with_1(trivet, monkey
         (["run", "toi"], "Did you mean 'toy'"),
         (["run", "toy", "--tasks", "Cary", "--tasks", "Reach"], "Did you mean 'Carry'"),
         (["run", "toy", "--count", "0"], "greater than 0"),
-        (["run", "toy", "--count", "many"], "many"),
+        (["run", "toy", "--count", "many"], "--count"),
         (["run", "toy", "--policy", "a:b", "--policy-arg", "oops"], "checkpoint=model.pt"),
         (["run", "toy", "--against", "nowhere"], "no such folder"),
         (["verify", "."], "has no manifest.json"),

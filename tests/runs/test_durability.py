@@ -3,9 +3,11 @@ import errno
 import os
 import signal
 
+import msgpack
 import numpy as np
 import pytest
 
+from tests.policies.servers import websocket_server
 from tests.runs.support import (
     FAULTY,
     SEEING,
@@ -22,6 +24,7 @@ from tests.toy.install import POLICIES
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.runs import provenance
 from trivet.runs.folder import RunFolder
+from trivet.runs.plan import make_plan
 from trivet.runs.verification import verify
 
 
@@ -154,6 +157,23 @@ def test_a_live_policy_resumes_only_under_its_id(tmp_path):
         run(tmp_path / "unnamed", policy=policy, count=1, resume=True)
     run(tmp_path / "named", policy=policy, count=1, policy_id="v1")
     assert run(tmp_path / "named", policy=policy, count=1, policy_id="v1", resume=True).receipt.status == "complete"
+
+
+def test_a_server_that_takes_no_seed_says_so_and_needs_an_id_to_resume(tmp_path):
+    def openpi(connection):
+        connection.send(msgpack.packb({}))
+        for _ in connection:
+            actions = {b"__ndarray__": True, b"data": np.zeros((1, 7)).tobytes(), b"dtype": "<f8", b"shape": [1, 7]}
+            connection.send(msgpack.packb({"actions": actions}))
+
+    signature = make_plan("toy").benchmark.contract.signature
+    with websocket_server(openpi) as address:
+        options = {"policy": f"openpi://{address}", "signature": signature, "count": 1, "max_steps": 2}
+        manifest = run(tmp_path, **options).manifest
+        with pytest.raises(UsageError, match="only if it began with --policy-id"):
+            run(tmp_path, **options, resume=True)
+    assert not manifest.policy.takes_seed
+    assert "takes no seed" in manifest.limits[-1]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from pathlib import Path
 import trivet
 from trivet.contract import errors
 from trivet.contract.errors import TrivetError, UsageError
+from trivet.policies.errors import ServedPolicyError
 from trivet.runs.deadlines import PolicyTimeoutError
 from trivet.runs.records import Fault
 
@@ -40,10 +41,11 @@ def to_fault(error: BaseException) -> Fault:
     ours = [frame.filename.startswith(package) for frame in described.stack]
     del described.stack[: ours.index(False) if False in ours else 0]
     kind = type(error).__name__
+    served = isinstance(error, ServedPolicyError)  # Its text is the server's traceback.
     return Fault(
         kind=f"{type(error).__module__}.{kind}" if kind in _KNOWN else kind,
         message=str(error).strip().rpartition("\n")[2],
-        traceback="".join(described.format()).rstrip(),
+        traceback=str(error) if served else "".join(described.format()).rstrip(),
     )
 
 
