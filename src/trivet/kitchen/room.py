@@ -20,14 +20,14 @@ def add_room(scene: Scene, style: Style, width_m: float, depth_m: float) -> None
     corners = np.array([(0, 0, 0), (width_m, 0, 0), (width_m, depth_m, 0), (0, depth_m, 0)], dtype=np.float64)
     up = np.array([0, 0, HEIGHT_M])
     floor, walls = scene.world.add_part(FLOOR), scene.world.add_part(WALLS)
-    floor.show(quad(corners), style.floor)
+    floor.show(shapes.quad(corners), style.floor)
     floor.collide_box((width_m + 1, depth_m + 1, 0.5), (width_m / 2, depth_m / 2, -0.25))
-    walls.show(quad(corners[::-1] + up), materials.Material((0.95, 0.95, 0.94), specular=0.0, emission=0.3))
+    walls.show(shapes.quad(corners[::-1] + up), materials.Material((0.95, 0.95, 0.94), specular=0.0, emission=0.3))
     for start, stop in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         along = np.abs(stop - start)
         outward = np.cross(stop - start, up) / (along.sum() * HEIGHT_M)
         middle = (start + stop) / 2
-        walls.show(quad(np.array([stop, start, start + up, stop + up])), style.wall)
+        walls.show(shapes.quad(np.array([stop, start, start + up, stop + up])), style.wall)
         walls.show(shapes.box(along + 0.03 * np.abs(outward) + (0, 0, 0.1), middle + np.array([0, 0, 0.05])), _TRIM)
         walls.collide_box(along + 0.4 * np.abs(outward) + up, middle + 0.2 * outward + up / 2)
     add_lights(scene, style)
@@ -37,9 +37,9 @@ def add_lights(scene: Scene, style: Style) -> None:
     """Two directional lights, so that faces of any heading differ in shade, and a faint one at the camera."""
     tint = style.brightness * (1 + 0.04 * style.warmth * np.array([1, 0, -1.4]))
     visual = scene.spec.visual
-    visual.headlight.ambient, visual.headlight.diffuse = 0.4 * tint, 0.2 * tint
+    visual.headlight.ambient, visual.headlight.diffuse = 0.47 * tint, 0.2 * tint
     visual.headlight.specular = (0.1, 0.1, 0.1)
-    for name, direction, strength in (("key", (-0.3, 0.5, -0.8), 0.4), ("fill", (0.7, -0.45, -0.5), 0.25)):
+    for name, direction, strength in (("key", (-0.35, 0.55, -0.75), 0.38), ("fill", (0.7, -0.55, -0.3), 0.27)):
         scene.spec.worldbody.add_light(
             name=name,
             type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
@@ -58,7 +58,7 @@ def add_window(wall: Part, width_m: float, sill_m: float, top_m: float, at_x: fl
     """On the plane y = 0 of `wall`, facing -y."""
     height_m, z = top_m - sill_m, (top_m + sill_m) / 2
     left, right = at_x - width_m / 2, at_x + width_m / 2
-    view = quad(
+    view = shapes.quad(
         np.array([(left, -0.012, sill_m), (right, -0.012, sill_m), (right, -0.012, top_m), (left, -0.012, top_m)])
     )
     wall.show(
@@ -70,8 +70,3 @@ def add_window(wall: Part, width_m: float, sill_m: float, top_m: float, at_x: fl
     wall.show(shapes.box((width_m, 0.02, 0.02), (at_x, -0.014, z + 0.15 * height_m)), _TRIM)
     wall.show(shapes.box((width_m + 0.05, 0.034, 0.05), (at_x, -0.017, top_m), 0.003), _TRIM)
     wall.show(shapes.box((width_m + 0.09, 0.04, 0.03), (at_x, -0.02, sill_m), 0.004), _TRIM)
-
-
-def quad(corners: np.ndarray) -> Mesh:
-    """One-sided, facing whoever sees its four corners counter-clockwise."""
-    return Mesh.from_faces(corners, [(0, 1, 2), (0, 2, 3)])

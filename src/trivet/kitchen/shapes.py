@@ -54,6 +54,11 @@ def open_box(size: ArrayLike, wall: float) -> tuple[Mesh, Mesh]:
     return outside, replace(inner, normals=-inner.normals, faces=inner.faces[is_wall, ::-1])
 
 
+def quad(corners: ArrayLike) -> Mesh:
+    """One-sided, facing whoever sees its four corners counter-clockwise."""
+    return Mesh.from_faces(corners, [(0, 1, 2), (0, 2, 3)])
+
+
 def frame(width: float, height: float, border: float) -> Mesh:
     """A flat rectangular ring on the plane y = 0, facing -y."""
     signs = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)])
