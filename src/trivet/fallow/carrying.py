@@ -54,14 +54,12 @@ class Carrying:
         if self.held and not self.lifted and not rig.supports_of(self._name):
             self.rise_m = max(self.rise_m, self._lowest_m() - self._start_m)
             self.lifted = self.rise_m >= THRESHOLDS.lift_m
-        speed, spin = rig.speeds(self._name)
-        still = speed < THRESHOLDS.rest_speed_m_s and spin < THRESHOLDS.rest_spin_rad_s
-        self._steps_at_rest = self._steps_at_rest + 1 if still and self.released else 0
+        self._steps_at_rest = self._steps_at_rest + 1 if self.released and rig.is_at_rest(self._name) else 0
 
         ongoing = list(self._mishaps(distance_m))
         begun = [each for each in ongoing if each not in self._ongoing]
         self._ongoing = set(ongoing)
-        return [*self._handling(was_held, speed), *begun]
+        return [*self._handling(was_held, rig.speeds(self._name)[0]), *begun]
 
     def state(self) -> dict[str, Any]:
         flags = {name: getattr(self, name) for name in ("reached", "grasped", "lifted", "held", "rise_m")}

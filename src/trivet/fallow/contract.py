@@ -14,6 +14,7 @@ from trivet.fallow.actions import EE_POSE, JOINT_HIGH_RAD, JOINT_LOW_RAD, JOINT_
 
 STEP_SECONDS = 0.05
 SPLITS = ("heldout", "development")
+HORIZON_STEPS = {"lid": 1200, "pan": 1200, "drawer": 2400, "pour": 2400, "oven": 2400}
 BASE_POSITION_M = (-1.7, 1.6, 0.8)
 """Where the arm stands. Its axes are the world's: x toward the wall, y to the left and z up."""
 IMAGE_HEIGHT, IMAGE_WIDTH = 240, 320

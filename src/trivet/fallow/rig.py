@@ -11,6 +11,7 @@ import numpy as np
 from trivet.fallow.robot.arm import Arm
 from trivet.fallow.robot.model import ROOT
 from trivet.fallow.station.kitchen import DRAWER, WORKTOP
+from trivet.fallow.thresholds import THRESHOLDS
 from trivet.sim.contacts import Contacts
 from trivet.sim.panda import HAND, PADS
 from trivet.sim.pose import Pose
@@ -67,6 +68,10 @@ class Rig:
         """In m/s and rad/s."""
         velocity = self.data.joint(free_body).qvel.tolist()
         return math.hypot(*velocity[:3]), math.hypot(*velocity[3:])
+
+    def is_at_rest(self, free_body: str) -> bool:
+        speed, spin = self.speeds(free_body)
+        return speed < THRESHOLDS.rest_speed_m_s and spin < THRESHOLDS.rest_spin_rad_s
 
     def joint(self, name: str) -> float:
         return float(self.data.joint(name).qpos[0])

@@ -16,6 +16,7 @@ OVEN, RACK, HOB = "oven", "oven_rack", "hob"
 """The rack's origin is in the middle of its top."""
 DOOR, DIAL, BUTTON = "oven_door", "oven_dial", "oven_button"
 """Each names a body and its joint. Dial and button have their origins on the fascia, and z pointing into it."""
+FASCIA = "oven_fascia"
 POWER_LAMP, ELEMENT_GLOW = "oven_power_lamp", "oven_element_glow"
 
 DOOR_OPEN_RAD = math.radians(100)
@@ -113,7 +114,7 @@ def _add_door(oven: Part) -> None:
 def _add_controls(oven: Part) -> None:
     """On a fascia that leans back by 45 degrees. In its frame x is up the slope, y is right and z is inward."""
     half_rise = (_TOP_M - _FASCIA_M) / 2
-    fascia = oven.add_part("oven_fascia", (half_rise, 0, _FASCIA_M + half_rise))
+    fascia = oven.add_part(FASCIA, (half_rise, 0, _FASCIA_M + half_rise))
     fascia.body.quat = (0, math.cos(math.pi / 8), 0, math.sin(math.pi / 8))
     fascia.show(shapes.box((0.09, _WIDTH_M - 0.03, 0.002), bevel=0.0005), _STEEL)
     fascia.show(shapes.cylinder(0.006, 0.004, (0, -0.1, -0.001), segments=12), _BLACK)

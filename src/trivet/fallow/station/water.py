@@ -58,7 +58,7 @@ def show_surface(model: mujoco.MjModel, data: mujoco.MjData, vessel: str, cavity
     if water_kg <= 0 or tilted.cos <= 0:
         return
     sin, cos, up = max(tilted.sin, 1e-9), tilted.cos, world_from_body[2]
-    level = min(tilted.level_m(water_kg / WATER_DENSITY), tilted.lip_level_m)
+    level = min(tilted.level_m(water_kg / WATER_DENSITY), tilted.lip_level_m) + cavity.floor_m * cos
     back = max((level * sin - cavity.radius_m) / cos, (cavity.floor_m - level * cos) / sin)
     front = min((level * sin + cavity.radius_m) / cos, (cavity.rim_m - level * cos) / sin)
     along = np.array([0, 0, 1.0]) - cos * up if sin > 1e-6 else np.array([1.0, 0, 0])

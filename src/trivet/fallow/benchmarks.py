@@ -1,0 +1,82 @@
+"""Fallow's benchmarks. Importing them imports no simulator."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from trivet.contract.benchmark import Benchmark, Expert, Provenance, SimulatorOptions, Task
+from trivet.contract.environment import Environment
+from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
+from trivet.render.renderer import RENDERERS, check_renderer
+
+if TYPE_CHECKING:
+    from trivet.fallow.environment import FallowEnvironment
+
+_HORIZON = "v1.0"
+_SUMMARIES = {
+    "lid": "Put a lid on a saucepan",
+    "pan": "Move a hot pan onto a trivet",
+    "drawer": "Open a drawer, take out a can and close it",
+    "pour": "Pour a measure of water from a jug",
+    "oven": "Load an oven, close it, set it and switch it on",
+}
+_LIMITS = (
+    "This is Trivet's own station on MuJoCo. Its scores are not comparable with Fallow's on any other simulator.",
+    "Every mass, friction and thermal constant is an estimate.",
+    "The variations between episodes are small, so a policy that replays one motion can score well.",
+)
+
+
+class FallowSimulator:
+    name = "builtin"
+    scene_version = 1
+    renderers: tuple[str, ...] = RENDERERS
+    film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")
+    has_expert = True
+
+    def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
+        from trivet.fallow.robot.model import PHYSICS_HZ
+        from trivet.sim.panda_meshes import asset_hashes
+
+        check_renderer(options.renderer)
+        return Provenance(assets=asset_hashes(), details={"physics_hz": PHYSICS_HZ}, limits=_LIMITS)
+
+    def stages(self, task: str) -> tuple[str, ...]:
+        from trivet.fallow.tasks import find_task
+
+        return find_task(task).stages
+
+    def open(self, task: str, options: SimulatorOptions) -> FallowEnvironment:
+        from trivet.fallow.environment import FallowEnvironment
+        from trivet.fallow.station.building import built_in_model
+        from trivet.fallow.tasks import find_task
+
+        rules = find_task(task)
+        return FallowEnvironment(built_in_model(rules), rules, options)
+
+    def expert(self, environment: Environment) -> Expert:
+        from trivet.fallow.environment import FallowEnvironment
+        from trivet.fallow.expert.baseline import expert_steps
+
+        assert isinstance(environment, FallowEnvironment)
+        return expert_steps(environment).__next__
+
+
+def _benchmark(name: str, summary: str, tasks: Sequence[str]) -> Benchmark:
+    return Benchmark(
+        name=name,
+        summary=summary,
+        contract=CONTRACT,
+        tasks=tuple(Task(name=task, task_set="fallow", horizons={_HORIZON: HORIZON_STEPS[task]}) for task in tasks),
+        episodes_per_task=50,
+        splits=SPLITS,
+        horizons=(_HORIZON,),
+        simulators=(FallowSimulator(),),
+    )
+
+
+BENCHMARKS = (
+    _benchmark("fallow", "Five physically audited tasks for a fixed Panda", tuple(_SUMMARIES)),
+    *(_benchmark(f"fallow-{task}", summary, [task]) for task, summary in _SUMMARIES.items()),
+)

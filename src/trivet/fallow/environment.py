@@ -1,0 +1,199 @@
+"""One Fallow task, as the runner and `Session` drive it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.contract.benchmark import SimulatorOptions
+from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
+from trivet.contract.errors import SimulatorError
+from trivet.contract.values import Action, Observation
+from trivet.fallow import reset_audit, variation
+from trivet.fallow.actions import checked
+from trivet.fallow.carrying import Happening
+from trivet.fallow.contract import STEP_SECONDS
+from trivet.fallow.recording import Recording
+from trivet.fallow.rig import Rig
+from trivet.fallow.sensors.cameras import CAMERAS, CameraStream
+from trivet.fallow.sensors.studio import Snapshot, Studio
+from trivet.fallow.tasks.task import Task
+from trivet.fallow.thresholds import THRESHOLDS
+from trivet.sim import engine
+
+SETTLING_STEPS = range(6, 60)
+"""The fewest and the most steps that objects get to come to rest, before the clock starts."""
+FASTEST_VALID_SPEED = 200.0
+"""Of any joint, in rad/s or m/s. A can that rolls at the speed of a fall from the worktop spins more slowly."""
+FASTEST_VALID_OBJECT_M_S = 10.0
+
+
+class FallowEnvironment:
+    def __init__(self, compiled: mujoco.MjModel, task: type[Task], options: SimulatorOptions) -> None:
+        """`compiled` is never changed: episodes run in a copy."""
+        self.compiled, self.options = compiled, options
+        self.objects = [each.name for each in task.objects]
+        self.rig = Rig(copy.copy(compiled), [*self.objects, *task.fixtures])
+        self.task = task(self.rig)
+        self._studio: Studio | None = None
+
+    def reset(self, episode: EpisodeId) -> None:
+        audit = reset_audit.audit_reset(self, episode) if self.options.audit_reset else None
+        self.begin(episode)
+        self._reset_audit = audit
+
+    def begin(self, episode: EpisodeId) -> None:
+        """Reset without an audit. Episode i of a run with seed s is the same as episode 0 of one with seed s + i."""
+        rig, seed = self.rig, episode.seed + episode.index
+        instance = EpisodeId(task=self.task.name, split=episode.split, seed=seed, index=0)
+        variation.restore(self.compiled, rig)
+        drawn = variation.vary(rig, self.objects, instance.generator("variation"))
+        drawn |= self.task.reset(instance.generator("task"))
+        rig.arm.reset()
+        self._settle()
+        self.task.carrying.reset()
+
+        self.recording = Recording(rig, self.task)
+        self.cameras = {name: CameraStream(name, instance, self.studio) for name in CAMERAS}
+        self._configuration = {"task": self.task.name, "split": episode.split, "seed": seed, **drawn}
+        self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(rig.parts)}
+        self._reset_audit = None
+        self._record([], self.task.checks())
+        self._initial_state, self._start_hash = self.state(), self._hash()
+
+    def observe(self, cameras: Collection[str]) -> Observation:
+        arm, sensors, calibrations = self.rig.arm, {}, {}
+        for name, stream in self.cameras.items():
+            if (name in cameras or f"{name}_depth" in cameras) and (frame := stream.latest()):
+                images = {name: frame.rgb, f"{name}_depth": frame.depth_m}
+                sensors |= {key: image.copy() for key, image in images.items() if key in cameras}
+                calibrations[name] = frame.calibration()
+        state = {
+            "joint_pos": arm.qpos[:7].copy(),
+            "joint_vel": arm.qvel[:7].copy(),
+            "ee_pose": arm.world_from_tool.xyz_xyzw,
+            "gripper_open": np.array([arm.opening]),
+        }
+        return Observation(state, sensors, self.task.instruction, self.recording.steps * STEP_SECONDS, calibrations)
+
+    def step(self, action: Action) -> Verdict | None:
+        self.rig.arm.step(checked(action))
+        self.rig.measure_contacts()
+        failure = self._invalid_motion()
+        happenings = [] if failure else [*self.task.step(), *self.task.carrying.step()]
+        checks = self.task.checks()
+        self._record(happenings, checks)
+        return failure or self.task.unsupported() or (Verdict(outcome=Outcome.SUCCESS) if all(checks.values()) else None)
+
+    def unmet(self) -> str:
+        """A sentence that names what success still needs."""
+        return f"Not met: {', '.join(name for name, holds in self.task.checks().items() if not holds)}."
+
+    def state(self) -> dict[str, Any]:
+        data, arm = self.rig.data, self.rig.arm
+        return {
+            "joint_pos": arm.qpos[:7].tolist(),
+            "ee_pose": arm.world_from_tool.xyz_xyzw.tolist(),
+            "gripper_open": arm.opening,
+            "objects": {name: self.rig.pose(name).xyz_xyzw.tolist() for name in self.objects},
+            "qpos": data.qpos.tolist(),
+            "qvel": data.qvel.tolist(),
+            "carrying": self.task.carrying.state(),
+            "task": self.task.state(),
+        }
+
+    def evidence(self) -> Evidence:
+        series = self.recording.series()
+        measurements = {
+            "checks": {name: bool(holds) for name, holds in self.task.checks().items()},
+            "peak_contact_force_n": float(series["contact_force_n"].max()),
+            "peak_tracking_error_m": float(series["tracking_error_m"].max()),
+        }
+        return Evidence(
+            instruction=self.task.instruction,
+            configuration=self._configuration,
+            initial_state=self._initial_state,
+            final_state=self.state(),
+            start_hash=self._start_hash,
+            final_hash=self._hash(),
+            progress=len(self.recording.stages_done) / len(self.task.stages),
+            events=tuple(self.recording.events),
+            series=series | self._final_samples(),
+            measurements=measurements | ({"reset_audit": self._reset_audit} if self._reset_audit else {}),
+            images=dict(self.recording.images),
+        )
+
+    def film(
+        self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
+    ) -> Iterator[NDArray[np.uint8]]:
+        for row in rows:
+            yield self.studio().draw(Snapshot(series["qpos"][row], series["appearance"][row]), camera, height, width).rgb
+
+    def studio(self) -> Studio:
+        if self._studio is None:
+            self._studio = Studio(self.rig.model, type(self.task), self.options.renderer)
+        return self._studio
+
+    def close(self) -> None:
+        if self._studio is not None:
+            self._studio.close()
+            self._studio = None
+
+    @property
+    def _runs_cameras(self) -> bool:
+        return self.options.sensors or self.options.record_images
+
+    def _settle(self) -> None:
+        rig = self.rig
+        for step in range(1, SETTLING_STEPS.stop + 1):
+            rig.arm.hold()
+            moving = [name for name in self.objects if not rig.is_at_rest(name)]
+            if step >= SETTLING_STEPS.start and not moving:
+                break
+        if failure := self._invalid_motion():
+            raise SimulatorError(f"The {self.task.name} station could not be reset. {failure.detail}")
+        if moving:
+            raise SimulatorError(f"The {moving[0]} did not come to rest after the reset. Stand it on a level surface.")
+        rig.data.time = 0.0
+        rig.measure_contacts()
+
+    def _record(self, happenings: list[Happening], checks: dict[str, bool]) -> None:
+        snapshot = self.recording.add_row(happenings, checks)
+        for name, stream in self.cameras.items():
+            delivered = stream.advance(snapshot)
+            if delivered and self._runs_cameras and (frame := stream.latest()) and self.options.record_images:
+                self.recording.images |= frame.files(name)
+
+    def _final_samples(self) -> dict[str, NDArray[Any]]:
+        samples = {}
+        for name, stream in self.cameras.items():
+            if self._runs_cameras and (frame := stream.latest()):
+                parts = {"rgb": frame.rgb, "depth": frame.depth_m, **frame.calibration()}
+                samples |= {f"final_{name}_{part}": np.asarray(value) for part, value in parts.items()}
+        return samples
+
+    def _invalid_motion(self) -> Verdict | None:
+        rig = self.rig
+        fastest = float(np.abs(rig.data.qvel).max())
+        if reason := engine.fault(rig.data):
+            detail = "MuJoCo reported that it could not take a step."
+        elif not fastest <= FASTEST_VALID_SPEED:
+            reason, detail = "invalid_motion", f"A joint reached a speed of {fastest:.3g}."
+        elif lost := [name for name in self.objects if _is_lost(rig, name)]:
+            reason, detail = "invalid_motion", f"The {lost[0]} went faster than any fall, or through the floor."
+        else:
+            return None
+        return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason=reason, detail=detail)
+
+    def _hash(self) -> str:
+        model = self.rig.model
+        return hash_state(self.state(), model.body_mass, model.geom_friction, {"instruction": self.task.instruction})
+
+
+def _is_lost(rig: Rig, name: str) -> bool:
+    return rig.speeds(name)[0] > FASTEST_VALID_OBJECT_M_S or rig.data.joint(name).qpos[2] < -0.05

@@ -1,0 +1,148 @@
+"""How the baseline does each task."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from trivet.fallow.expert.hand import CRUISE_RAD_S, Hand, Motion, aimed
+from trivet.fallow.physics.oven import BUTTON_TOGGLE_M, dial_angle_rad
+from trivet.fallow.station import appliances
+from trivet.fallow.station.kitchen import DRAWER, DRAWER_KNOB, on_worktop
+from trivet.fallow.tasks.drawer import ITEM, DrawerTask
+from trivet.fallow.tasks.lid import LID, SAUCEPAN, LidTask
+from trivet.fallow.tasks.oven import DISH, OvenTask
+from trivet.fallow.tasks.pan import PAN, TRIVET, PanTask
+from trivet.fallow.tasks.pour import JUG, RECEIVER, PourTask
+from trivet.fallow.tasks.task import Loose
+from trivet.sim.pose import Pose, rotation_about
+
+_POURED_KG = 0.2
+_DRAWER_PULL_M = 0.22
+_DIAL_STROKE_RAD = math.radians(120)
+
+
+def lid(hand: Hand, task: LidTask) -> Motion:
+    yield from _pick_up(hand, LID, round_grip=True, lift_m=0.13)
+    yield from _put_on(hand, LID, hand.rig.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
+
+
+def pan(hand: Hand, task: PanTask) -> Motion:
+    yield from _pick_up(hand, PAN, lift_m=0.06)
+    yield from _put_on(hand, PAN, hand.rig.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
+
+
+def drawer(hand: Hand, task: DrawerTask) -> Motion:
+    yield from _slide_drawer(hand, _DRAWER_PULL_M)
+    yield from hand.shift((0, 0, 0.12))
+    yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2, standoff_m=0.14)
+    yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.46, -0.3)))
+    yield from hand.move(aimed(hand.rig.data.site(DRAWER_KNOB).xpos + np.array([-0.05, 0, 0.24]), 45))
+    yield from _slide_drawer(hand, 0.002)
+
+
+def pour(hand: Hand, task: PourTask) -> Motion:
+    start, jug, cavity = hand.rig.pose(JUG.name), task.pouring.jug, JUG.cavity
+    to_keep_kg = jug.water_kg - _POURED_KG
+    yield from _pick_up(hand, JUG, pitch_deg=45, lift_m=0.1)
+
+    # The jug turns about its lip, which sinks as far as keeps the jug's base above the receiver's rim.
+    jug_from_tool = hand.carrying(JUG.name, Pose.at((0, 0, 0)))
+    lip_from_jug = Pose.at((cavity.radius_m, 0, -cavity.rim_m))
+    above_rim = hand.rig.pose(RECEIVER.name).apply((0, 0, RECEIVER.cavity.rim_m + 0.02))
+
+    def tipped(tilt_rad: float) -> Pose:
+        lip = Pose.at(above_rim, start.yaw_rad).advanced((0.015, 0, cavity.rim_m * math.cos(tilt_rad)))
+        return Pose(lip.position, lip.rotation @ rotation_about((0, -tilt_rad, 0))) @ lip_from_jug @ jug_from_tool
+
+    yield from hand.move(tipped(0.0))
+    yield from hand.follow(lambda share: tipped(share * math.pi / 2), 5.0, until=lambda: jug.capacity_kg < to_keep_kg)
+    yield from hand.wait(1.0)
+    tilt_rad = jug.tilt_rad
+    yield from hand.follow(lambda share: tipped((1 - share) * tilt_rad), tilt_rad / CRUISE_RAD_S)
+    yield from hand.put_down(JUG.name, start, from_height_m=0.1)
+    yield from hand.let_go()
+
+
+def oven(hand: Hand, task: OvenTask) -> Motion:
+    yield from _pick_up(hand, DISH, pitch_deg=45, lift_m=0.08)
+    rack = hand.rig.pose(appliances.RACK)
+    on_rack = rack @ Pose.at((-0.02, 0, 0), math.pi)
+    before_oven = hand.carrying(DISH.name, on_rack.advanced((0.26, 0, 0.015)))
+    yield from hand.move(before_oven.shifted((0, hand.pose.position[1] - before_oven.position[1], 0)))
+    yield from hand.move(before_oven)
+    yield from hand.put_down(DISH.name, on_rack, from_height_m=0.015)
+    yield from hand.let_go(retreat_m=0.04)
+    yield from hand.shift((-0.12, 0, 0))
+    yield from _close_door(hand)
+    yield from _turn_dial(hand, task)
+    yield from _press_button(hand)
+
+
+def _pick_up(
+    hand: Hand, thing: Loose, lift_m: float, pitch_deg: float = 90, round_grip: bool = False, standoff_m: float = 0.08
+) -> Motion:
+    pose = hand.rig.pose(thing.name)
+    yaw_rad = 0.0 if round_grip else pose.yaw_rad + math.pi
+    yield from hand.grasp(aimed(pose.apply(thing.design.grasps[0].position_m), pitch_deg, yaw_rad), standoff_m)
+    yield from hand.shift((0, 0, lift_m))
+
+
+def _put_on(hand: Hand, thing: Loose, place: Pose) -> Motion:
+    yield from hand.put_down(thing.name, Pose.at(place.position, hand.rig.pose(thing.name).yaw_rad))
+    yield from hand.let_go()
+
+
+def _slide_drawer(hand: Hand, to_m: float) -> Motion:
+    rig = hand.rig
+    yield from hand.grasp(aimed(rig.data.site(DRAWER_KNOB).xpos.copy(), 40), 0.06)
+    yield from hand.shift((rig.joint(DRAWER) - to_m, 0, 0))
+    yield from hand.let_go(retreat_m=0.06)
+
+
+def _close_door(hand: Hand) -> Motion:
+    """Reach over the open door, and push its outer face round with closed fingers."""
+    rig, (thickness, _, height) = hand.rig, appliances.DOOR_SIZE_M
+    open_rad = rig.joint(appliances.DOOR)
+    shut = rig.pose(appliances.DOOR) @ Pose.at((0, 0, 0), open_rad)
+
+    def pushing(angle_rad: float, gap_m: float = 0.0) -> Pose:
+        point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.27, height - 0.02))
+        return aimed(point, 50, -0.5 * angle_rad)
+
+    behind = pushing(open_rad, 0.03)
+    hand.opening = 0.0
+    yield from hand.shift((0, 0, behind.position[2] + 0.08 - hand.pose.position[2]))
+    yield from hand.move(behind.shifted((0, 0, 0.08)))
+    yield from hand.move(behind)
+    yield from hand.move(pushing(open_rad))
+    yield from hand.follow(lambda share: pushing((1 - share) * open_rad + share * 0.05), 0.27 * open_rad / 0.13)
+    yield from hand.move(pushing(-0.05), 0.03, until=lambda: rig.joint(appliances.DOOR) < math.radians(0.7))
+    yield from hand.shift((-0.05, 0, 0.06))
+
+
+def _turn_dial(hand: Hand, task: OvenTask) -> Motion:
+    """In equal strokes, each of which starts with the wrist wound back by half."""
+    goal_rad, rig = dial_angle_rad(task.asked_c), hand.rig
+    knob = _control(hand, appliances.DIAL).advanced((0, 0, 0.01 - appliances.DIAL_HEIGHT_M))
+    hand.opening = 0.8
+    for strokes_left in range(math.ceil((goal_rad - task.oven.dial_rad) / _DIAL_STROKE_RAD - 0.01), 0, -1):
+        stroke_rad = (goal_rad - rig.joint(appliances.DIAL)) / strokes_left
+        yield from hand.grasp(knob @ Pose.at((0, 0, 0), -stroke_rad / 2), 0.04)
+        yield from hand.move(knob @ Pose.at((0, 0, 0), stroke_rad / 2))
+        yield from hand.let_go(0.8, 0.04)
+
+
+def _press_button(hand: Hand) -> Motion:
+    rig = hand.rig
+    face = _control(hand, appliances.BUTTON).advanced((0, 0, -appliances.BUTTON_HEIGHT_M))
+    hand.opening = 0.0
+    yield from hand.move(face.advanced((0, 0, -0.03)))
+    yield from hand.move(face, 0.02, until=lambda: rig.joint(appliances.BUTTON) > BUTTON_TOGGLE_M)
+    yield from hand.move(face.advanced((0, 0, -0.05)))
+
+
+def _control(hand: Hand, name: str) -> Pose:
+    """Where it meets the fascia, with the fascia's axes."""
+    return Pose(hand.rig.pose(name).position, hand.rig.pose(appliances.FASCIA).rotation)

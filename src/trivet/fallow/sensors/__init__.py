@@ -1,0 +1,1 @@
+"""The fixed and wrist RGB-D cameras."""
