@@ -17,7 +17,7 @@ _HORIZON = "v1.0"
 _SUMMARIES = {
     "lid": "Put a lid on a saucepan",
     "pan": "Move a hot pan onto a trivet",
-    "drawer": "Open a drawer, take out a can and close it",
+    "drawer": "Open a drawer, take out a jar and close it",
     "pour": "Pour a measure of water from a jug",
     "oven": "Load an oven, close it, set it and switch it on",
 }

@@ -29,7 +29,7 @@ from trivet.sim import engine
 SETTLING_STEPS = range(6, 60)
 """The fewest and the most steps that objects get to come to rest, before the clock starts."""
 FASTEST_VALID_SPEED = 200.0
-"""Of any joint, in rad/s or m/s. A can that rolls at the speed of a fall from the worktop spins more slowly."""
+"""Of any joint, in rad/s or m/s. A jar that rolls at the speed of a fall from the worktop spins more slowly."""
 FASTEST_VALID_OBJECT_M_S = 10.0
 
 
@@ -88,7 +88,9 @@ class FallowEnvironment:
         happenings = [] if failure else [*self.task.step(), *self.task.carrying.step()]
         checks = self.task.checks()
         self._record(happenings, checks)
-        return failure or self.task.unsupported() or (Verdict(outcome=Outcome.SUCCESS) if all(checks.values()) else None)
+        return (
+            failure or self.task.unsupported() or (Verdict(outcome=Outcome.SUCCESS) if all(checks.values()) else None)
+        )
 
     def unmet(self) -> str:
         """A sentence that names what success still needs."""
@@ -132,7 +134,9 @@ class FallowEnvironment:
         self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
     ) -> Iterator[NDArray[np.uint8]]:
         for row in rows:
-            yield self.studio().draw(Snapshot(series["qpos"][row], series["appearance"][row]), camera, height, width).rgb
+            yield (
+                self.studio().draw(Snapshot(series["qpos"][row], series["appearance"][row]), camera, height, width).rgb
+            )
 
     def studio(self) -> Studio:
         if self._studio is None:

@@ -41,7 +41,9 @@ class Rig:
         """With elliptic cones, a contact's first row of constraint force is its normal force."""
         contact, forces = self.data.contact, self.data.efc_force.tolist()
         self.forces_n, self._pressing = {}, {}
-        for (first, second), row in zip(self.part_of_geom[contact.geom].tolist(), contact.efc_address.tolist(), strict=True):
+        for (first, second), row in zip(
+            self.part_of_geom[contact.geom].tolist(), contact.efc_address.tolist(), strict=True
+        ):
             if row >= 0 and forces[row] > 0 and first != second:
                 pair = (first, second) if first < second else (second, first)
                 self.forces_n[pair] = self.forces_n.get(pair, 0.0) + forces[row]

@@ -93,7 +93,11 @@ class Session:
             if isinstance(chosen, Verdict):
                 self._end(chosen)
             else:
-                yield {"kind": chosen.kind, "values": chosen.values[:7].tolist(), "gripper_open": chosen.values[7].item()}
+                yield {
+                    "kind": chosen.kind,
+                    "values": chosen.values[:7].tolist(),
+                    "gripper_open": chosen.values[7].item(),
+                }
 
     @property
     def series(self) -> Mapping[str, NDArray[Any]]:

@@ -58,7 +58,9 @@ class Hand:
             until,
         )
 
-    def follow(self, path: Callable[[float], Pose], seconds: float, until: Callable[[], object] | None = None) -> Motion:
+    def follow(
+        self, path: Callable[[float], Pose], seconds: float, until: Callable[[], object] | None = None
+    ) -> Motion:
         """Along `path` from 0 to 1, never faster than a steady pace would be over `seconds`."""
         steps = math.ceil((seconds + _RAMP_SECONDS) / STEP_SECONDS)
         from_an_end = np.minimum(np.arange(steps), np.arange(steps)[::-1]) + 0.5

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from trivet.fallow.expert.hand import CRUISE_RAD_S, Hand, Motion, aimed
+from trivet.fallow.expert.hand import CRUISE_M_S, CRUISE_RAD_S, Hand, Motion, aimed
 from trivet.fallow.physics.oven import BUTTON_TOGGLE_M, dial_angle_rad
 from trivet.fallow.station import appliances
 from trivet.fallow.station.kitchen import DRAWER, DRAWER_KNOB, on_worktop
@@ -37,7 +37,7 @@ def drawer(hand: Hand, task: DrawerTask) -> Motion:
     yield from _slide_drawer(hand, _DRAWER_PULL_M)
     yield from hand.shift((0, 0, 0.12))
     yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2, standoff_m=0.14)
-    yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.46, -0.3)))
+    yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.52, -0.3)))
     yield from hand.move(aimed(hand.rig.data.site(DRAWER_KNOB).xpos + np.array([-0.05, 0, 0.24]), 45))
     yield from _slide_drawer(hand, 0.002)
 
@@ -45,7 +45,7 @@ def drawer(hand: Hand, task: DrawerTask) -> Motion:
 def pour(hand: Hand, task: PourTask) -> Motion:
     start, jug, cavity = hand.rig.pose(JUG.name), task.pouring.jug, JUG.cavity
     to_keep_kg = jug.water_kg - _POURED_KG
-    yield from _pick_up(hand, JUG, pitch_deg=45, lift_m=0.1)
+    yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
 
     # The jug turns about its lip, which sinks as far as keeps the jug's base above the receiver's rim.
     jug_from_tool = hand.carrying(JUG.name, Pose.at((0, 0, 0)))
@@ -108,8 +108,8 @@ def _close_door(hand: Hand) -> Motion:
     shut = rig.pose(appliances.DOOR) @ Pose.at((0, 0, 0), open_rad)
 
     def pushing(angle_rad: float, gap_m: float = 0.0) -> Pose:
-        point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.27, height - 0.02))
-        return aimed(point, 50, -0.5 * angle_rad)
+        point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.375, height - 0.012))
+        return aimed(point, 55)
 
     behind = pushing(open_rad, 0.03)
     hand.opening = 0.0
@@ -117,7 +117,7 @@ def _close_door(hand: Hand) -> Motion:
     yield from hand.move(behind.shifted((0, 0, 0.08)))
     yield from hand.move(behind)
     yield from hand.move(pushing(open_rad))
-    yield from hand.follow(lambda share: pushing((1 - share) * open_rad + share * 0.05), 0.27 * open_rad / 0.13)
+    yield from hand.follow(lambda share: pushing((1 - share) * open_rad + share * 0.05), 0.375 * open_rad / CRUISE_M_S)
     yield from hand.move(pushing(-0.05), 0.03, until=lambda: rig.joint(appliances.DOOR) < math.radians(0.7))
     yield from hand.shift((-0.05, 0, 0.06))
 

@@ -17,7 +17,8 @@ _DAMPING_SQUARED = 2e-4
 _MAX_LEAD_RAD = 0.06
 """How far inverse kinematics may put a drive's target from its joint. It bounds the speed toward a pose out of reach."""
 _MAX_FEEDFORWARD_RAD_S = 1.5
-_POSTURE_GAIN = 1.0
+_POSTURE_GAINS = (0.0, 0.0, 2.0, 0.2, 0.2, 0.2, 0.0)
+"""Per second. Mostly they keep the elbow above the line from shoulder to wrist."""
 
 
 class Targets(NamedTuple):
@@ -102,7 +103,7 @@ def _inverse_kinematics(
         task[row] = twist[row]
         pace += abs(twist[row]) * (8.0 if row < 3 else 2.0)
     for joint in range(7):
-        offsets[joint] = _POSTURE_GAIN * min(pace, 1.0) * (HOME_RAD[joint] - robot.qpos[joint])
+        offsets[joint] = _POSTURE_GAINS[joint] * min(pace, 1.0) * (HOME_RAD[joint] - robot.qpos[joint])
         for row in range(6):
             task[row] -= jacobian_t[joint, row] * offsets[joint]
     _least_squares(task, speeds, matrices, vectors[3])

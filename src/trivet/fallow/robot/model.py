@@ -78,7 +78,11 @@ def _fit_fingers(spec: mujoco.MjSpec) -> None:
         pad.size, pad.priority, pad.friction = (0.0085, 0.004, 0.01), 1, (PAD_FRICTION, 0.01, 0.0001)
         pad.solref, pad.solimp = _FIRM_SOLREF, _FIRM_SOLIMP
     coupling = spec.add_equality(
-        name="fingers", type=mujoco.mjtEq.mjEQ_JOINT, objtype=mujoco.mjtObj.mjOBJ_JOINT, name1=FINGERS[0], name2=FINGERS[1]
+        name="fingers",
+        type=mujoco.mjtEq.mjEQ_JOINT,
+        objtype=mujoco.mjtObj.mjOBJ_JOINT,
+        name1=FINGERS[0],
+        name2=FINGERS[1],
     )
     coupling.data[:5] = 0, -1, 0, 0, 0
     coupling.solref, coupling.solimp = _FIRM_SOLREF, _FIRM_SOLIMP

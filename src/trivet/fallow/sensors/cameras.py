@@ -48,7 +48,10 @@ class Frame:
     def files(self, camera: str) -> dict[str, bytes]:
         """Two PNG files. Depth is in 16-bit millimetres, which loses nothing."""
         millimetres = np.rint(1000 * self.depth_m).astype(np.uint16)
-        return {f"{camera}-{self.number:04d}.png": _png(self.rgb), f"{camera}_depth-{self.number:04d}.png": _png(millimetres)}
+        return {
+            f"{camera}-{self.number:04d}.png": _png(self.rgb),
+            f"{camera}_depth-{self.number:04d}.png": _png(millimetres),
+        }
 
 
 class CameraStream:

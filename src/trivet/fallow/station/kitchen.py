@@ -26,9 +26,9 @@ DRAWER = "drawer_tray"
 DRAWER_KNOB = "drawer_knob"
 """A site in the middle of the knob."""
 SURFACE_FRICTION = estimate("worktop", "friction", 0.5, "1", "Of every surface in the station")
-WALL_AHEAD_M = 0.985
+WALL_AHEAD_M = 1.04
 """From the robot's base to the wall behind the worktop."""
-DRAWER_LEFT_M = -0.42
+DRAWER_LEFT_M = -0.48
 
 STYLE = dataclasses.replace(
     numbered_style(0),
@@ -51,9 +51,13 @@ _UNIT_M = 0.5
 _UNITS_LEFT_M = DRAWER_LEFT_M + _UNIT_M * np.arange(-2, 5)
 _ROOM_M = (4.0, _UNIT_M * len(_UNITS_LEFT_M))
 _CLUTTER = (
-    ("kettle", 2, 0.8, 0.86, 2.2),
-    ("pot", 3, 0.78, 1.25, 1.2),
-    ("crock", 3, 0.87, -0.72, 0.0),
+    ("kettle", 2, 0.88, 0.7, 2.2),
+    ("pot", 3, 0.84, 1.1, 1.2),
+    ("wine", 0, 0.97, -0.44, 0.0),
+    ("syrup", 1, 0.96, -0.35, 0.0),
+    ("shaker", 0, 0.97, -0.27, 0.0),
+    ("cutting_board", 0, 0.88, -0.74, 1.5),
+    ("cereal", 0, 0.96, -1.1, 1.5),
 )
 """Category, instance, metres ahead and to the left, and yaw. All stand out of the way, and are fixed."""
 
@@ -76,8 +80,10 @@ def add_kitchen(scene: Scene) -> None:
     _add_drawer(scene)
     _add_pedestal(scene)
     _add_clutter(scene)
-    _add_camera(scene, "fixed", on_worktop(-0.02, -0.86, 0.68), on_worktop(0.52, -0.05, 0.06), FIELDS_OF_VIEW_DEG["fixed"])
-    _add_camera(scene, "overview", on_worktop(-0.75, -1.2, 0.85), on_worktop(0.42, -0.02, 0.1), 40)
+    _add_camera(
+        scene, "fixed", on_worktop(0.08, -0.98, 0.72), on_worktop(0.52, -0.12, 0.04), FIELDS_OF_VIEW_DEG["fixed"]
+    )
+    _add_camera(scene, "overview", on_worktop(-0.5, -1.42, 0.85), on_worktop(0.46, -0.06, 0.16), 42)
 
 
 def _on_floor(ahead_m: float, left_m: float) -> Array:
@@ -100,11 +106,15 @@ def _add_floor_units(units: Part) -> None:
 def _add_wall(units: Part) -> None:
     depth, bottom = cabinets.WALL_UNIT_DEPTH_M, cabinets.WALL_UNIT_UNDERSIDE_M
     top = bottom + cabinets.WALL_UNIT_HEIGHT_M
-    tiles = (_ROOM_M[1], 0.008, bottom - WORKTOP_HEIGHT_M), (-_UNITS_LEFT_M.mean(), -0.004, (bottom + WORKTOP_HEIGHT_M) / 2)
+    tiles = (
+        (_ROOM_M[1], 0.008, bottom - WORKTOP_HEIGHT_M),
+        (-_UNITS_LEFT_M.mean(), -0.004, (bottom + WORKTOP_HEIGHT_M) / 2),
+    )
     units.show(shapes.box(*tiles), STYLE.backsplash)
     room.add_window(units, 1.2, bottom + 0.015, top - 0.05, -_UNITS_LEFT_M[3])
     for left in (*_UNITS_LEFT_M[:2], *_UNITS_LEFT_M[5:]):
         units.slab((_UNIT_M, depth, top - bottom), (-left, -depth / 2, (top + bottom) / 2), STYLE.upper_fronts)
+        cabinets.add_reveal(units, _UNIT_M, top - bottom, (-left, -depth - 0.001, (top + bottom) / 2))
         _add_fixed_front(units, STYLE.upper_fronts, -left, -depth, bottom, top, (0.2, bottom + 0.07))
 
 

@@ -18,29 +18,29 @@ from trivet.kitchen.parts import Scene
 from trivet.sim.geoms import VISUAL
 from trivet.sim.pose import Array
 
-_STREAM = tuple(f"stream_{index}" for index in range(5))
+STREAM = tuple(f"stream_{index}" for index in range(5))
 _RGB = (0.45, 0.66, 0.85)
 
 
 def add_water(scene: Scene, jug: str, receiver: str) -> None:
     """Specks inside the vessels' floors, until they are given a size."""
     material = scene.material_name(materials.Material(_RGB, specular=0.9, shininess=0.9))
-    for body, names in ((jug, (f"{jug}_water", *_STREAM)), (receiver, (f"{receiver}_water",))):
+    for body, names in ((jug, (f"{jug}_water", *STREAM)), (receiver, (f"{receiver}_water",))):
         for name in names:
-            kind = mujoco.mjtGeom.mjGEOM_CAPSULE if name in _STREAM else mujoco.mjtGeom.mjGEOM_ELLIPSOID
+            kind = mujoco.mjtGeom.mjGEOM_CAPSULE if name in STREAM else mujoco.mjtGeom.mjGEOM_ELLIPSOID
             speck = {"size": (1e-4,) * 3, "pos": (0, 0, 0.002)}
             scene.spec.body(body).add_geom(name=name, type=kind, material=material, **speck, **VISUAL)
 
 
 def describe_stream(packets: Sequence[Packet]) -> list[float]:
     """Position, velocity and mass of each of the newest packets, then zeros."""
-    numbers = [value for p in packets[-len(_STREAM) :] for value in (*p.position_m, *p.velocity_m_s, p.mass_kg)]
-    return numbers + [0.0] * (7 * len(_STREAM) - len(numbers))
+    numbers = [value for p in packets[-len(STREAM) :] for value in (*p.position_m, *p.velocity_m_s, p.mass_kg)]
+    return numbers + [0.0] * (7 * len(STREAM) - len(numbers))
 
 
 def show_stream(model: mujoco.MjModel, data: mujoco.MjData, description: Array) -> None:
     """Each packet is a rod over the distance that it will fall in the next step."""
-    for name, packet in zip(_STREAM, description.reshape(-1, 7), strict=True):
+    for name, packet in zip(STREAM, description.reshape(-1, 7), strict=True):
         model.geom(name).size = 1e-4
         if packet[6] > 0:
             fall = (packet[3:6] + model.opt.gravity * STEP_SECONDS / 2) * STEP_SECONDS

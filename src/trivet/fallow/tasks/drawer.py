@@ -1,4 +1,4 @@
-"""Take the can out of the drawer, and shut the drawer again."""
+"""Take the jar out of the drawer, and shut the drawer again."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from trivet.fallow.station.kitchen import DRAWER, DRAWER_LEFT_M, WORKTOP, on_wor
 from trivet.fallow.tasks.task import Loose, Task
 from trivet.fallow.thresholds import THRESHOLDS
 
-ITEM = Loose("item", "can", on_worktop(0.49, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
+ITEM = Loose("item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
 
 
 class DrawerTask(Task):
     name = "drawer"
-    instruction = "Open the drawer, put the can on the worktop, and close the drawer."
+    instruction = "Open the drawer, put the jar on the worktop, and close the drawer."
     objects = (ITEM,)
     stages = ("opened_drawer", "reached", "grasped", "lifted", "placed", "rested", "closed_drawer")
 

@@ -9,8 +9,8 @@ from trivet.fallow.station.kitchen import on_worktop
 from trivet.fallow.tasks.task import Loose, Task
 from trivet.fallow.thresholds import THRESHOLDS
 
-LID = Loose("lid", "saucepan_lid", on_worktop(0.52, -0.17))
-SAUCEPAN = Loose("saucepan", "saucepan", on_worktop(0.56, 0.13), yaw_rad=math.radians(110))
+LID = Loose("lid", "saucepan_lid", on_worktop(0.56, -0.17))
+SAUCEPAN = Loose("saucepan", "saucepan", on_worktop(0.59, 0.13), yaw_rad=math.radians(110))
 
 
 class LidTask(Task):

@@ -21,7 +21,7 @@ from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
 
-DISH = Loose("dish", "oven_dish", on_worktop(0.55, -0.26))
+DISH = Loose("dish", "oven_dish", on_worktop(0.62, -0.28))
 ASKED_SETTINGS_C = (150, 175, 200, 225)
 
 
@@ -29,6 +29,7 @@ class OvenTask(Task):
     name = "oven"
     objects = (DISH,)
     fixtures = (OVEN, RACK, DOOR, DIAL, BUTTON)
+    geoms = (appliances.POWER_LAMP, appliances.ELEMENT_GLOW)
     stages = (*Task.stages, "closed_door", "set_dial", "powered", "heating")
 
     def __init__(self, rig: Rig) -> None:
@@ -37,7 +38,7 @@ class OvenTask(Task):
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
-        appliances.add_oven(scene, on_worktop(0.66, 0.15))
+        appliances.add_oven(scene, on_worktop(0.72, 0.12))
         super().furnish(scene)
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
@@ -78,7 +79,7 @@ class OvenTask(Task):
 
     @classmethod
     def dress(cls, model: mujoco.MjModel, data: mujoco.MjData, appearance: Array) -> None:
-        for name, lit in zip((appliances.POWER_LAMP, appliances.ELEMENT_GLOW), appearance, strict=True):
+        for name, lit in zip(cls.geoms, appearance, strict=True):
             model.geom(name).rgba = 1.0, 0.35, 0.08, lit
 
     def _dial_error_deg(self) -> float:

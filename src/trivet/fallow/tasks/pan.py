@@ -18,9 +18,10 @@ from trivet.fallow.tasks.task import Loose, Task
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 
-_HOB_AT_M = (0.64, 0.18)
+_HANDLE = "pan_handle"
+_HOB_AT_M = (0.68, 0.18)
 PAN = Loose("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M))
-TRIVET = Loose("trivet", "trivet", on_worktop(0.62, -0.2))
+TRIVET = Loose("trivet", "trivet", on_worktop(0.66, -0.2))
 
 
 class PanTask(Task):
@@ -28,6 +29,7 @@ class PanTask(Task):
     instruction = "Move the hot pan from the hob onto the trivet."
     objects = (PAN, TRIVET)
     fixtures = (HOB,)
+    geoms = (_HANDLE,)
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
@@ -41,7 +43,7 @@ class PanTask(Task):
     def step(self) -> list[Happening]:
         forces = self.rig.pressing_on(PAN.name)
         by_robot, by_trivet = sum(forces.get(part, 0.0) for part in ROBOT_PARTS), forces.get(TRIVET.name, 0.0)
-        on_handle = self.rig.contacts.normal_force_n(f"{PAN.name}_handle", ROOT) if by_robot else 0.0
+        on_handle = self.rig.contacts.normal_force_n(_HANDLE, ROOT) if by_robot else 0.0
         by_others = sum(forces.values()) - by_robot - by_trivet
         self.heat.step(PanContacts(on_handle, by_robot - on_handle, by_trivet, by_others), STEP_SECONDS)
         return []

@@ -19,8 +19,8 @@ from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
 
-JUG = Loose("jug", "jug", on_worktop(0.56, -0.17))
-RECEIVER = Loose("receiver", "crock", on_worktop(0.6, 0.08))
+JUG = Loose("jug", "jug", on_worktop(0.64, -0.17))
+RECEIVER = Loose("receiver", "crock", on_worktop(0.66, 0.08))
 FILL_KG = (0.3, 0.4)
 WATER_C = (15.0, 85.0)
 
@@ -29,6 +29,7 @@ class PourTask(Task):
     name = "pour"
     instruction = "Pour 200 grams of water from the jug into the crock, then put the jug down."
     objects = (JUG, RECEIVER)
+    geoms = (*water.STREAM, "jug_water", "receiver_water")
     stages = ("reached", "grasped", "lifted", "poured", "placed", "rested")
 
     def __init__(self, rig: Rig) -> None:

@@ -51,6 +51,8 @@ class Task:
     """The first is the one to be carried."""
     fixtures: ClassVar[tuple[str, ...]] = ()
     """Bodies, besides the objects, whose contacts are told apart."""
+    geoms: ClassVar[tuple[str, ...]] = ()
+    """Those that the task finds by name, and that an edited stage must therefore keep."""
     stages: ClassVar[tuple[str, ...]] = ("reached", "grasped", "lifted", "placed", "rested")
     """The checks that measure progress."""
 

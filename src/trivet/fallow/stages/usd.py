@@ -1,0 +1,108 @@
+"""USD, through MuJoCo's own converter. What that drops on the way is put back from the built-in station."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import mujoco
+
+from trivet.contract.errors import missing_extra
+from trivet.sim.geoms import COLLIDER, VISUAL
+
+_CAMERA_FIELDS = ("name", "pos", "quat", "fovy")
+_LIGHT_FIELDS = ("name", "type", "pos", "dir", "ambient", "diffuse", "specular", "castshadow")
+_EQUALITY_FIELDS = ("name", "type", "objtype", "name1", "name2", "data", "solref", "solimp")
+
+
+def convert(mjcf: Path, to: Path, texture_folder: str) -> None:
+    _require_extra()
+    from pxr import Sdf, Usd, UsdUtils
+
+    with _no_warnings():
+        stage = Usd.Stage.Open(str(mjcf))
+    layer = Sdf.Layer.CreateAnonymous()
+    layer.TransferContent(stage.GetRootLayer())
+    UsdUtils.ModifyAssetPaths(layer, lambda asset: f"./{texture_folder}/{Path(asset).name}")
+    layer.Export(str(to))
+
+
+def read(path: Path, built_in: mujoco.MjSpec) -> mujoco.MjSpec:
+    _require_extra()
+    with _no_warnings():
+        spec = mujoco.MjSpec.from_file(str(path))
+    built_in.compile()
+    _restore_names(spec, built_in)
+    _restore_physics(spec, built_in)
+    _restore_looks(spec, built_in)
+    return spec
+
+
+def _require_extra() -> None:
+    if not importlib.util.find_spec("mujoco._usd"):
+        raise missing_extra("A USD stage", "usd")
+
+
+@contextlib.contextmanager
+def _no_warnings() -> Iterator[None]:
+    """MuJoCo's reader warns, once for every mesh, of an attribute that its own writer has just written."""
+    handler = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda message: None)
+    try:
+        yield
+    finally:
+        mujoco.set_mju_user_warning(handler)
+
+
+def _leaf(prim_path: str) -> str:
+    return PurePosixPath(prim_path.removesuffix("/Mesh")).name
+
+
+def _restore_names(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
+    """The reader names everything by its prim path. Whatever was added to the file keeps that name."""
+    renamed = {}
+    for kind in ("bodies", "joints", "geoms", "sites", "actuators"):
+        unclaimed = {element.name for element in getattr(built_in, kind)} - {"", "world"}
+        for element in getattr(spec, kind):
+            if (name := _leaf(element.name)) in unclaimed:
+                unclaimed.remove(name)
+                renamed[element.name] = element.name = name
+    for joint in spec.joints:
+        if not joint.name:
+            joint.name = joint.parent.name
+    for actuator in spec.actuators:
+        actuator.target = renamed.get(actuator.target, actuator.target)
+    for pair in spec.excludes:
+        pair.bodyname1, pair.bodyname2 = (renamed.get(name, name) for name in (pair.bodyname1, pair.bodyname2))
+
+
+def _restore_physics(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
+    spec.option.integrator = built_in.option.integrator
+    for equality in built_in.equalities:
+        spec.add_equality(**_fields(equality, _EQUALITY_FIELDS))
+    for geom in spec.geoms:
+        geom.group = (COLLIDER if geom.contype or geom.conaffinity else VISUAL)["group"]
+        if (original := built_in.geom(geom.name)) and geom.conaffinity:
+            geom.contype = original.contype
+
+
+def _restore_looks(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
+    for camera in built_in.cameras:
+        if body := spec.body(camera.parent.name):
+            body.add_camera(**_fields(camera, _CAMERA_FIELDS))
+    for light in built_in.lights:
+        spec.worldbody.add_light(**_fields(light, _LIGHT_FIELDS))
+    spec.visual, spec.stat.extent = built_in.visual, built_in.stat.extent
+    for material in spec.materials:
+        if original := built_in.material(_leaf(material.name)):
+            material.specular, material.shininess = original.specular, original.shininess
+            material.emission = original.emission
+            if any(original.textures):  # A texture takes the place of the colour that tinted it.
+                material.rgba = original.rgba
+
+
+def _fields(element: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(element, name) for name in names}
