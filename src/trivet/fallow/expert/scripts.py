@@ -108,8 +108,8 @@ def _close_door(hand: Hand) -> Motion:
     shut = rig.pose(appliances.DOOR) @ Pose.at((0, 0, 0), open_rad)
 
     def pushing(angle_rad: float, gap_m: float = 0.0) -> Pose:
-        point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.375, height - 0.012))
-        return aimed(point, 55)
+        point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.375, height - 0.006))
+        return aimed(point, 75)
 
     behind = pushing(open_rad, 0.03)
     hand.opening = 0.0

@@ -35,6 +35,7 @@ def read(path: Path, built_in: mujoco.MjSpec) -> mujoco.MjSpec:
     with _no_warnings():
         spec = mujoco.MjSpec.from_file(str(path))
     built_in.compile()
+    _tell_visuals_from_colliders(spec, path)
     _restore_names(spec, built_in)
     _restore_physics(spec, built_in)
     _restore_looks(spec, built_in)
@@ -61,6 +62,17 @@ def _leaf(prim_path: str) -> str:
     return PurePosixPath(prim_path.removesuffix("/Mesh")).name
 
 
+def _tell_visuals_from_colliders(spec: mujoco.MjSpec, path: Path) -> None:
+    """The reader makes every mesh collide and weigh, whatever the file says."""
+    from pxr import Usd, UsdPhysics
+
+    stage = Usd.Stage.Open(str(path))
+    for geom in spec.geoms:
+        collides = stage.GetPrimAtPath(geom.name).HasAPI(UsdPhysics.CollisionAPI)
+        for field, value in ({"group": COLLIDER["group"]} if collides else VISUAL).items():
+            setattr(geom, field, value)
+
+
 def _restore_names(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
     """The reader names everything by its prim path. Whatever was added to the file keeps that name."""
     renamed = {}
@@ -75,16 +87,16 @@ def _restore_names(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
             joint.name = joint.parent.name
     for actuator in spec.actuators:
         actuator.target = renamed.get(actuator.target, actuator.target)
-    for pair in spec.excludes:
-        pair.bodyname1, pair.bodyname2 = (renamed.get(name, name) for name in (pair.bodyname1, pair.bodyname2))
 
 
 def _restore_physics(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
     spec.option.integrator = built_in.option.integrator
     for equality in built_in.equalities:
         spec.add_equality(**_fields(equality, _EQUALITY_FIELDS))
+    for pair in built_in.excludes:
+        if spec.body(pair.bodyname1) and spec.body(pair.bodyname2):
+            spec.add_exclude(bodyname1=pair.bodyname1, bodyname2=pair.bodyname2)
     for geom in spec.geoms:
-        geom.group = (COLLIDER if geom.contype or geom.conaffinity else VISUAL)["group"]
         if (original := built_in.geom(geom.name)) and geom.conaffinity:
             geom.contype = original.contype
 
