@@ -106,6 +106,12 @@ def _pack(triangles: shapes.Triangles) -> NDArray[np.float32]:
     return rows.reshape(-1, LANES, 24).transpose(0, 2, 1).reshape(-1, BATCH)
 
 
+def unpack(geometry: Geometry, first_batch: int, batches: int) -> shapes.Triangles:
+    rows = geometry.batches.reshape(-1, 24, LANES)[first_batch:][:batches].swapaxes(1, 2).reshape(-1, 24)
+    rows = rows[rows.any(axis=1)]
+    return np.dstack([part.reshape(len(rows), 3, -1) for part in np.split(rows, [9, 18], axis=1)])
+
+
 class _Meshes(NamedTuple):
     """The model's `mesh_` arrays."""
 

@@ -74,11 +74,12 @@ def place_geoms(
     rotations: Any,
     eye_from_world: Any,
     lens: Lens,
+    cull: bool,
     instances: Any,
-    order: Any,
-) -> int:
-    """Fills `instances` with those in view, and `order` with keys that sort each layer from near to far."""
-    count = 0
+    sort_keys: Any,
+) -> tuple[int, int]:
+    """Returns how many instances there are, and how many opaque. The keys sort them by layer, then from near to far."""
+    count = opaque = 0
     for geom in range(len(model.geom_type)):
         if model.geom_group[geom] >= _VISIBLE_GROUPS or rgba_of(model, geom)[3] == 0:
             continue
@@ -88,7 +89,7 @@ def place_geoms(
             sizes = size[0], size[0], size[0 if kind == SPHERE else 1]
         matrix = instance.eye_from_shape
         _pose(matrix, eye_from_world, positions[geom], rotations[geom])
-        instance.inside_out = kind == PLANE and _offset_along(matrix, 2) > 0
+        instance.inside_out = cull and kind == PLANE and _offset_along(matrix, 2) > 0
         distance = math.sqrt(matrix[0, 3] ** 2 + matrix[1, 3] ** 2 + matrix[2, 3] ** 2)
         if SPHERE <= kind <= BOX:
             _scale(instance, sizes[0], sizes[1], sizes[0] if kind == CAPSULE else sizes[2])
@@ -99,7 +100,8 @@ def place_geoms(
             _scale(instance, 1.0, 1.0, 1.0)
             bounds = geometry.bounds[geom]
             centre, half = (bounds[0], bounds[1], bounds[2]), (bounds[3], bounds[4], bounds[5])
-        if not _find_pixel_box(instance, centre, half, lens):
+        instance.nearest = lens.near
+        if cull and not _find_pixel_box(instance, centre, half, lens):
             continue
         shape = geometry.own_shape[geom]
         if SPHERE <= kind <= BOX:
@@ -110,12 +112,12 @@ def place_geoms(
         paint(instance, model)
         map_texture(instance, model, textures, sizes)
         if instance.alpha >= _OPAQUE_FROM_ALPHA:
-            instance.layer, order[count] = OPAQUE, -1 - 1 / (1 + instance.nearest)
+            instance.layer, sort_keys[count] = OPAQUE, -1 - 1 / (1 + instance.nearest)
         else:
             instance.layer = TRANSPARENT
-            order[count] = 2e9 if kind == PLANE else 1e6 + distance - _bounding_radius(kind, sizes, centre, half)
-        count += 1
-    return count
+            sort_keys[count] = 2e9 if kind == PLANE else 1e6 + distance - _bounding_radius(kind, sizes, centre, half)
+        count, opaque = count + 1, opaque + (instance.layer == OPAQUE)
+    return count, opaque
 
 
 @outer_kernel

@@ -20,6 +20,7 @@ LIGHT = np.dtype(
         ("cutoff_cosine", np.float32),
         ("exponent", np.float32),
         ("directional", np.bool_),
+        ("headlight", np.bool_),
     ],
     align=True,
 )
@@ -50,7 +51,7 @@ def place_lights(
     """Fills `out` with the lights in eye coordinates. `headlight` is its ambient, diffuse and specular colours."""
     count = int(lit_ahead)
     first = out[0]
-    first.directional = True
+    first.directional = first.headlight = True
     for axis in range(3):
         first.backward[axis] = -1 if axis == 2 else 0
         first.ambient[axis] = headlight[0][axis] if lit_ahead else _AMBIENT_WITHOUT_LIGHTS
@@ -60,7 +61,7 @@ def place_lights(
         if count == MAX_LIGHTS or not model.active[index] or kind not in (_DIRECTIONAL, _SPOT, _POINT):
             continue
         light, position, direction = out[count], positions[index], directions[index]
-        light.directional = kind == _DIRECTIONAL
+        light.directional, light.headlight = kind == _DIRECTIONAL, False
         has_cone = kind == _SPOT and model.cutoff[index] < 180
         light.cutoff_cosine = math.cos(math.radians(model.cutoff[index])) if has_cone else -2.0
         light.exponent = model.exponent[index] if has_cone else 0.0

@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from trivet.contract.errors import UsageError
 from trivet.render.raster.lanes import (
+    LANES,
     Floats,
     Ints,
     bits,
+    counting,
     floats,
     floor,
     gather_pairs,
@@ -27,8 +29,10 @@ from trivet.render.raster.lanes import (
     lowest,
     multiply_halves,
     reinterpret,
+    store,
 )
 from trivet.render.raster.vectors import saturated
+from trivet.render.srgb import linear
 
 WHITE = 0
 """The image of what has no texture."""
@@ -42,8 +46,7 @@ _TEXTURE = np.dtype(
     ],
     align=True,
 )
-_SRGB = np.linspace(0, 1, 256)
-_LINEAR_OF_SRGB = np.rint(255 * np.where(_SRGB <= 0.04045, _SRGB / 12.92, ((_SRGB + 0.055) / 1.055) ** 2.4)).astype(int)
+_LINEAR_OF_SRGB = np.rint(255 * linear(np.linspace(0, 1, 256))).astype(int)
 
 
 class Textures(NamedTuple):
@@ -72,7 +75,7 @@ def textures_of(model: mujoco.MjModel, as_in_mujoco_3_3: bool) -> Textures:
         np.maximum(np.append(1, table[side].repeat(table["images"]))[:, None] >> np.arange(_LEVELS), 1)
         for side in ("width", "height")
     )
-    sizes = (widths + 2) * (heights + 2)
+    sizes = (widths + 2) * (heights + 2) + LANES
     if max(widths.max(), heights.max()) >= 1 << (_LEVELS - 1) or sizes.sum() >= 1 << 31:
         raise UsageError("The model's textures are too large for the raster renderer. Shrink them, or use gl.")
     starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
@@ -93,9 +96,8 @@ def prepare(textures: Textures, index: int) -> None:
             _read_row(row, texture.channels, texture.srgb, texels[start + (y + 1) * (width + 2) + 1 :][:width])
         _add_border(texels[start:], width, height, texture.cube)
         for level in range(image * _LEVELS + 1, (image + 1) * _LEVELS):
-            above, above_width, above_height = start, width, height
             start, width, height = _level(textures, level)
-            _shrink(texels[above:], above_width, above_height, texels[start:], width, height)
+            _shrink(textures, level - 1, start, width, height)
             _add_border(texels[start:], width, height, texture.cube)
     texture.ready = True
 
@@ -119,23 +121,14 @@ def _read_row(source: Any, channels: int, srgb: bool, row: Any) -> None:
         row[x] = texel
 
 
-@inner_kernel
-def _shrink(above: Any, above_width: int, above_height: int, texels: Any, width: int, height: int) -> None:
-    for y in range(height):
-        upper = above[((2 * y + 1) * above_height + height) // (2 * height) * (above_width + 2) :]
-        lower, row = upper[above_width + 2 :], texels[(y + 1) * (width + 2) + 1 :]
-        for x in range(width):
-            # An odd width leaves one column out, in the middle.
-            left = np.uintp(2 * x + 1 + (above_width > 2 * width and 2 * x >= width))
-            right = left + np.uintp(1)
-            four = upper[left], upper[right], lower[left], lower[right]
-            row[x] = _mean_of_even_bytes(four, 0) | _mean_of_even_bytes(four, 8) << 8
-
-
 @inlined
-def _mean_of_even_bytes(four: Any, shift: int) -> int:
-    total = (four[0] >> shift & _EVEN_BYTES) + (four[1] >> shift & _EVEN_BYTES) + 0x00020002
-    return (total + (four[2] >> shift & _EVEN_BYTES) + (four[3] >> shift & _EVEN_BYTES)) >> 2 & _EVEN_BYTES
+def _shrink(textures: Textures, above: int, start: int, width: int, height: int) -> None:
+    """Fills a level by filtering the one above. It writes up to `LANES` texels past the end of each row."""
+    for y in range(height):
+        for x in range(0, width, LANES):
+            u, v = saturated((floats(counting(x)) + 0.5) / width), floats((y + 0.5) / height)
+            even, odd = _bilinear(textures, ints(2 * above), u, v)
+            store(textures.texels, start + (y + 1) * (width + 2) + x + 1, even | odd << 8)
 
 
 @inner_kernel

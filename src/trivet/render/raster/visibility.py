@@ -54,8 +54,7 @@ _NARROW_BLOCKS = 3
 
 
 @outer_kernel
-def clear(canvas: Canvas, fragments: Fragments, lens: Lens) -> None:
-    fragments.total[0] = 0
+def clear(canvas: Canvas, lens: Lens) -> None:
     for pixel in range(0, len(canvas.ids), LANES):
         store(canvas.nearness, pixel, nearness_at(floats(lens.far), lens))
         store(canvas.ids, pixel, NOTHING)
@@ -66,6 +65,7 @@ def draw(
     batches: Any, instances: Any, order: Any, first_id: int, canvas: Canvas, fragments: Fragments, lens: Lens
 ) -> int:
     """Opaque instances go on the canvas, blended ones among the fragments. Returns the next unused triangle id."""
+    fragments.total[0] = 0
     for index in order:
         instance = instances[index]
         instance.first_id, instance.fragments[0] = -1, fragments.total[0]

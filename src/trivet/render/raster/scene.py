@@ -1,0 +1,74 @@
+"""A model made ready to draw, and what it looks like from a camera at one moment."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.render.lens import Lens, fixed_camera, lens_of
+from trivet.render.raster.geometry import geometry_of
+from trivet.render.raster.instances import INSTANCE, place_backdrop, place_geoms
+from trivet.render.raster.lighting import LIGHT, MAX_LIGHTS, ModelLights, place_lights
+from trivet.render.raster.materials import Materials
+from trivet.render.raster.textures import textures_of
+
+# MuJoCo's cameras look along -z with y up.
+_OPTICAL_AXES = np.array([[1.0], [-1.0], [-1.0]])
+
+
+class View(NamedTuple):
+    """In eye coordinates. Its arrays last until the scene's next view."""
+
+    lens: Lens
+    eye_from_world: NDArray[np.float64]
+    lights: NDArray[Any]
+    instances: NDArray[Any]
+    opaque: NDArray[np.intp]
+    """Indices of instances, from near to far."""
+    rest: NDArray[np.intp]
+    """The same for the other layers, one after another."""
+
+
+class Scene:
+    def __init__(self, model: mujoco.MjModel, textures_as_in_mujoco_3_3: bool = False) -> None:
+        self.model = model
+        self.geometry, self.textures = geometry_of(model), textures_of(model, textures_as_in_mujoco_3_3)
+        self._materials = Materials(*(getattr(model, name) for name in Materials._fields))
+        self._model_lights = ModelLights(*(getattr(model, f"light_{name}") for name in ModelLights._fields))
+        self._headlight = model.vis.headlight
+        self._headlight_colours = self._headlight.ambient, self._headlight.diffuse, self._headlight.specular
+        self._skyboxes = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX.value)
+        self._horizon = np.flatnonzero(self.geometry.period.all(axis=1))[:1]
+        self._instances, self._sort_keys = np.zeros(model.ngeom + 2, INSTANCE), np.zeros(model.ngeom + 2)
+        self._lights = np.zeros(MAX_LIGHTS, LIGHT)
+
+    def view(self, data: mujoco.MjData, camera: str, height: int, width: int, *, cull: bool = True) -> View:
+        """Without `cull`, it also holds the geoms that are out of sight."""
+        if len(data.geom_xpos) != self.model.ngeom or len(data.light_xpos) != self.model.nlight:
+            raise ValueError("This MjData belongs to another model than the renderer's.")
+        viewpoint = fixed_camera(self.model, camera)
+        lens = lens_of(self.model, viewpoint, height, width)
+        eye_from_world = np.empty((3, 4))
+        eye_from_world[:, :3] = rotation = data.cam_xmat[viewpoint.fixedcamid].reshape(3, 3).T * _OPTICAL_AXES
+        eye_from_world[:, 3] = -rotation.dot(data.cam_xpos[viewpoint.fixedcamid])
+
+        headlight = self._headlight_colours, bool(self._headlight.active)
+        poses = data.light_xpos, data.light_xdir, eye_from_world
+        lights = place_lights(self._model_lights, *headlight, *poses, self._lights)
+
+        poses = data.geom_xpos, data.geom_xmat, eye_from_world
+        count, opaque = place_geoms(
+            self._materials, self.geometry, self.textures, *poses, lens, cull, self._instances, self._sort_keys
+        )
+        if len(self._skyboxes):
+            self._sort_keys[count : count + 2] = 0, 1
+            poses = data.geom_xpos[self._horizon].ravel(), data.geom_xmat[self._horizon].ravel(), eye_from_world
+            colours = int(self._skyboxes[0]), self.model.vis.rgba.haze
+            count += place_backdrop(self.geometry, *colours, *poses, lens, self._instances[count:])
+        order = self._sort_keys[:count].argsort(kind="stable")
+        return View(
+            lens, eye_from_world, self._lights[:lights], self._instances[:count], order[:opaque], order[opaque:]
+        )
