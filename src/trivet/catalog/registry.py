@@ -13,7 +13,7 @@ from trivet.contract.errors import unknown_name
 ENTRY_POINT_GROUP = "trivet.benchmarks"
 """Each entry point names a `Benchmark` or a sequence of them."""
 
-SUITES: tuple[str, ...] = ()
+SUITES = ("trivet.robocasa365.benchmarks", "trivet.fallow.benchmarks")
 """Modules with a `BENCHMARKS` tuple."""
 
 logger = logging.getLogger("trivet")

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint bench conformance robocasa-test-env constraints
+
+demo: .venv/installed
+	$(BIN)/trivet run debug-robocasa365 --sensors
+
+test: lint
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+bench: .venv/installed-for-tests
+	$(BIN)/python -m benchmarks $(ONLY)
+
+conformance: .venv/installed-for-tests
+	TRIVET_CONFORMANCE_SEEDS=100 $(BIN)/python -m pytest --numprocesses auto --timeout 0 tests/robocasa365/builtin/test_conformance.py
+
+robocasa-test-env: .venv-robocasa/installed
+
+constraints: .venv/installed-for-tests
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[test]'
+	touch .venv/installed $@
+
+.venv-robocasa/installed: $(wildcard tools/robocasa_test_env/*.* tools/robocasa_test_env/*/*.py)
+	$(PYTHON) tools/robocasa_test_env/build.py .venv-robocasa
+	touch $@

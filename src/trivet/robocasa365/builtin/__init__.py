@@ -1,0 +1,1 @@
+"""RoboCasa365 in Trivet's own generated kitchens."""

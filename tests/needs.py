@@ -1,0 +1,22 @@
+"""Marks for tests that need more than Python. `.ci/run` provides it all, and sets TRIVET_NO_SKIPS so that none skips."""
+
+import ctypes.util
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROBOCASA_PYTHON = Path(
+    os.environ.get("TRIVET_ROBOCASA_PYTHON") or Path(__file__).parents[1] / ".venv-robocasa" / "bin" / "python"
+)
+
+
+def _needs(present, advice):
+    return pytest.mark.skipif(not present and not os.environ.get("TRIVET_NO_SKIPS"), reason=advice)
+
+
+_HAS_OSMESA = ctypes.util.find_library("OSMesa")
+OSMESA = _needs(_HAS_OSMESA, "needs OSMesa (Debian: libosmesa6)")
+CHROMIUM = _needs(shutil.which("chromium"), "needs chromium")
+ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 and `make robocasa-test-env`")
