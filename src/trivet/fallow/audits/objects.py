@@ -89,7 +89,7 @@ def _hollow(name: str, thing: KitchenObject, model: mujoco.MjModel, data: mujoco
 
     floor, rim, radius = thing.cavity.floor_m, thing.cavity.rim_m, thing.cavity.radius_m
     yield near(name, "cavity_floor_error", 1000 * (rim + 0.1 - reach_m(rim + 0.1, (0, 0, -1)) - floor), "mm", 0, 0.1)
-    angles = np.radians([*range(0, 360, 90), *np.arange(0.5, 360, 7)])  # None runs exactly along a seam.
+    angles = np.radians(np.arange(0.05, 360, 5))  # None runs exactly along a seam.
     walls = [reach_m(z, (math.cos(a), math.sin(a), 0)) for a in angles for z in (floor + 1e-5, rim - 0.001)]
     yield near(name, "cavity_wall_error", 1000 * (min(walls) - radius), "mm", 0, 0.1)
     yield Check(name, "gaps_in_wall", sum(map(math.isinf, walls)), most=0)

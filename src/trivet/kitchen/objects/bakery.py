@@ -75,7 +75,7 @@ def croissant(design: Design) -> None:
     radii = width / 2 * np.sin(np.pi * along).round(9) ** 0.9 * (0.84 + 0.16 * np.abs(np.sin(7 * np.pi * along)))
     rolled = shapes.lathe(np.column_stack([radii, (along - 0.5) * length]), 10).turned("y", math.pi / 2)
     pastry = skin("ringed", design.tint((0.92, 0.64, 0.26), (0.85, 0.55, 0.2)), 0.72, 0.07, 0.3)
-    curved_solid(design, rolled.scaled((1, 1, 0.8)), design.vary(0.05), pastry, 1)
+    curved_solid(design, rolled.scaled((1, 1, 0.8)), design.vary(0.05), pastry)
     design.grip((0, 0, 0))
 
 
@@ -135,7 +135,7 @@ def cupcake(design: Design) -> None:
     )
     cherry = design.show(shapes.ellipsoid([0.013] * 3, (0, 0, 0.064), 8), plastic(palette.RED))
     design.hull(shapes.cylinder(0.021, 0.001, (0, 0, 0.0005), segments=10), swirl, cherry)
-    design.grip((0, 0, 0.034))
+    design.grip((0, 0, 0.039))
 
 
 @category(0.09, "sweets food microwavable")

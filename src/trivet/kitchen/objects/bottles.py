@@ -10,7 +10,7 @@ from trivet.kitchen.mesh import merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, hoop
-from trivet.kitchen.objects.design import FINGER_REACH_M, Design, X
+from trivet.kitchen.objects.design import FINGER_REACH_M, Design
 from trivet.kitchen.objects.lettering import round_the_side, word
 from trivet.kitchen.objects.palette import CREAM, STEEL, WHITE
 
@@ -33,7 +33,7 @@ def _bottle(
     design.hull(shapes.lathe(profile[[0, 1, 2, 3, 5, 8]], 12))
     design.hull(shapes.cylinder(neck + 0.001, top - throat, (0, 0, (top + throat) / 2), segments=12))
     design.grip((0, 0, top - min(FINGER_REACH_M, (top - throat) / 2)))
-    design.grip((0, 0, 0.75 * shoulder), approach=X)
+    design.grip_side(2 * radius, 0.75 * shoulder)
     return float(top)
 
 
@@ -125,6 +125,7 @@ def shaker(design: Design) -> None:
     holes = [shapes.box([0.002] * 3, (x, y, height + 0.0155)) for x, y in shapes.arc(0.4 * radius, 0, 5.24, 6)]
     design.show(merge(holes), palette.BLACK)
     design.show(round_the_side(word(letter, 0.014, 0.024), radius, height / 2), paint(ink))
+    design.grip_upright(2 * radius, height + 0.017)
 
 
 @category(0.28, "cleaner bottle graspable")

@@ -9,14 +9,25 @@ from __future__ import annotations
 import functools
 
 from trivet.contract.errors import unknown_name
-from trivet.kitchen.objects import bakery, bottles, cookware, fruit, groceries, meat, tableware, utensils, vegetables
+from trivet.kitchen.objects import (
+    bakery,
+    bottles,
+    cookware,
+    fruit,
+    groceries,
+    ices,
+    meat,
+    tableware,
+    utensils,
+    vegetables,
+)
 from trivet.kitchen.objects.category import Category
 from trivet.kitchen.objects.design import Design
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 
 CATEGORIES: dict[str, Category] = {
     found.name: found
-    for module in (bakery, bottles, cookware, fruit, groceries, meat, tableware, utensils, vegetables)
+    for module in (bakery, bottles, cookware, fruit, groceries, ices, meat, tableware, utensils, vegetables)
     for found in vars(module).values()
     if isinstance(found, Category)
 }

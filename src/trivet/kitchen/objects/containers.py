@@ -12,9 +12,10 @@ from trivet.kitchen import shapes
 from trivet.kitchen.materials import Material
 from trivet.kitchen.mesh import Mesh
 from trivet.kitchen.objects.cavity import Cavity
-from trivet.kitchen.objects.design import Design, X, Y, Z
+from trivet.kitchen.objects.design import FINGER_REACH_M, Design, X, Y, Z
 from trivet.kitchen.objects.organic import flat_grained
 from trivet.kitchen.parts import Part
+from trivet.sim.pose import Array
 
 Profile = Sequence[tuple[float, float]]
 
@@ -42,22 +43,31 @@ def round_vessel(
     design.cavity = Cavity(min(floor_radius, rim_radius), floor, rim)
 
 
-def grip_rim(design: Design, inside_rz: Profile, wall: float = 0.004) -> None:
-    """Pinch the wall just under the rim, on each of four sides."""
+def grip_rim(design: Design, inside_rz: Profile, wall: float = 0.004, sides: Sequence[Array] = (Y, -Y, -X, X)) -> None:
+    """Pinch the wall as deep as the fingers reach, on each of these sides.
+
+    The mobile Panda's fingers press with 1 N for each 2 mm between them, so a wide vessel needs a thick wall, or it
+    prises them apart and droops.
+    """
     (low_radius, low), (radius, rim) = inside_rz[-2:]
     flare = math.atan2(radius - low_radius, rim - low)
-    for outward in (Y, -Y, -X, X):
+    for outward in sides:
         up_the_wall = outward * math.sin(flare) + Z * math.cos(flare)
         through = outward * math.cos(flare) - Z * math.sin(flare)
-        design.grip(outward * radius + Z * rim - 0.012 * up_the_wall + through * wall / 2, wall, through, -up_the_wall)
+        at = outward * radius + Z * rim - FINGER_REACH_M * up_the_wall + through * wall / 2
+        design.grip(at, wall, through, -up_the_wall)
 
 
 def open_box(
-    design: Design, size: tuple[float, float, float], outside: Material, inside: Material | None = None
+    design: Design,
+    size: tuple[float, float, float],
+    outside: Material,
+    inside: Material | None = None,
+    wall: float = 0.005,
 ) -> None:
-    """A container with rounded corners and upright sides, which can be pinched by the middle of a long one."""
+    """A container with rounded corners and upright sides."""
     length, width, height = size
-    wall, floor = 0.005, 0.006
+    floor = 0.006
 
     def swept(profile: Profile) -> Mesh:
         return flat_grained(shapes.lathe(profile, 40, squareness=12).scaled((length / width, 1, 1)))
@@ -71,7 +81,6 @@ def open_box(
     for side in (1, -1):
         design.collide(Part.collide_box, (length, wall, height - floor), (0, side * (half - wall / 2), middle))
         design.collide(Part.collide_box, (end_wall, width, height - floor), (side * (length - end_wall) / 2, 0, middle))
-        design.grip((0, side * (half - wall / 2), height - 0.012), wall)
     design.cavity = Cavity(half - wall, floor, height)
 
 

@@ -10,7 +10,7 @@ from trivet.kitchen import shapes
 from trivet.kitchen.materials import Material, ceramic, granite, metal, paint, plastic, wood
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
-from trivet.kitchen.objects.containers import band, bar_handle, grip_rim, hoop, loop_handles, open_box, round_vessel
+from trivet.kitchen.objects.containers import band, bar_handle, hoop, loop_handles, open_box, round_vessel
 from trivet.kitchen.objects.design import Design, X, Y
 from trivet.kitchen.objects.organic import flat_grained
 from trivet.kitchen.objects.palette import BLACK, COPPER, STEEL
@@ -26,6 +26,8 @@ def _grip_material(design: Design) -> Material:
 
 @category(0.8, "cookware receptacle washable", "frying pan")
 def pan(design: Design) -> None:
+    """The first is of carbon steel, and the rest of aluminium."""
+    design.relative_mass = 0.65 if design.instance else 1.0
     radius, height = design.vary(0.105, 0.06), design.vary(0.044)
     outside = design.pick(metal((0.3, 0.3, 0.32)), ceramic(palette.RED), STEEL, COPPER, ceramic(palette.BLUE))
     round_vessel(design, [(radius - 0.02, 0.006), (radius, height)], outside, plastic((0.2, 0.2, 0.21)))
@@ -60,11 +62,10 @@ def saucepan_lid(design: Design) -> None:
 def pot(design: Design) -> None:
     radius, height = design.vary(0.105, 0.06), design.vary(0.105)
     outside = design.pick(STEEL, *map(ceramic, (palette.ORANGE, palette.BLUE, palette.RED, palette.TEAL)), COPPER)
-    inside = [(radius, 0.006), (radius, height)]
-    round_vessel(design, inside, outside, design.pick(STEEL, ceramic(palette.CREAM)), wall=0.005)
+    inside = design.pick(STEEL, ceramic(palette.CREAM))
+    round_vessel(design, [(radius, 0.006), (radius, height)], outside, inside, wall=0.005)
     design.show(hoop(radius + 0.003, height - 0.002, 0.007), STEEL)
     loop_handles(design, radius, height - 0.02, design.pick(BLACK, STEEL, outside))
-    grip_rim(design, inside, 0.005)
 
 
 @category(0.6, "cookware graspable")
@@ -125,7 +126,6 @@ def crock(design: Design) -> None:
     round_vessel(design, inside, ceramic(design.pick(*palette.GLAZES)), ceramic(palette.WHITE), wall=0.005, sides=20)
     for z in (0.62, 0.74):
         design.show(band(radius + 0.005, z * height, z * height + 0.004), ceramic(palette.CREAM))
-    grip_rim(design, inside, 0.005)
 
 
 @category(0.35, "receptacle washable dishwashable microwavable")

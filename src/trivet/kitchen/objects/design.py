@@ -38,6 +38,8 @@ class Design:
         seed = zlib.crc32(category.encode())
         self.rng, self._orders = np.random.default_rng([seed, instance]), np.random.default_rng(seed)
         self.cavity: Cavity | None = None
+        self.relative_mass = 1.0
+        """Against the category's nominal mass, for an instance of another material."""
         self._visuals: list[tuple[Mesh, Material]] = []
         self._colliders: list[Collider] = []
         self._grasps: list[Grasp] = []
@@ -80,6 +82,15 @@ class Design:
         """With no `width`, the grasp is centred on the hulls and measured across them."""
         self._grasps.append(Grasp(np.array(at, dtype=np.float64), unit(np.array(closing)), np.array(approach), width))
 
+    def grip_upright(self, length: float, height: float) -> None:
+        """A box or jar is taken by its top, or from a shelf by its side."""
+        self.grip((0, 0, height - FINGER_REACH_M))
+        self.grip_side(length, 0.6 * height)
+
+    def grip_side(self, length: float, z: float) -> None:
+        """With a level hand, no deeper than the fingers reach into a body that is this long in x."""
+        self.grip((min(FINGER_REACH_M - length / 2, 0), 0, z), approach=X)
+
     def finish(self, mass_kg: float, *, graspable: bool) -> KitchenObject:
         hulls = [ConvexHull(c.lengths_m[0]) for c in self._colliders if c.method is Part.collide_hull]
         only_hulls = len(hulls) == len(self._colliders)
@@ -90,6 +101,7 @@ class Design:
         if only_hulls:
             self._lay_down(hulls)
         parts = tuple(self._visuals), tuple(self._colliders), tuple(self._grasps)
+        mass_kg *= self.relative_mass
         return KitchenObject(self.category, self.instance, mass_kg, *parts, self.cavity, np.zeros(3))
 
     def _lay_down(self, hulls: list[ConvexHull]) -> None:

@@ -12,7 +12,7 @@ from trivet.kitchen.mesh import merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, hoop
-from trivet.kitchen.objects.design import Design
+from trivet.kitchen.objects.design import FINGER_REACH_M, Design, X
 from trivet.kitchen.objects.lettering import on_both_faces, round_the_side, word
 from trivet.kitchen.objects.palette import BRIGHTS, STEEL, WHITE
 from trivet.kitchen.objects.skins import skin
@@ -31,6 +31,7 @@ def _printed_box(design: Design, size: tuple[float, float, float], colour: Rgb, 
     bowl = shapes.prism(shapes.arc(radius, math.pi, math.tau, 9) * (1, 0.8), 0.0002).turned("x", math.pi / 2)
     design.show(on_both_faces(heap, depth, 0.36 * height), skin("speckled", contents, 0.7, 0.05))
     design.show(on_both_faces(bowl, depth, 0.36 * height), paint(WHITE))
+    design.grip_upright(width, height)
 
 
 def _tin(design: Design, radius: float, height: float, colour: Rgb, name: str) -> None:
@@ -41,6 +42,7 @@ def _tin(design: Design, radius: float, height: float, colour: Rgb, name: str) -
     design.show(round_the_side(word(name, 1.7 * radius, 0.02), radius, 0.55 * height), paint(WHITE))
     design.show(band(radius + 0.0003, 0.16 * height, 0.24 * height), paint(WHITE))
     design.show(hoop(0.006, height - 0.001, 0.002, 8).moved((0.4 * radius, 0, 0)), palette.COPPER)
+    design.grip_upright(2 * radius, height)
 
 
 @category(0.25, _PACKAGED, "cereal box")
@@ -89,6 +91,7 @@ def jam(design: Design) -> None:
     design.show(lid, skin("dotted", design.pick(palette.RED, palette.BLUE, palette.YELLOW), WHITE, 0.03))
     design.show(band(radius, 0.2 * height, 0.68 * height), paint(palette.CREAM))
     design.show(round_the_side(word("JAM", 1.3 * radius, 0.018), radius, 0.44 * height), paint(fruit))
+    design.grip_upright(2 * radius, height + 0.011)
 
 
 @category(0.14, f"{_PACKAGED} dairy fridgable")
@@ -99,6 +102,7 @@ def yogurt(design: Design) -> None:
     design.show(shapes.cylinder(0.033, 0.002, (0, 0, height)), plastic(colour))
     design.show(band(0.03, 0.42 * height, 0.88 * height), plastic(colour))
     design.show(round_the_side(word("YOGURT", 0.06, 0.014), 0.03, 0.65 * height), paint(WHITE))
+    design.grip_upright(0.06, height)
 
 
 @category(0.42, "dairy drink graspable fridgable", "carton of milk")
@@ -119,7 +123,8 @@ def milk(design: Design) -> None:
         merge([*top, shapes.box((side + 0.0006, side + 0.0006, 0.3 * height), (0, 0, 0.16 * height))]), paint(colour)
     )
     design.show(on_both_faces(word("MILK", 0.85 * side, 0.026), side, 0.66 * height), paint(colour))
-    design.grip((0, 0, height), closing=(1, 0, 0))
+    design.grip((0, 0, 1.24 * height + 0.007 - FINGER_REACH_M), closing=X)
+    design.grip_side(side, 0.6 * height)
 
 
 @category(0.2, "drink graspable fridgable", "juice box")
@@ -132,6 +137,7 @@ def boxed_drink(design: Design) -> None:
         on_both_faces(shapes.ellipsoid((0.034, 0.001, 0.034), segments=12), depth, 0.36 * height), paint(palette.YELLOW)
     )
     design.show(shapes.cylinder(0.008, 0.008, (0.2 * width, 0, height + 0.003), segments=10), plastic(WHITE))
+    design.grip_upright(width, height)
 
 
 @category(0.1, "dairy food graspable fridgable freezable microwavable")

@@ -12,7 +12,7 @@ from trivet.kitchen.mesh import merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, grip_rim, hoop, loop_handles, open_box, round_vessel
-from trivet.kitchen.objects.design import Design
+from trivet.kitchen.objects.design import FINGER_REACH_M, Design, X, Y
 from trivet.kitchen.objects.organic import pillow
 from trivet.kitchen.objects.palette import BRIGHTS, GLAZES, STEEL, TIMBERS, WHITE
 from trivet.kitchen.objects.skins import skin
@@ -21,14 +21,13 @@ from trivet.kitchen.parts import Part
 _CROCKERY = "receptacle washable dishwashable microwavable"
 
 
-@category(0.28, f"{_CROCKERY} graspable")
+@category(0.2, f"{_CROCKERY} graspable")
 def bowl(design: Design) -> None:
     """All have the same proportions, so that a smaller one nests in a larger."""
-    radius, glaze = design.vary(0.085, 0.03), ceramic(design.pick(*GLAZES))
-    inside = [(0.52 * radius, 0.006), (0.86 * radius, 0.028), (radius, 0.062)]
-    round_vessel(design, inside, glaze, design.pick(ceramic(WHITE), glaze, ceramic(palette.CREAM)))
-    design.show(hoop(radius + 0.002, 0.061, 0.005), glaze)
-    grip_rim(design, inside)
+    radius, glaze = design.vary(0.08, 0.03), ceramic(design.pick(*GLAZES))
+    inside = [(0.52 * radius, 0.006), (0.86 * radius, 0.024), (radius, 0.062)]
+    round_vessel(design, inside, glaze, design.pick(ceramic(WHITE), glaze, ceramic(palette.CREAM)), wall=0.009)
+    grip_rim(design, inside, 0.009)
 
 
 @category(0.35, _CROCKERY)
@@ -44,7 +43,7 @@ def plate(design: Design) -> None:
 def mug(design: Design) -> None:
     radius, height = design.vary(0.035, 0.05), design.vary(0.082)
     glaze, inside = ceramic(design.pick(palette.RED, *GLAZES)), [(radius, 0.007), (radius, height)]
-    round_vessel(design, inside, glaze, ceramic(WHITE), sides=10)
+    round_vessel(design, inside, glaze, ceramic(WHITE))
     loop = shapes.arc(1, -math.pi / 2, math.pi / 2, 9) * (0.026, 0.3 * height) + np.array(
         [radius + 0.002, 0.52 * height]
     )
@@ -52,14 +51,15 @@ def mug(design: Design) -> None:
     design.collide(Part.collide_box, (0.01, 0.01, 0.55 * height), (radius + 0.026, 0, 0.52 * height), label="handle")
     if design.pick(False, True, True):
         design.show(band(radius + 0.004, 0.55 * height, 0.75 * height), ceramic(design.pick(palette.CREAM, *BRIGHTS)))
-    grip_rim(design, inside)
+    grip_rim(design, inside, sides=(Y, -Y, -X))
+    design.grip((radius + 0.026, 0, 0.58 * height), 0.01, approach=-X)
 
 
 @category(0.09, f"{_CROCKERY} graspable")
 def cup(design: Design) -> None:
     radius, height = design.vary(0.029, 0.04), design.vary(0.08)
     inside = [(0.76 * radius, 0.006), (radius, height)]
-    round_vessel(design, inside, plastic(design.pick(palette.TEAL, *BRIGHTS)), plastic(WHITE), wall=0.003, sides=10)
+    round_vessel(design, inside, plastic(design.pick(palette.TEAL, *BRIGHTS)), plastic(WHITE), wall=0.003)
     design.show(hoop(radius + 0.0015, height - 0.001, 0.004, 20), plastic(WHITE))
     design.grip((0, 0, height - 0.012), 2 * radius + 0.004)
     grip_rim(design, inside, 0.003)
@@ -71,11 +71,11 @@ def _tumbler(design: Design) -> tuple[float, float]:
         [(0.86 * radius, 0.01), (radius, height)],
         design.pick((0.8, 0.9, 0.95), (0.7, 0.9, 0.82), (0.65, 0.8, 0.96)),
     )
-    round_vessel(design, inside, glass(colour, 0.3), wall=0.003, sides=10)
+    round_vessel(design, inside, glass(colour, 0.3), wall=0.004)
     design.show(
         merge([hoop(radius + 0.0015, height - 0.001, 0.0035), hoop(0.84 * radius, 0.004, 0.008)]), glass(colour, 0.8)
     )
-    grip_rim(design, inside, 0.003)
+    grip_rim(design, inside)
     return radius, height
 
 
@@ -92,31 +92,33 @@ def lemonade(design: Design) -> None:
     design.show(shapes.lathe(drink), glass(design.tint((0.99, 0.9, 0.3)), 0.8))
 
 
-@category(0.3, "receptacle washable dishwashable graspable")
+@category(0.14, "receptacle washable dishwashable graspable")
 def colander(design: Design) -> None:
     radius = design.vary(0.105, 0.05)
     colour = design.pick((0.74, 0.75, 0.77), palette.RED, palette.TEAL, WHITE, palette.YELLOW)
     inside = [(0.6 * radius, 0.006), (0.9 * radius, 0.032), (radius, 0.072)]
-    round_vessel(design, inside, skin("dotted", colour, (0.1, 0.1, 0.11), 0.05, 0.5))
-    design.show(hoop(radius + 0.002, 0.07, 0.008), ceramic(colour))
-    loop_handles(design, radius, 0.066, STEEL)
-    grip_rim(design, inside)
+    round_vessel(design, inside, skin("dotted", colour, (0.1, 0.1, 0.11), 0.05, 0.5), wall=0.009)
+    design.show(hoop(radius + 0.004, 0.069, 0.011), ceramic(colour))
+    loop_handles(design, radius + 0.004, 0.066, STEEL)
+    grip_rim(design, inside, 0.009, (Y, -Y))
 
 
-@category(0.15, "receptacle graspable")
+@category(0.11, "receptacle graspable")
 def basket(design: Design) -> None:
     radius, height, cane = design.vary(0.11, 0.05), design.vary(0.062), design.tint(*TIMBERS)
     inside = [(0.82 * radius, 0.006), (radius, height)]
-    round_vessel(design, inside, skin("woven", cane, 0.35, design.vary(0.06, 0.2), 0.05), wall=0.006)
-    design.show(hoop(radius + 0.003, height - 0.002, 0.011), skin("streaked", cane, 0.55))
-    grip_rim(design, inside, 0.006)
+    round_vessel(design, inside, skin("woven", cane, 0.35, design.vary(0.06, 0.2), 0.05), wall=0.012)
+    design.show(hoop(radius + 0.006, height - 0.004, 0.015), skin("streaked", cane, 0.55))
+    grip_rim(design, inside, 0.012)
 
 
 @category(0.1, f"{_CROCKERY} graspable fridgable freezable", "food box")
 def tupperware(design: Design) -> None:
     size = design.vary(0.18, 0.05), design.vary(0.135, 0.05), design.vary(0.052)
     colour = design.pick((0.55, 0.76, 0.92), (0.62, 0.85, 0.66), (0.95, 0.62, 0.6), (0.96, 0.86, 0.5), (0.8, 0.7, 0.9))
-    open_box(design, size, plastic(colour), plastic((0.88, 0.92, 0.94)))
+    open_box(design, size, plastic(colour), plastic((0.88, 0.92, 0.94)), 0.008)
+    for side in (1, -1):
+        design.grip((0, side * (size[1] / 2 - 0.004), size[2] - FINGER_REACH_M), 0.008)
 
 
 @category(0.45, "receptacle washable")

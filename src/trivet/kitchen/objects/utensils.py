@@ -7,13 +7,14 @@ import math
 import numpy as np
 
 from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, glass, glow, paint, plastic, wood
+from trivet.kitchen.materials import Material, glow, paint, plastic, wood
 from trivet.kitchen.mesh import Mesh, merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
+from trivet.kitchen.objects.containers import hoop
 from trivet.kitchen.objects.design import Design
 from trivet.kitchen.objects.lettering import word
-from trivet.kitchen.objects.organic import along_x, pillow, smooth
+from trivet.kitchen.objects.organic import along_x, lobed, pillow, smooth, standing
 from trivet.kitchen.objects.palette import BLACK, BRIGHTS, STEEL, TIMBERS, WHITE
 from trivet.kitchen.objects.skins import skin
 
@@ -144,6 +145,31 @@ def pizza_cutter(design: Design) -> None:
     design.solid(shapes.box((radius + 0.02, 0.012, 0.009), (-radius / 2 - 0.004, 0, _MIDDLE_Z), 0.002), material)
 
 
+@category(0.05, _TOOL)
+def reamer(design: Design) -> None:
+    material, outline = _handle(design, 0.09), [(0, 0), (0.8, 0.06), (1, 0.3), (0.6, 0.72), (0, 1)]
+    head = lobed(standing(outline, design.vary(0.04), design.vary(0.06), 24, 8), 6, 0.4)
+    design.solid(head.turned("y", -math.pi / 2).moved((0.003, 0, _MIDDLE_Z)), material)
+
+
+@category(0.07, _TOOL)
+def strainer(design: Design) -> None:
+    _handle(design, 0.11)
+    width = design.vary(0.09, 0.06)
+    design.solid(shapes.tube([(0.004, 0, _MIDDLE_Z), (-0.01, 0, 0.012), (-0.026, 0, 0.028)], 0.004, 6), STEEL)
+    design.solid(_scoop(width, width, 0.03, -0.024), skin("woven", (0.85, 0.86, 0.88), 0.2, 0.02, 0.5))
+    design.show(hoop(width / 2 - 0.001, 0.029, 0.006, 14).moved((-0.024 - width / 2, 0, 0)), STEEL)
+
+
+@category(0.09, _TOOL)
+def cheese_grater(design: Design) -> None:
+    material, length, width = _handle(design, 0.09), design.vary(0.12), design.vary(0.06)
+    middle = (0.002 - length / 2, 0, _MIDDLE_Z)
+    design.solid(shapes.box((length, width, 0.006), middle, 0.002), material)
+    teeth = skin("dotted", (0.8, 0.81, 0.83), (0.12, 0.12, 0.13), 0.04, 0.6)
+    design.show(shapes.box((length - 0.012, width - 0.01, 0.007), middle), teeth)
+
+
 @category(0.25, "tool graspable washable")
 def rolling_pin(design: Design) -> None:
     length, radius = design.vary(0.15), design.vary(0.021)
@@ -187,16 +213,11 @@ def bar_soap(design: Design) -> None:
 @category(0.008, "graspable")
 def straw(design: Design) -> None:
     length, colour = design.vary(0.15, 0.06), design.pick(*BRIGHTS)
-    design.solid(along_x(shapes.cylinder(0.005, length, segments=6)), plastic(WHITE))
-    stripes = [shapes.lathe([(0.0052, z), (0.0052, z + length / 15)], 6) for z in np.arange(-7.5, 7, 2) * length / 15]
+    design.show(along_x(shapes.cylinder(0.005, length, segments=8)), plastic(WHITE))
+    # The pads stop 5 mm short of the worktop, and would slide off anything round that is so thin.
+    design.hull(shapes.box((length, 0.01, 0.01)))
+    stripes = [shapes.lathe([(0.0052, z), (0.0052, z + length / 15)], 8) for z in np.arange(-7.5, 7, 2) * length / 15]
     design.show(along_x(merge(stripes)), plastic(colour))
-
-
-@category(0.013, "graspable freezable")
-def ice_cube(design: Design) -> None:
-    size = np.array([design.vary(0.024, 0.06) for _ in range(3)])
-    design.solid(shapes.box(size, bevel=0.003), glass(design.tint((0.78, 0.9, 0.94)), 0.7))
-    design.show(shapes.box(size * 0.5, bevel=0.003), paint(WHITE))
 
 
 @category(0.6, "", "kitchen scale")
