@@ -40,6 +40,7 @@ class FallowEnvironment:
         self.objects = [each.name for each in task.objects]
         self.rig = Rig(copy.copy(compiled), [*self.objects, *task.fixtures])
         self.task = task(self.rig)
+        self.rig.let_sleep_all_but(self.task.carried)
         self._studio: Studio | None = None
 
     def reset(self, episode: EpisodeId) -> None:
@@ -200,4 +201,4 @@ class FallowEnvironment:
 
 
 def _is_lost(rig: Rig, name: str) -> bool:
-    return rig.speeds(name)[0] > FASTEST_VALID_OBJECT_M_S or rig.data.joint(name).qpos[2] < -0.05
+    return rig.speeds(name)[0] > FASTEST_VALID_OBJECT_M_S or rig.height_m(name) < -0.05

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -35,7 +36,17 @@ class Rig:
         self.forces_n: dict[tuple[int, int], float] = {}
         """Summed normal forces in the latest physics step, by the indices of the two parts, lower first."""
         self._pressing: dict[str, dict[str, float]] = {}
-        self._bodies: dict[str, int] = {}
+        # MuJoCo's access by name builds a new view each time, which costs more than most measurements.
+        self._body = functools.cache(lambda name: model.body(name).id)
+        self._qpos = functools.cache(lambda name, data=self.data: data.joint(name).qpos)
+        self._qvel = functools.cache(lambda name, data=self.data: data.joint(name).qvel)
+
+    def let_sleep_all_but(self, body: str) -> None:
+        """Idle bodies then cost nothing until touched. A sleeper has no contacts, so `body` and the arm stay awake."""
+        model = self.model
+        model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+        for name in (body, HAND):
+            model.tree_sleep_policy[model.body_treeid[self._body(name)]] = int(mujoco.mjtSleepPolicy.mjSLEEP_NEVER)
 
     def measure_contacts(self) -> None:
         """With elliptic cones, a contact's first row of constraint force is its normal force."""
@@ -68,7 +79,7 @@ class Rig:
 
     def speeds(self, free_body: str) -> tuple[float, float]:
         """In m/s and rad/s."""
-        velocity = self.data.joint(free_body).qvel.tolist()
+        velocity = self._qvel(free_body).tolist()
         return math.hypot(*velocity[:3]), math.hypot(*velocity[3:])
 
     def is_at_rest(self, free_body: str) -> bool:
@@ -76,9 +87,7 @@ class Rig:
         return speed < THRESHOLDS.rest_speed_m_s and spin < THRESHOLDS.rest_spin_rad_s
 
     def joint(self, name: str) -> float:
-        return float(self.data.joint(name).qpos[0])
+        return float(self._qpos(name)[0])
 
-    def _body(self, name: str) -> int:
-        if name not in self._bodies:
-            self._bodies[name] = self.model.body(name).id
-        return self._bodies[name]
+    def height_m(self, free_body: str) -> float:
+        return float(self._qpos(free_body)[2])

@@ -66,11 +66,10 @@ def pour(hand: Hand, task: PourTask) -> Motion:
 
 
 def oven(hand: Hand, task: OvenTask) -> Motion:
-    yield from _pick_up(hand, DISH, pitch_deg=45, lift_m=0.08)
-    rack = hand.rig.pose(appliances.RACK)
-    on_rack = rack @ Pose.at((-0.02, 0, 0), math.pi)
-    before_oven = hand.carrying(DISH.name, on_rack.advanced((0.26, 0, 0.015)))
-    yield from hand.move(before_oven.shifted((0, hand.pose.position[1] - before_oven.position[1], 0)))
+    # The hand keeps pointing away from the robot's base: turned aside at this pitch, the wrist would be singular.
+    yield from _pick_up(hand, DISH, pitch_deg=55, lift_m=0.08)
+    on_rack = hand.rig.pose(appliances.RACK) @ Pose.at((-0.025, -0.04, 0), math.radians(186))
+    before_oven = hand.carrying(DISH.name, on_rack.advanced((0.25, 0, 0.015)))
     yield from hand.move(before_oven)
     yield from hand.put_down(DISH.name, on_rack, from_height_m=0.015)
     yield from hand.let_go(retreat_m=0.04)

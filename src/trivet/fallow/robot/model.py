@@ -35,7 +35,7 @@ def _drive(group: str, *values: float) -> list[float]:
 
 _DRIVES = [_drive("upper", 3000, 150, 87, 0.5)] * 4 + [_drive("wrist", 1000, 25, 12, 0.2)] * 3
 _FIRM_SOLREF, _FIRM_SOLIMP = (0.0084, 1), (0.99, 0.999, 0.001, 0.5, 2)
-_WRIST_CAMERA_M, _WRIST_CAMERA_TILT_RAD = (0.06, 0, 0.01), math.radians(18)
+_WRIST_CAMERA_M, _WRIST_CAMERA_TILT_RAD = (0.065, 0, 0.035), math.radians(18)
 
 
 def add_robot(spec: mujoco.MjSpec) -> None:

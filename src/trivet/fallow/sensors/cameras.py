@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 from trivet.contract.environment import EpisodeId
@@ -17,6 +15,7 @@ from trivet.fallow.contract import FIELDS_OF_VIEW_DEG, IMAGE_HEIGHT, IMAGE_WIDTH
 from trivet.fallow.sensors import imperfections
 from trivet.fallow.sensors.studio import Snapshot, Studio
 from trivet.render.lens import fixed_camera, lens_of
+from trivet.render.png import png_bytes
 from trivet.render.renderer import Image
 from trivet.sim.pose import Array
 
@@ -49,8 +48,8 @@ class Frame:
         """Two PNG files. Depth is in 16-bit millimetres, which loses nothing."""
         millimetres = np.rint(1000 * self.depth_m).astype(np.uint16)
         return {
-            f"{camera}-{self.number:04d}.png": _png(self.rgb),
-            f"{camera}_depth-{self.number:04d}.png": _png(millimetres),
+            f"{camera}-{self.number:04d}.png": png_bytes(self.rgb),
+            f"{camera}_depth-{self.number:04d}.png": png_bytes(millimetres),
         }
 
 
@@ -110,9 +109,3 @@ class CameraStream:
             image = self._studio().draw(self.captured[number], self.name, IMAGE_HEIGHT, IMAGE_WIDTH, geometry=True)
             self._perfect = number, image
         return self._perfect[1]
-
-
-def _png(pixels: NDArray[Any]) -> bytes:
-    encoded = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(encoded, "PNG", compress_level=1)
-    return encoded.getvalue()

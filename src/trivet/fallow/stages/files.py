@@ -107,7 +107,6 @@ def _faults(model: mujoco.MjModel, task: type[Task]) -> list[str]:
     rules = {
         f"its timestep must be 1/{PHYSICS_HZ} s": abs(model.opt.timestep * PHYSICS_HZ - 1) < 1e-5,
         "its friction cone must be elliptic": model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC,
-        "sleep must be off": not model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP,
         "the arm's joints and drives must keep their order": all(
             (np.diff([find(name).id for name in needed["actuator"]]) == 1).all()
             for find in (model.joint, model.actuator)

@@ -21,7 +21,7 @@ from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
 
-DISH = Loose("dish", "oven_dish", on_worktop(0.62, -0.28))
+DISH = Loose("dish", "oven_dish", on_worktop(0.62, -0.28), yaw_rad=math.radians(156))
 ASKED_SETTINGS_C = (150, 175, 200, 225)
 
 

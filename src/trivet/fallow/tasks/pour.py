@@ -59,10 +59,12 @@ class PourTask(Task):
         return self.stands_upright_on(WORKTOP)
 
     def checks(self) -> dict[str, bool]:
-        return super().checks() | {
-            "poured": THRESHOLDS.least_water_g <= 1000 * self.pouring.delivered_kg <= THRESHOLDS.most_water_g,
-            "little_spilled": 1000 * self.pouring.spilled_kg <= THRESHOLDS.most_spilled_g,
-        }
+        pouring = self.pouring
+        right_amount = THRESHOLDS.least_water_g <= 1000 * pouring.delivered_kg <= THRESHOLDS.most_water_g
+        little_spilled = 1000 * pouring.spilled_kg <= THRESHOLDS.most_spilled_g
+        # A pour that overshoots passes through the right amount, so the stage waits for the stream to stop.
+        poured = right_amount and little_spilled and not pouring.packets
+        return super().checks() | {"right_amount": right_amount, "little_spilled": little_spilled, "poured": poured}
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"water": self.pouring.state()}
