@@ -23,7 +23,7 @@ from trivet.kitchen.parts import Scene
 from trivet.kitchen.style import numbered_style
 from trivet.render.renderer import create_renderer
 
-TILE = 150
+TILE = 140
 """Pixels along each side of an object's picture."""
 _FIELD_OF_VIEW_DEG = 20
 _TOWARD_CAMERA = unit(np.array([-0.45, -1.0, 0.85]))
@@ -39,7 +39,7 @@ def portrait(thing: KitchenObject) -> Image.Image:
     right = unit(np.cross((0, 0, 1), _TOWARD_CAMERA))
     scene.spec.worldbody.add_camera(
         name="view",
-        pos=centre + _TOWARD_CAMERA * 1.15 * reach / math.tan(math.radians(_FIELD_OF_VIEW_DEG / 2)),
+        pos=centre - (0, 0, 0.15 * reach) + _TOWARD_CAMERA * 1.25 * reach / math.tan(math.radians(_FIELD_OF_VIEW_DEG / 2)),
         xyaxes=[*right, *np.cross(_TOWARD_CAMERA, right)],
         fovy=_FIELD_OF_VIEW_DEG,
     )
@@ -67,7 +67,7 @@ def main() -> None:
     arguments = parser.parse_args()
     instances = [*itertools.chain(*INSTANCES.values())]
     chosen = {f"{name} {number}": make_object(name, number) for name in arguments.categories for number in instances}
-    image = sheet(chosen, len(instances)) if chosen else sheet({name: make_object(name) for name in CATEGORIES}, 11)
+    image = sheet(chosen, len(instances)) if chosen else sheet({name: make_object(name) for name in CATEGORIES}, 12)
     arguments.image.parent.mkdir(parents=True, exist_ok=True)
     image.save(arguments.image, quality=85)
 

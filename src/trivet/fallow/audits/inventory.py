@@ -28,7 +28,8 @@ _OPTIONS = "timestep", "gravity", "density", "viscosity", "integrator", "cone", 
 def current_estimates() -> list[Estimate]:
     """All that a measurement can be compared with, by subject and quantity."""
     for module in pkgutil.walk_packages(trivet.fallow.__path__, "trivet.fallow."):
-        importlib.import_module(module.name)  # A constant is registered as its module loads.
+        if not module.name.startswith(f"{__package__}."):  # The audits hold none, and are slow to load.
+            importlib.import_module(module.name)  # A constant is registered as its module loads.
     found = {(each.subject, each.quantity): each for each in (*_object_estimates(), *registered_estimates())}
     return [found[key] for key in sorted(found)]
 

@@ -24,6 +24,8 @@ COVERAGE = 2
 _MOST_PROBLEMS_SHOWN = 20
 _LONGEST_FIELD = 1000
 _PLACEHOLDERS = {"", "-", "?", "n/a", "na", "none", "null", "unknown"}
+_JOINERS = "\u200c\u200d"
+"""Invisible, but part of how some names are spelled."""
 _ABSOLUTE_ZERO_C = -273.15
 
 
@@ -125,7 +127,7 @@ def _text(name: str, given: Any) -> str:
     text = " ".join(str("" if given is None else given).split())
     if len(text) > _LONGEST_FIELD:
         raise ValueError(f"is over the limit of {_LONGEST_FIELD} characters")
-    text = "".join(filter(str.isprintable, text))
+    text = "".join(each for each in text if each.isprintable() or each in _JOINERS)
     if not text or (name != "unit" and text.lower() in _PLACEHOLDERS):
         raise ValueError("is missing. Write 1 for a ratio" if name == "unit" else "is missing")
     return text

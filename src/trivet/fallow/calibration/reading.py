@@ -104,7 +104,10 @@ def _read_table(text: str) -> RawFile:
     records: list[RawRecord] = []
     rows = csv.reader(lines[above + 1 :], delimiter=separator, skipinitialspace=True)
     for cells in rows:
-        if not "".join(cells).strip() or cells[0].startswith("#") or _columns(cells) == columns:
+        if not "".join(cells).strip() or _columns(cells) == columns:
+            continue
+        # A comment, unless it is a whole row that is numbered as in #1 in a column of the user's own.
+        if cells[0].startswith("#") and (columns[0] or len(cells) < len(columns)):
             continue
         place = f"record {len(records) + 1} (line {above + 1 + rows.line_num})"
         if "".join(cells[len(columns) :]).strip():

@@ -24,7 +24,13 @@ _NUMBERS = {
 }
 _UNIT = re.compile(r"1|%|(?:[^\W\d]|[ °*·./()]|(?<=[^\W\d])\^-?\d)+")
 """Words with small powers, which leaves Pint no arithmetic to do."""
-_TEMPERATURES = {"c": "degC", "°c": "degC", "degc": "degC", "f": "degF", "°f": "degF", "degf": "degF"}
+_IN_ANY_CASE = (
+    {unit.lower(): unit for unit in ("kg", "g", "m", "cm", "mm", "s", "deg", "N", "W", "kW", "K")}
+    | dict.fromkeys(("c", "°c", "degc"), "degC")
+    | dict.fromkeys(("f", "°f", "degf"), "degF")
+    | dict.fromkeys(("-", "none", "unitless"), "1")
+)
+"""Nothing in a kitchen is measured in gauss, megametres, coulombs or farads."""
 
 
 def _tidy(text: str) -> str:
@@ -85,8 +91,8 @@ def _registry() -> pint.UnitRegistry:
 
 
 def _read_unit(text: str) -> pint.Unit:
-    """Letter case counts, as in mN and MN. Nothing here is measured in coulombs or farads, so C and F are degrees."""
-    spelled = "1" if text.lower() in ("-", "none", "unitless") else _TEMPERATURES.get(text.lower(), text)
+    """Beyond the everyday units, letter case counts, as in mN and MN."""
+    spelled = _IN_ANY_CASE.get(text.lower(), text)
     spelled = re.sub(r"(?<=[^\W\d])(\d)", r"^\1", spelled.replace("**", "^"))
     spelled = re.sub(r"\bNm\b", "N m", spelled)
     # Pint's parser lets many kinds of exception out.
@@ -98,11 +104,11 @@ def _read_unit(text: str) -> pint.Unit:
 
 @functools.lru_cache(maxsize=1024)
 def conversion(unit: str, to_unit: str) -> tuple[float, float]:
-    """The factor and the offset that turn a value in one unit into the other."""
+    """The factor and the offset that turn a value in one unit into the other. Estimates in K are differences."""
     registry, source, target = _registry(), _read_unit(unit), _read_unit(to_unit)
     with contextlib.suppress(pint.PintError):
         # Base units, unlike dimensions, tell an angle from a ratio.
         if registry.get_base_units(source)[1] == registry.get_base_units(target)[1]:
             zero, one = (float(registry.convert(value, source, target)) for value in (0.0, 1.0))
-            return one - zero, zero
+            return one - zero, 0.0 if to_unit == "K" else zero
     raise ValueError(f"cannot be converted to {to_unit}, the unit of this quantity")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
 
-from trivet.sim.pose import Array
+from trivet.sim.pose import Array, rotation_about
 
 
 def centre_of_volume(hulls: Sequence[ConvexHull]) -> Array:
@@ -22,11 +22,14 @@ def centre_of_volume(hulls: Sequence[ConvexHull]) -> Array:
 
 def resting_rotation(hulls: Sequence[ConvexHull]) -> Array:
     """The smallest turn that stands the body on a face that lies under its centre of mass."""
-    planes = ConvexHull(np.concatenate([hull.points for hull in hulls]) - centre_of_volume(hulls)).equations
-    normals, distances = planes[:, :3], -planes[:, 3]
-    is_stable = (normals * distances[:, None] @ normals.T <= distances + 1e-9).all(axis=1)
-    lowest = normals[is_stable][normals[is_stable, 2].argmin()]
-    return Rotation.align_vectors([[0, 0, -1]], [lowest])[0].as_matrix()
+    whole = hulls[0] if len(hulls) == 1 else ConvexHull(np.concatenate([hull.points[hull.vertices] for hull in hulls]))
+    normals = whole.equations[:, :3]
+    distances = -whole.equations @ np.append(centre_of_volume(hulls), 1)
+    lowest_first = normals[:, 2].argsort()
+    face = next(i for i in lowest_first if (normals @ normals[i] * distances[i] <= distances + 1e-9).all())
+    x, y, z = normals[face]
+    sine = math.hypot(x, y)
+    return rotation_about(np.array([-y, x, 0]) * math.atan2(sine, -z) / max(sine, 1e-30))
 
 
 def chord(hulls: Sequence[ConvexHull], point: Array, direction: Array) -> tuple[float, float]:

@@ -72,6 +72,10 @@ class KitchenObject:
 
     def centred(self) -> KitchenObject:
         """With its origin at the centre of its bounding box."""
+        return self._centred
+
+    @cached_property
+    def _centred(self) -> KitchenObject:
         offset = -self.bounds_m.mean(axis=0)
         return replace(
             self,

@@ -43,8 +43,8 @@ def along_x(mesh: Mesh) -> Mesh:
 def warped(mesh: Mesh, move: Callable[[Array], Array]) -> Mesh:
     """With every vertex moved by a smooth function, and its normal turned to match."""
     vertices = move(mesh.vertices)
-    x, y, z = (move(mesh.vertices + step) - vertices for step in 1e-6 * np.eye(3))
-    cofactors = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+    slopes = np.stack([move(mesh.vertices + step) - vertices for step in 1e-6 * np.eye(3)], axis=1)
+    cofactors = np.cross(slopes[:, [1, 2, 0]], slopes[:, [2, 0, 1]])
     return replace(mesh, vertices=vertices, normals=unit(np.einsum("ni,nij->nj", mesh.normals, cofactors)))
 
 

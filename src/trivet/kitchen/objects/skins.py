@@ -30,6 +30,7 @@ def _cover(pattern: str) -> Field:
     return np.clip(patterns[pattern](), 0, 1)
 
 
+@functools.lru_cache(maxsize=256)
 def _two_tone(pattern: str, ground: Rgb, mark: Rgb) -> Pixels:
     cover = _cover(pattern)[..., None]
     return (255 * ((1 - cover) * ground + cover * np.array(mark))).round().astype(np.uint8)
