@@ -68,10 +68,10 @@ def objects() -> Iterator[tuple[str, Model]]:
     # Importing the module would import all of RoboCasa, which then lists the objects that are not there yet.
     categories = runpy.run_path(str(PACKAGE / "models" / "objects" / "kitchen_objects.py"))["OBJ_CATEGORIES"]
     for name, category in categories.items():
-        files = ["lid/model.xml" if category.get("is_auxiliary_obj") else "model.xml"]
-        if name == "sandwich_bread":
-            files.append("model_upright.xml")
         for registry in filter(category.__contains__, REGISTRY_FOLDERS):
+            files = ["lid/model.xml" if category[registry].get("is_auxiliary_obj") else "model.xml"]
+            if name == "sandwich_bread":
+                files.append("model_upright.xml")
             for folder in category[registry].get("model_folders", [f"{REGISTRY_FOLDERS[registry]}/{name}"]):
                 for path in (f"objects/{folder}/placeholder_{i}/{file}" for i in range(INSTANCES) for file in files):
                     yield path, kitchen_object(name, category[registry].get("scale", 1.0), colour(path))

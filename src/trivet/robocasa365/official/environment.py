@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError, unknown_name
 from trivet.contract.values import Action, Observation
-from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, IMAGE_SIZE, checked_values
+from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
+from trivet.robocasa365.frames import Frames
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
 from trivet.robocasa365.official.process import ChildProcess
 from trivet.robocasa365.official.replica import Replica
@@ -37,16 +36,14 @@ _UNSTABLE = Verdict(
 class OfficialEnvironment:
     """Plays episodes of any task in one child process, which a reset replaces if it has died."""
 
-    def __init__(self, options: SimulatorOptions, timeout_seconds: float) -> None:
+    def __init__(self, options: SimulatorOptions) -> None:
         self._options = options
-        self._launch = find_interpreter(options), gl_backend(options.renderer), timeout_seconds
+        self._launch = find_interpreter(options), gl_backend(options.renderer)
         self._child: ChildProcess | None = None
         self._replica, self._replica_is_stale = Replica(), True
         self._start: dict[str, Any] = {}
         self._rows: list[dict[str, Any]] = []
-        self._frames: dict[str, NDArray[np.uint8]] = {}
-        """Those of the present step that have been drawn."""
-        self._images: dict[str, bytes] = {}
+        self._frames = Frames(options, self._draw)
 
     def reset(self, episode: EpisodeId) -> None:
         if self._child is None or not self._child.alive:
@@ -56,10 +53,9 @@ class OfficialEnvironment:
             self._audit_reset(episode)
 
     def observe(self, cameras: Collection[str]) -> Observation:
-        self._capture(cameras)
         return Observation(
             state={name: self._rows[-1][name].copy() for name in _POSES},
-            sensors={name: self._frames[name].copy() for name in cameras},
+            sensors=self._frames.of(cameras),
             instruction=self._start["instruction"],
             time=(len(self._rows) - 1) * CONTRACT.step_seconds,
         )
@@ -84,7 +80,7 @@ class OfficialEnvironment:
             progress=None,
             events=(),
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
-            images=dict(self._images),
+            images=dict(self._frames.recorded),
         )
 
     def film(
@@ -99,7 +95,7 @@ class OfficialEnvironment:
             self._child.close()
 
     def _begin(self, episode: EpisodeId) -> None:
-        self._replica_is_stale, self._rows, self._images = True, [], {}
+        self._replica_is_stale, self._rows, self._frames = True, [], Frames(self._options, self._draw)
         self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
         self._record(self._start["row"])
 
@@ -117,16 +113,7 @@ class OfficialEnvironment:
 
     def _record(self, row: dict[str, Any]) -> None:
         self._rows.append(row)
-        self._frames = {}
-        if self._options.sensors:
-            self._capture([camera.name for camera in CONTRACT.cameras])
-
-    def _capture(self, cameras: Collection[str]) -> None:
-        if names := [name for name in cameras if name not in self._frames]:
-            for name, frame in zip(names, self._draw(names, IMAGE_SIZE, IMAGE_SIZE), strict=True):
-                self._frames[name] = frame
-                if self._options.record_images:
-                    self._images[f"{name}_{len(self._rows) - 1:05d}.png"] = _png(frame)
+        self._frames.advance()
 
     def _draw(self, names: Sequence[str], height: int, width: int) -> list[NDArray[np.uint8]]:
         if unknown := [name for name in names if name not in _CAMERAS]:
@@ -147,9 +134,3 @@ class OfficialEnvironment:
 
 def _summary(state: Mapping[str, Any], row: Mapping[str, Any]) -> dict[str, Any]:
     return {**{name: row[name].tolist() for name in _POSES}, "objects": state["objects"]}
-
-
-def _png(frame: NDArray[np.uint8]) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(frame).save(file, "PNG")
-    return file.getvalue()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,9 +19,10 @@ _PINS = {"mujoco": "3.3.1", "numpy": "2.2.5"}
 _TIMESTEP = 0.002
 _DOWNLOADED_FIXTURES = {"blenders", "coffee_machines", "fridges", "microwaves", "sinks", "stoves"}
 _TASKS_WITH_GENERATED_OBJECTS = {"GarnishPancake", "PortionHotDogs"}
-_GUIDE = "docs/official-simulator.md has the steps."
+_GUIDE = "docs/official.md has the steps."
 _INSTALL_ROBOSUITE = "git clone https://github.com/ARISE-Initiative/robosuite && {python} -m pip install -e robosuite"
 _INSTALL_ROBOCASA = "git clone https://github.com/robocasa/robocasa && {python} -m pip install -e robocasa"
+_DOWNLOAD = "{python} -m robocasa.scripts.download_kitchen_assets"
 
 Facts = Mapping[str, Any]
 """What `child.inspection.inspect_install` returns."""
@@ -61,6 +63,13 @@ def require_sound(facts: Facts, python: str, tasks: Sequence[str]) -> None:
     if problems:
         listing = "".join(f"\n  - {problem}" for problem in problems).replace("{python}", python)
         raise UsageError(f"The RoboCasa in {python} cannot be used:{listing}")
+    # Only a warning, since the tasks at hand may never draw one.
+    if empty := facts["robocasa"]["empty_categories"]:
+        logging.getLogger("trivet").warning(
+            "RoboCasa has no model of %s, so a reset that draws one will fail. If its download was cut short, run: %s",
+            ", ".join(empty[:5]) + (f" or {len(empty) - 5} more objects" if empty[5:] else ""),
+            _DOWNLOAD.format(python=python),
+        )
 
 
 def _package_problems(facts: Facts) -> Iterator[str]:
@@ -109,10 +118,7 @@ def _content_problems(facts: Facts, tasks: Sequence[str]) -> Iterator[str]:
     if _TASKS_WITH_GENERATED_OBJECTS.isdisjoint(tasks):
         missing.discard("objects/aigen_objs")
     if missing:
-        yield (
-            f"Its assets are missing: {', '.join(sorted(missing))}. They take about 10 GB. "
-            "Run: {python} -m robocasa.scripts.download_kitchen_assets"
-        )
+        yield f"Its assets are missing: {', '.join(sorted(missing))}. They take about 10 GB. Run: {_DOWNLOAD}"
 
 
 def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
@@ -120,6 +126,9 @@ def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
     # Every real object is a mesh, so this knows boxes for what they are whoever wrote them.
     objects = [contents for group, contents in assets.items() if group.startswith("objects/")]
     placeholders = any(contents["files"] and not contents["meshes"] for contents in objects)
+    # And this knows the test environment's own, even among real assets.
+    placeholders |= any(contents["placeholders"] for contents in assets.values())
+    sources = {package: facts[package]["source_sha256"] for package in ("robocasa", "robosuite")}
     limits = []
     if placeholders:
         limits.append("RoboCasa ran on placeholder assets, so this is not a leaderboard score.")
@@ -129,11 +138,12 @@ def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
             "this is not a leaderboard score."
         )
     return Provenance(
-        assets={f"robocasa/{group}": contents["sha256"] for group, contents in assets.items()},
+        # The sources are here too, since a run may not be resumed or joined to another once any of these has changed.
+        assets={f"robocasa/{group}": contents["sha256"] for group, contents in assets.items()}
+        | {f"{package}/source": sha256 for package, sha256 in sources.items()},
         details={
             "robocasa_version": facts["versions"]["robocasa"],
-            "robocasa_source_sha256": facts["robocasa"]["source_sha256"],
-            "robosuite_source_sha256": facts["robosuite"]["source_sha256"],
+            **{f"{package}_source_sha256": sha256 for package, sha256 in sources.items()},
             "versions": facts["versions"],
             "asset_files": {group: contents["files"] for group, contents in assets.items()},
             "placeholder_assets": placeholders,

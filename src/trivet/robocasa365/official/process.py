@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import signal
 import socket
@@ -13,11 +14,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from trivet.compiled import cache_folder
-from trivet.contract.errors import SimulatorError
+from trivet.contract.errors import SimulatorError, UsageError
 from trivet.robocasa365.official.child import wire
 
 LAUNCHER = Path(wire.__file__).with_name("launch.py")
 _OUTPUT_TAIL_BYTES = 1500
+_TIMEOUT = "TRIVET_ROBOCASA_TIMEOUT"
 
 
 def child_environment(backend: str) -> dict[str, str]:
@@ -35,15 +37,27 @@ def child_environment(backend: str) -> dict[str, str]:
     }
 
 
+def _timeout_seconds() -> float:
+    """The longest that RoboCasa may take over one request. Some of its sampling loops have no bound."""
+    text = os.environ.get(_TIMEOUT) or "300"
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 1e6:
+        raise UsageError(f"{_TIMEOUT} cannot be {text!r}. Give a number of seconds, above 0 and up to a million.")
+    return seconds
+
+
 class ChildProcess:
     """Any failure kills it and raises `SimulatorError`. It also ends when dropped, or when this process does."""
 
-    def __init__(self, python: str, backend: str, timeout_seconds: float) -> None:
+    def __init__(self, python: str, backend: str) -> None:
         """`backend` is a value for `MUJOCO_GL`."""
-        self._timeout_seconds = timeout_seconds
+        self._timeout_seconds = _timeout_seconds()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         self._channel, theirs = socket.socketpair()
-        self._channel.settimeout(timeout_seconds)
+        self._channel.settimeout(self._timeout_seconds)
         with theirs:
             try:
                 self._process = subprocess.Popen(
@@ -81,12 +95,13 @@ class ChildProcess:
             reply = wire.receive(self._channel)
         except TimeoutError:
             raise SimulatorError(
-                f"RoboCasa did not finish a {request} in {self._timeout_seconds:g} s, so its process was killed."
+                f"RoboCasa did not answer {request!r} within {self._timeout_seconds:g} s, so its process was killed. "
+                f"If it is slow, not stuck, raise {_TIMEOUT}."
             ) from None
         except (EOFError, ConnectionError):
-            raise SimulatorError(f"RoboCasa's process {self._fate()} during a {request}.{self._last_words()}") from None
+            raise SimulatorError(f"RoboCasa's process {self._fate()} in {request!r}.{self._last_words()}") from None
         if "error" in reply:
-            raise SimulatorError(f"RoboCasa failed during a {request}:\n{reply['error'].rstrip()}")
+            raise SimulatorError(f"RoboCasa failed in {request!r}:\n{reply['error'].rstrip()}")
         return reply["result"]
 
     def _fate(self) -> str:

@@ -22,7 +22,6 @@ from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP
 _TETRAHEDRON_VERTICES = np.vstack([np.zeros(3), np.eye(3)])
 _TETRAHEDRON_FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
 _TEXTURE_WIDTH = 4096
-_SPARE_ROOM = 1.5
 
 
 class Replica:
@@ -60,9 +59,14 @@ class Replica:
         """Compiling takes a second, so the model only grows, and by more than it must."""
         if self._empty is None or any(len(values) > self._room[name] for name, values in arrays.items()):
             for name, values in arrays.items():
-                self._room[name] = max(self._room.get(name, 0), math.ceil(_SPARE_ROOM * len(values)))
+                self._room[name] = max(self._room.get(name, 0), _with_spare(len(values)))
             self._empty = _empty_model(self._room)
         return self._empty
+
+
+def _with_spare(count: int) -> int:
+    """Generous with the short arrays, which cost nothing and vary the most."""
+    return count + max(count // 4, min(2 * count, 20_000))
 
 
 def _empty_model(counts: Mapping[str, int]) -> mujoco.MjModel:

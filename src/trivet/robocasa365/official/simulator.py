@@ -14,9 +14,6 @@ from trivet.contract.errors import SimulatorError, UsageError
 
 @dataclass
 class OfficialSimulator:
-    timeout_seconds: float = 300.0
-    """The longest that RoboCasa may take over one reset, step or frame. Some of its sampling loops have no bound."""
-
     name: str = "robocasa"
     scene_version: int = 1
     renderers: tuple[str, ...] = ("gl", "raster")
@@ -31,7 +28,7 @@ class OfficialSimulator:
             raise UsageError("--sim robocasa needs Linux or macOS. On Windows, run Trivet and RoboCasa under WSL.")
         python, backend = install.find_interpreter(options), install.gl_backend(options.renderer)
         try:
-            with contextlib.closing(ChildProcess(python, backend, self.timeout_seconds)) as child:
+            with contextlib.closing(ChildProcess(python, backend)) as child:
                 facts = child.call("inspect", opengl=options.renderer == "gl")
         except SimulatorError as error:
             raise UsageError(
@@ -46,7 +43,7 @@ class OfficialSimulator:
     def open(self, task: str, options: SimulatorOptions) -> Environment:
         from trivet.robocasa365.official.environment import OfficialEnvironment
 
-        return OfficialEnvironment(options, self.timeout_seconds)
+        return OfficialEnvironment(options)
 
     def expert(self, environment: Environment) -> Expert:
         raise UsageError("The official simulator has no expert. Give --policy, or use --sim builtin.")

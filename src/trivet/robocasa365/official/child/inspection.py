@@ -25,6 +25,7 @@ ASSET_GROUPS = (
 )
 _LEFTOVER = re.compile(r"\d+_\d+_\d+\.xml")
 """What stock RoboCasa leaves beside a model when it is killed while loading it."""
+_PLACEHOLDER = b'<mujoco model="placeholder"'
 
 
 def inspect_install(opengl: bool) -> dict[str, Any]:
@@ -62,12 +63,18 @@ def _describe_robosuite() -> dict[str, Any]:
 
 def _describe_robocasa() -> dict[str, Any]:
     import robocasa
+    from robocasa.models.objects.kitchen_object_utils import OBJ_CATEGORIES
     from robosuite.environments.base import REGISTERED_ENVS
 
     package = Path(robocasa.__path__[0])
+    models = {
+        name: [len(registries[each].mjcf_paths) for each in ("objaverse", "lightwheel") if each in registries]
+        for name, registries in OBJ_CATEGORIES.items()
+    }
     return {
         "source_sha256": _source_sha256(package),
         "tasks": list(REGISTERED_ENVS),
+        "empty_categories": [name for name, counts in models.items() if counts and not any(counts)],
         "shows_sites": robocasa.macros.SHOW_SITES,
         "assets": {group: _describe_assets(package / "models" / "assets" / group) for group in ASSET_GROUPS},
     }
@@ -83,16 +90,18 @@ def _source_sha256(package: Path) -> str:
 
 def _describe_assets(folder: Path) -> dict[str, Any]:
     """Meshes and images count by name and size alone: reading their 10 GB would hold up every run."""
-    digest, files, meshes, folders = hashlib.sha256(), 0, 0, set()
+    digest, files, meshes, placeholders, folders = hashlib.sha256(), 0, 0, 0, set()
     for name, path in _files(folder):
         if not _LEFTOVER.fullmatch(path.name):
             digest.update(f"{name}\0{path.stat().st_size}\0".encode())
             if path.suffix in (".xml", ".yaml"):
-                digest.update(path.read_bytes())
+                digest.update(text := path.read_bytes())
+                placeholders += _PLACEHOLDER in text
             files += 1
             meshes += path.suffix.lower() in (".obj", ".stl", ".msh")
             folders.update(name.split("/")[:-1][:1])
-    return {"sha256": digest.hexdigest(), "files": files, "meshes": meshes, "folders": sorted(folders)}
+    counts = {"files": files, "meshes": meshes, "placeholders": placeholders}
+    return {"sha256": digest.hexdigest(), "folders": sorted(folders), **counts}
 
 
 def _files(folder: Path, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Path]]:
