@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.needs import CHROMIUM
 from tests.reports.made_runs import add_video, make_run
 from trivet.contract.environment import Event
 from trivet.reports import episode_browser
@@ -13,7 +14,7 @@ from trivet.reports.page import write_report
 from trivet.robocasa365.task_sets import TASK_SETS
 from trivet.runs.records import PolicyRecord
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+pytestmark = CHROMIUM
 
 MARKUP = '</script></title><img src=x onerror="window.ran=1">{{7*7}}\'"'
 

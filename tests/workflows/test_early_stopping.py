@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tests.runs.support import SEEING, edit_json, run, written
+from tests.runs.support import SEEING, edit_json, episode_files, run, written
 from tests.toy.install import toy_installed
 from trivet.cli.summary import summary_lines
-from trivet.contract.errors import UsageError
+from trivet.contract.errors import TrivetError, UsageError
 from trivet.runs.plan import make_plan
 from trivet.runs.verification import verify
 from trivet.workflows.early_stopping import Against
@@ -59,6 +59,16 @@ def test_runs_that_cannot_be_paired_are_refused_before_any_episode(baseline, tmp
     with pytest.raises(UsageError, match=message):
         run_against(baseline, tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_damage_in_the_other_run_costs_a_resumed_run_no_episode(tmp_path):
+    other = run(tmp_path / "other")
+    folder = run_against(other, tmp_path / "run", count=3)
+    before = episode_files(folder)
+    other.series_path("Reach", 1).write_bytes(b"")
+    with pytest.raises(TrivetError, match=r"other/episodes/Reach/0001\.npz is truncated"):
+        run_against(other, folder.path, count=3, resume=True)
+    assert episode_files(folder) == before
 
 
 def test_the_other_run_must_be_complete_with_the_same_tasks_and_starts(tmp_path):

@@ -11,6 +11,7 @@ import trivet
 from tests.runs.support import SEEING, episode_files, run
 from tests.toy.install import POLICIES
 from trivet.contract.errors import UsageError
+from trivet.runs.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -63,6 +64,17 @@ def test_a_video_that_fails_costs_no_result(tmp_path, monkeypatch, caplog):
     assert folder.receipt.status == "complete"
     assert folder.report_path.exists()
     assert "No video of Reach 0" in caplog.text
+
+
+def test_ctrl_c_while_filming_leaves_a_complete_run_and_its_report(tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("trivet_toy.ToyEnvironment.film", interrupt)
+    with pytest.raises(KeyboardInterrupt, match="Only videos are missing"):
+        trivet.evaluate("toy", tmp_path, policy=lambda observation: np.zeros(7), count=1)
+    assert RunFolder(tmp_path).receipt.status == "complete"
+    assert RunFolder(tmp_path).report_path.exists()
 
 
 def test_mistaken_calls_are_explained():

@@ -44,7 +44,7 @@ def test_each_frame_pairs_an_action_with_what_was_seen_before_it(run, tmp_path, 
     monkeypatch.setattr("trivet_toy.draw", lambda hand, *_: np.full((32, 32, 3), 255 * hand[0], np.uint8))
     for name, value in {"DATA_FILE_MB": megabytes, "VIDEO_FILE_MB": megabytes, "FILES_PER_CHUNK": 2}.items():
         monkeypatch.setattr(dataset, name, value)
-    export_lerobot([run.path], tmp_path, failures=True)
+    export_lerobot([run.path], tmp_path, failures=True, workers=1)
     assert (tmp_path / "videos" / CAMERA / "chunk-001").exists() == (megabytes < 1)
     info = json.loads((tmp_path / "meta/info.json").read_text())
     instructions = pd.read_parquet(tmp_path / "meta/tasks.parquet")
@@ -82,7 +82,7 @@ def test_two_workers_write_the_same_dataset_of_successes_as_one(run, tmp_path, c
 def test_a_replay_that_differs_from_the_record_leaves_nothing(run, tmp_path, monkeypatch):
     monkeypatch.setattr("trivet_toy.STEP_METRES", 0.04)
     with pytest.raises(TrivetError, match="does not end here as it was recorded"):
-        export_lerobot([run.path], tmp_path / "dataset")
+        export_lerobot([run.path], tmp_path / "dataset", workers=1)
     assert not list(tmp_path.iterdir())
 
 

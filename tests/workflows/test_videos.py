@@ -61,5 +61,5 @@ def test_a_replay_overwrites_no_file_of_the_users(folder, tmp_path):
 
 def test_a_scene_that_comes_out_differently_is_not_filmed(folder):
     edit_json(folder.episode_path("Carry", 0), start_hash="another", reseal=True)
-    with pytest.raises(TrivetError, match="not the recorded one"):
+    with pytest.raises(TrivetError, match="does not start here as it was recorded"):
         replay(folder.path, "Carry", 0, **SIZE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from trivet.contract.errors import UsageError
+from trivet.reports.results import Brief
 from trivet.runs.records import Episode, Manifest
 
 _MUST_MATCH = {
@@ -43,7 +44,7 @@ def require_comparable(a: Manifest, b: Manifest) -> None:
         )
 
 
-def require_same_start(a: Episode, b: Episode) -> None:
+def require_same_start(a: Episode | Brief, b: Episode | Brief) -> None:
     if a.start_hash != b.start_hash:
         raise IncomparableRunsError(
             f"The runs cannot be compared: episode {a.index} of {a.task} starts differently in each (start_hash "

@@ -12,9 +12,8 @@ from trivet.reports.comparability import (
     require_comparable,
     require_same_start,
 )
-from trivet.reports.results import Result, Run, ScoredTask
+from trivet.reports.results import Brief, Result, Run, ScoredTask
 from trivet.reports.wording import counted, p_text, points, points_range
-from trivet.runs.records import Episode
 from trivet.stats.paired import PairCounts, holm, mcnemar_exact, paired_interval
 from trivet.stats.sequential import anytime_p_value, confidence_sequence
 
@@ -111,7 +110,7 @@ def _require_finished(run: Run) -> None:
         )
 
 
-def _usable(task: ScoredTask) -> list[Episode]:
+def _usable(task: ScoredTask) -> list[Brief]:
     """An early stop also leaves episodes that ended ahead of their round. Those are more often successes."""
     decision = task.run.receipt.decision
     rounds = (

@@ -12,9 +12,8 @@ from typing import Any
 from urllib.parse import quote
 
 from trivet.reports.plots import PLOTS, plot_data
-from trivet.reports.results import Result, ScoredTask
+from trivet.reports.results import Brief, Result, ScoredTask
 from trivet.runs.folder import DamagedRunError
-from trivet.runs.records import Episode
 
 VIDEO_BYTES = 9_000_000
 DETAIL_BYTES = 3_500_000
@@ -26,7 +25,7 @@ LONGEST_TEXT = 4_000
 @dataclass(frozen=True, eq=False)
 class Video:
     result: int
-    episode: Episode
+    episode: Brief
     mp4: bytes
 
 
@@ -46,12 +45,12 @@ class BrowserData:
         return [first[True], first[False]] if len(first) == 2 else self.videos[:2]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Entry:
     position: int
     result: int
     task: ScoredTask
-    episode: Episode
+    episode: Brief
     video: Path | None
 
     @property
@@ -98,7 +97,7 @@ def _summary(entry: _Entry) -> dict[str, Any]:
         "task": entry.task.plan.name,
         "index": episode.index,
         "outcome": episode.outcome,
-        "reason": None if episode.succeeded else episode.reason or episode.ending,
+        "reason": episode.reason,
         "ending": episode.ending,
         "steps": episode.steps,
         "stepSeconds": entry.task.run.manifest.step_seconds,
@@ -108,9 +107,11 @@ def _summary(entry: _Entry) -> dict[str, Any]:
 
 
 def _details(entry: _Entry) -> dict[str, Any]:
-    episode, events = entry.episode, entry.episode.events
+    folder = entry.task.run.folder
+    episode = folder.episode(entry.task.plan.name, entry.episode.index)
+    events = episode.events
     try:
-        plots = plot_data(entry.task.run.folder.series(entry.task.plan.name, episode.index, PLOTS))
+        plots = plot_data(folder.series(entry.task.plan.name, episode.index, PLOTS))
     except DamagedRunError:
         # The scores need only the episodes' JSON, and people leave the large arrays behind when they copy a run.
         plots = None
@@ -118,7 +119,7 @@ def _details(entry: _Entry) -> dict[str, Any]:
     record = episode.model_dump(mode="json", include={"configuration", "measurements", "policy_statistics"})
     return {
         "detail": _clipped(episode.detail or ""),
-        "strict": record["measurements"].get("strict"),
+        "strict": entry.episode.strict,
         "startHash": episode.start_hash[:12],
         "events": [[event.step, event.kind, _clipped(event.subject)] for event in shown],
         "eventsLeftOut": len(events) - len(shown),

@@ -44,5 +44,7 @@ def _of_run(run: Run) -> Iterator[str]:
         yield f"{run.name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."
     if manifest.count != protocol.count:
         yield f"Each task has {counted(manifest.count, 'episode')}; the full protocol has {protocol.count}."
+    if manifest.horizon != protocol.horizon and not manifest.max_steps:
+        yield f"The horizon is {manifest.horizon}, so scores do not compare with those at {protocol.horizon}."
     if manifest.split != protocol.split:
         yield f"The split is {manifest.split}; results are published on {protocol.split}."

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from trivet.contract.environment import EventKind, Outcome
 from trivet.contract.errors import UsageError
 from trivet.runs.folder import RunFolder
 from trivet.runs.records import Episode, Manifest, PlannedTask, Receipt, Status
@@ -26,13 +28,52 @@ _POLICY_AND_CONDITIONS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What scores and lists need of an episode. Its whole record takes a hundred times the memory."""
+
+    task: str
+    index: int
+    outcome: Outcome
+    reason: str | None
+    """None for a success."""
+    ending: str
+    steps: int
+    progress: float | None
+    strict: bool | None
+    """None where the task has no stricter rule."""
+    stages_done: tuple[str, ...]
+    start_hash: str
+    instruction: str
+
+    @classmethod
+    def of(cls, episode: Episode) -> Brief:
+        return cls(
+            task=sys.intern(episode.task),
+            index=episode.index,
+            outcome=episode.outcome,
+            reason=None if episode.succeeded else sys.intern(episode.reason or episode.ending),
+            ending=sys.intern(episode.ending),
+            steps=episode.steps,
+            progress=episode.progress,
+            strict=episode.measurements.get("strict"),
+            stages_done=tuple(sys.intern(each.subject) for each in episode.events if each.kind is EventKind.STAGE),
+            start_hash=episode.start_hash,
+            instruction=sys.intern(episode.instruction),
+        )
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome is Outcome.SUCCESS
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     folder: RunFolder
     manifest: Manifest
     receipt: Receipt
-    episodes: dict[str, list[Episode]]
-    """By task, without the initial and final states."""
+    episodes: dict[str, list[Brief]]
+    """By task."""
     altered: bool
     """Whether the episodes are no longer those that the receipt counted."""
 
@@ -40,13 +81,7 @@ class Run:
     def load(cls, path: Path) -> Run:
         folder = RunFolder(path)
         manifest, receipt = folder.manifest, folder.receipt
-        episodes = {
-            task.name: [
-                episode.model_copy(update={"initial_state": {}, "final_state": {}})
-                for episode in folder.episodes(task.name)
-            ]
-            for task in manifest.tasks
-        }
+        episodes = {task.name: list(map(Brief.of, folder.episodes(task.name))) for task in manifest.tasks}
         altered = receipt.status in (Status.COMPLETE, Status.DECIDED) and any(
             score.sha256 not in (None, folder.task_sha256(task)) for task, score in receipt.tasks.items()
         )
@@ -74,7 +109,7 @@ class Run:
 class ScoredTask:
     run: Run
     plan: PlannedTask
-    episodes: list[Episode]
+    episodes: list[Brief]
 
 
 @dataclass(eq=False)
@@ -109,7 +144,7 @@ class Result:
         return list(dict.fromkeys(run.manifest.benchmark for run in self.runs))
 
     @property
-    def episodes(self) -> list[Episode]:
+    def episodes(self) -> list[Brief]:
         return [episode for task in self.tasks.values() for episode in task.episodes]
 
     @property

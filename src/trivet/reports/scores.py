@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from trivet.contract.environment import EventKind, Outcome
+from trivet.contract.environment import Outcome
 from trivet.reports.results import Result, ScoredTask
 from trivet.stats.intervals import mean_rate
 
@@ -49,9 +49,9 @@ def score(tasks: Iterable[ScoredTask]) -> Score:
         measured = [[value for value in of_task if value is not None] for of_task in values]
         return fmean(map(fmean, measured)) if episodes and sum(map(len, measured)) == len(episodes) else None
 
-    has_strict_rule = any(episode.measurements.get("strict") is not None for episode in episodes)
+    has_strict_rule = any(episode.strict is not None for episode in episodes)
     # A task with no stricter rule asks for nothing beyond success.
-    strict = [[each.succeeded and each.measurements.get("strict") is not False for each in task] for task in by_task]
+    strict = [[each.succeeded and each.strict is not False for each in task] for task in by_task]
     return Score(
         tasks=len(by_task),
         episodes=len(episodes),
@@ -85,16 +85,10 @@ def score_rows(results: Sequence[Result]) -> list[Row]:
 
 def failure_reasons(result: Result) -> list[tuple[str, int]]:
     """Commonest first."""
-    return Counter(
-        episode.reason or episode.ending for episode in result.episodes if not episode.succeeded
-    ).most_common()
+    return Counter(episode.reason for episode in result.episodes if episode.reason).most_common()
 
 
 def funnel(task: ScoredTask) -> list[tuple[str, int]]:
     """How many episodes completed each stage. Empty where the simulator cannot measure stages."""
-    completed = Counter(
-        stage
-        for episode in task.episodes
-        for stage in {event.subject for event in episode.events if event.kind is EventKind.STAGE}
-    )
+    completed = Counter(stage for episode in task.episodes for stage in set(episode.stages_done))
     return [(stage, completed[stage]) for stage in task.plan.stages]

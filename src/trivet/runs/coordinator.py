@@ -118,12 +118,14 @@ class Coordinator:
         for task in self._manifest.tasks:
             for index in self._folder.indices(task.name):
                 try:
-                    self._count(self._folder.intact_episode(task.name, index), earlier=True)
+                    episode = self._folder.intact_episode(task.name, index)
                 except DamagedRunError as error:
                     logger.warning("%s That episode will run again.", error)
                     self._retries.append(to_fault(error).model_copy(update={"task": task.name, "index": index}))
                     self._folder.episode_path(task.name, index).unlink()
                     self._folder.video_path(task.name, index).unlink(missing_ok=True)
+                else:  # Counting also reads the run of --against, whose damage is no reason to discard this episode.
+                    self._count(episode, earlier=True)
 
     def _run_episodes(self) -> None:
         waiting = self._unfinished()

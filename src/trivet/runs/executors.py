@@ -133,6 +133,12 @@ def open_executor(plan: Plan) -> contextlib.closing[Executor]:
     return contextlib.closing(executor)
 
 
+def open_replayer(plan: Plan) -> contextlib.closing[Executor]:
+    """For jobs on recorded episodes. They run no policy, so a single worker needs no process of its own."""
+    executor: Executor = InProcess(plan) if plan.workers == 1 else LocalWorkers(plan)
+    return contextlib.closing(executor)
+
+
 def call(executor: Executor, request: Message) -> Reply:
     executor.submit(request)
     return executor.next_reply()

@@ -19,6 +19,7 @@ from trivet.policies.policy import Policy
 from trivet.runs import provenance
 from trivet.runs.actors import make_actor, make_driver, open_policy
 from trivet.runs.deadlines import Deadline, PolicyWithDeadline
+from trivet.runs.environments import OneEnvironment
 from trivet.runs.episode import run_episode
 from trivet.runs.faults import to_fault
 from trivet.runs.folder import decode_series
@@ -38,7 +39,7 @@ class Host:
         self._plan, self._deadline = plan, deadline
         self._served = is_address(plan.options.policy or "")
         self._cleanup = contextlib.ExitStack()
-        self._open: tuple[tuple[str, SimulatorOptions], Environment] | None = None
+        self._environments = OneEnvironment(plan.simulator)
         self._matches_the_run = False
         self.last_error: BaseException | None = None
 
@@ -48,7 +49,7 @@ class Host:
             return {"result": getattr(self, keywords.pop("job"))(**keywords)}
         except BaseException as error:  # Even sys.exit in a policy must reach the receipt.
             self.last_error = error
-            self._close_environment()
+            self._environments.close()
             return {"fault": to_fault(error).model_dump()}
 
     def describe(self) -> Message:
@@ -88,11 +89,18 @@ class Host:
 
         episode = Episode.model_validate_json(record)
         options = SimulatorOptions(renderer=renderer, robocasa_python=self._plan.simulator_options.robocasa_python)
-        environment = self._environment(episode.task, options)
+        environment = self._environments.get(episode.task, options)
         return film(self._plan, environment, episode, decode_series(series), **framing)
 
+    def demonstrate(self, record: bytes, series: bytes) -> Mapping[str, Any]:
+        from trivet.runs.demonstrations import demonstrate
+
+        episode = Episode.model_validate_json(record)
+        contract = self._plan.benchmark.contract
+        return demonstrate(contract, self._environment(episode.task), episode, decode_series(series))
+
     def close(self) -> None:
-        self._close_environment()
+        self._environments.close()
         self._cleanup.close()
 
     @functools.cached_property
@@ -108,18 +116,8 @@ class Host:
     def _driver(self) -> Driver | None:
         return make_driver(self._plan, self._policy) if self._policy else None
 
-    def _environment(self, task: str, options: SimulatorOptions | None = None) -> Environment:
-        wanted = (task, options or self._plan.simulator_options)
-        if self._open is None or self._open[0] != wanted:
-            self._close_environment()
-            self._open = (wanted, self._plan.simulator.open(*wanted))
-        return self._open[1]
-
-    def _close_environment(self) -> None:
-        if self._open is not None:
-            (_, environment), self._open = self._open, None
-            with contextlib.suppress(Exception):  # One that has just crashed may fail to close, and hide the cause.
-                environment.close()
+    def _environment(self, task: str) -> Environment:
+        return self._environments.get(task, self._plan.simulator_options)
 
     def _common_facts(self, source_sha256: str) -> Message:
         """What every worker of a run must have in common, besides the policy's files."""

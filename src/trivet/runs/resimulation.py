@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from trivet.contract.environment import Environment, EpisodeId, Outcome, Verdict
+from trivet.contract.errors import TrivetError
 from trivet.contract.values import Action
 from trivet.runs.actors import Actor
 from trivet.runs.episode import TIMEOUT, run_episode
@@ -15,6 +16,19 @@ from trivet.runs.plan import Plan
 from trivet.runs.reasons import failure_reason
 from trivet.runs.recording import recorded_actions
 from trivet.runs.records import Episode
+
+
+def reset_as_recorded(environment: Environment, episode: Episode) -> None:
+    environment.reset(episode.id)
+    require_recorded(episode, "start", environment.evidence().start_hash, episode.start_hash)
+
+
+def require_recorded(episode: Episode, moment: str, found_hash: str, recorded_hash: str) -> None:
+    if found_hash != recorded_hash:
+        raise TrivetError(
+            f"{episode.task} {episode.index} does not {moment} here as it was recorded, so pictures of it would "
+            "mislead. Use the run's source.zip, and the package versions in its manifest."
+        )
 
 
 class _Playback(Actor):

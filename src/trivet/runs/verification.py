@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trivet.runs import provenance
-from trivet.runs.executors import call, open_executor, replies_to
+from trivet.runs.executors import call, open_replayer, replies_to
 from trivet.runs.folder import DamagedRunError, RunFolder, file_sha256
 from trivet.runs.plan import plan_of_run
 from trivet.runs.records import Episode, Receipt, Status
@@ -166,7 +166,7 @@ def _resimulate(
     intact = ((each.task, each.index) for each in plan.episodes() if tally.has(each.task, each.index))
     requests = (({"job": "resimulate", **folder.episode_bytes(*key)}, key) for key in intact)
     problems = []
-    with open_executor(plan) as executor:
+    with open_replayer(plan) as executor:
         call(executor, {"job": "prepare"}).result()
         for done, reply in enumerate(replies_to(executor, requests), start=1):
             if differences := [reply.fault.message] if reply.fault else reply.result():

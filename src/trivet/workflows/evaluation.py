@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError
+from trivet.reports.page import write_report
 from trivet.runs.coordinator import Coordinator
 from trivet.runs.executors import open_executor
 from trivet.runs.folder import RunFolder
@@ -60,9 +61,12 @@ def evaluate(
     with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
         with open_executor(plan) as executor, Progress(folder, shown=progress) as watcher:
             Coordinator(plan, writer, executor, watcher, rule).run()
-            film_run(folder, plan, executor, watcher)
-        from trivet.reports.page import write_report  # Loads the plotting library.
-
+            try:
+                film_run(folder, plan, executor, watcher)
+            except KeyboardInterrupt as interrupt:
+                write_report([folder.path], folder.report_path)
+                interrupt.add_note(f"Only videos are missing: see {folder.report_path}. --resume makes them.")
+                raise
         write_report([folder.path], folder.report_path)
     return folder
 

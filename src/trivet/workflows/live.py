@@ -16,12 +16,13 @@ from trivet.policies.loading import is_address
 from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.runs.actors import Actor, make_driver, open_policy, policy_limits
 from trivet.runs.deadlines import PolicyWithDeadline, alarm
+from trivet.runs.environments import OneEnvironment
 from trivet.runs.episode import Rollout, run_episode
+from trivet.runs.faults import DEFAULT_RETRIES
 from trivet.runs.options import flag
 from trivet.runs.plan import Plan
 
 _ONLY_FOR_RUNS = ("policy_id", "workers", "scheduler", "resume", "against", "videos", "record_images")
-_RETRIES = 2
 
 
 class Live:
@@ -30,18 +31,14 @@ class Live:
         self.driver: Driver | None = make_driver(plan, policy) if policy else None
         """For the policy's own declaration. A built-in policy has neither."""
         self.notices = [*self.driver.notices, *policy_limits(plan, policy.identity)] if policy and self.driver else []
-        self._open: tuple[str, Environment] | None = None
+        self._environments = OneEnvironment(plan.simulator)
 
     def environment(self, task: str) -> Environment:
-        """Only one is kept, since a kitchen can take gigabytes."""
-        if self._open is None or self._open[0] != task:
-            self.close()
-            self._open = (task, self.plan.open(task))
-        return self._open[1]
+        return self._environments.get(task, self.plan.simulator_options)
 
     def play(self, episode: EpisodeId, make_actor: Callable[[], Actor]) -> Rollout:
         """After a fault of the connection or the simulator, the episode starts again with a new actor."""
-        retries = _RETRIES if self.plan.options.retries is None else self.plan.options.retries
+        retries = DEFAULT_RETRIES if self.plan.options.retries is None else self.plan.options.retries
         while True:
             try:
                 return run_episode(
@@ -55,9 +52,7 @@ class Live:
                 self.close()
 
     def close(self) -> None:
-        if self._open is not None:
-            (_, environment), self._open = self._open, None
-            environment.close()
+        self._environments.close()
 
 
 @contextlib.contextmanager

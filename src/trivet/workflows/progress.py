@@ -66,6 +66,12 @@ class Progress:
             text += f", {timedelta(seconds=round(seconds))} left"
         self._show(text, self._episodes, self._planned)
 
+    def filming(self, total: int) -> None:
+        if total:
+            self._say(f"{self._successes}/{self._episodes} episodes succeeded. Filming {total} of them.")
+            self._last_line = time.monotonic()
+            self.filmed(0, total)
+
     def filmed(self, videos: int, total: int) -> None:
         self._show(f"{videos}/{total} videos", videos, total)
 

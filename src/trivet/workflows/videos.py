@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import logging
 import os
 from pathlib import Path
 
 from trivet.contract.errors import TrivetError, UsageError, unknown_name
-from trivet.runs.executors import Executor, InProcess, call, replies_to
+from trivet.runs.executors import Executor, call, open_replayer, replies_to
 from trivet.runs.folder import RunFolder
 from trivet.runs.host import Message
 from trivet.runs.plan import Plan, plan_of_run
@@ -24,7 +23,7 @@ def film_run(folder: RunFolder, plan: Plan, executor: Executor, progress: Progre
     wanted = [key for key in _chosen(folder, plan.options.videos) if not folder.video_path(*key).exists()]
     framing = _framing(plan) | {"height": 384, "width": 512, "every_step": False}
     requests = ((_request(folder, *key, framing), key) for key in wanted)
-    progress.filmed(0, len(wanted))
+    progress.filming(len(wanted))
     for done, reply in enumerate(replies_to(executor, requests), start=1):
         if fault := reply.fault:
             logging.getLogger("trivet").warning("No video of %s %d: %s", *reply.tag, fault.traceback or fault.message)
@@ -61,13 +60,13 @@ def replay(
         raise UsageError(f"A video's height and width must be even, from 64 to {_LARGEST_SIDE}.")
     if to is not None and (to.suffix.lower() != ".mp4" or to.exists()):
         raise UsageError(f"--to needs the name of a new .mp4 file, but {to} is not one.")
-    plan = plan_of_run(folder.manifest, renderer=renderer, robocasa_python=robocasa_python)
+    plan = plan_of_run(folder.manifest, renderer=renderer, robocasa_python=robocasa_python, workers=1)
     if camera is not None and camera not in plan.simulator.film_cameras:
         raise unknown_name("camera", camera, plan.simulator.film_cameras)
     folder.intact_episode(task, index)
     framing: Message = _framing(plan, renderer, camera) | {"height": height, "width": width, "every_step": True}
     plan = dataclasses.replace(plan, renderer=framing["renderer"])
-    with contextlib.closing(InProcess(plan)) as executor:
+    with open_replayer(plan) as executor:
         call(executor, {"job": "prepare"}).result()
         video = call(executor, _request(folder, task, index, framing)).result()
     usual = folder.video_path(task, index)

@@ -17,7 +17,9 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from trivet.contract.benchmark import Contract, Embodiment
-from trivet.workflows.lerobot.demonstrations import Demonstration
+from trivet.runs.demonstrations import DemonstrationFiles
+from trivet.runs.folder import decode_series
+from trivet.runs.records import Episode
 from trivet.workflows.lerobot.features import ACTION, SCALARS, STATE, features, filmed_cameras, frame_rate
 
 FILES_PER_CHUNK = 1000
@@ -30,20 +32,20 @@ class DatasetWriter:
 
     def __init__(self, root: Path, contract: Contract, embodiment: Embodiment) -> None:
         self._root, self._fps, self.embodiment = root, frame_rate(contract), embodiment
+        self._cameras = {key: camera.name for key, camera in filmed_cameras(contract).items()}
         self._features = features(contract, embodiment)
         self._data = _DataFiles(root / "data", DATA_FILE_MB)
-        self._videos = {
-            key: _VideoFiles(root / "videos" / key, VIDEO_FILE_MB, self._fps) for key in filmed_cameras(contract)
-        }
+        self._videos = {key: _VideoFiles(root / "videos" / key, VIDEO_FILE_MB, self._fps) for key in self._cameras}
         self._instructions: dict[str, int] = {}
         self._episodes: list[dict[str, Any]] = []
         self._values: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self.frames = 0
 
-    def add(self, demonstration: Demonstration) -> None:
-        instruction = demonstration.episode.instruction or demonstration.episode.task
-        columns = self._columns(demonstration, self._instructions.setdefault(instruction, len(self._instructions)))
-        length = len(demonstration.actions)
+    def add(self, episode: Episode, files: DemonstrationFiles) -> None:
+        instruction, length = episode.instruction or episode.task, episode.steps
+        series, pixels = decode_series(files["series"]), decode_series(files["pixels"])
+        columns = {STATE: series["states"], ACTION: series["actions"]}
+        columns |= self._scalars(episode, self._instructions.setdefault(instruction, len(self._instructions)))
         row = {
             "episode_index": len(self._episodes),
             "tasks": [instruction],
@@ -54,9 +56,9 @@ class DatasetWriter:
             "meta/episodes/file_index": 0,
         }
         row |= _under("data", self._data.append(columns))
-        for key, files in self._videos.items():
-            row |= _under(f"videos/{key}", files.append(demonstration.videos[key]))
-        for key, values in (columns | demonstration.pixels).items():
+        for key, camera in self._cameras.items():
+            row |= _under(f"videos/{key}", self._videos[key].append(files["videos"][camera]))
+        for key, values in (columns | {key: pixels[camera] for key, camera in self._cameras.items()}).items():
             self._values[key].append(values)
             row |= _under(f"stats/{key}", self._statistics(key, values, length))
         self._episodes.append(row)
@@ -91,11 +93,11 @@ class DatasetWriter:
         for name, content in {"info": info, "stats": stats, "trivet": provenance}.items():
             (meta / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
-    def _columns(self, demonstration: Demonstration, task_index: int) -> dict[str, NDArray[Any]]:
-        frames = np.arange(len(demonstration.actions))
+    def _scalars(self, episode: Episode, task_index: int) -> dict[str, NDArray[Any]]:
+        frames = np.arange(episode.steps)
         is_last = frames == frames[-1]
         scalars = {
-            "next.reward": is_last & demonstration.episode.succeeded,
+            "next.reward": is_last & episode.succeeded,
             "next.done": is_last,
             "timestamp": frames / self._fps,
             "frame_index": frames,
@@ -103,8 +105,7 @@ class DatasetWriter:
             "index": self.frames + frames,
             "task_index": np.full_like(frames, task_index),
         }
-        vectors = {STATE: demonstration.states, ACTION: demonstration.actions}
-        return vectors | {key: scalars[key].astype(dtype) for key, dtype in SCALARS.items()}
+        return {key: scalars[key].astype(dtype) for key, dtype in SCALARS.items()}
 
     def _statistics(self, key: str, samples: NDArray[Any], frames: int) -> dict[str, list[Any]]:
         """For each column. LeRobot wants those of a video by colour, from 0 to 1, in the shape (3, 1, 1)."""

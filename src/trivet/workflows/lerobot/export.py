@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib.util
 import itertools
-import multiprocessing
 import tempfile
-from collections import deque
-from collections.abc import Callable, Generator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.runs.demonstrations import DemonstrationFiles
+from trivet.runs.executors import open_replayer, replies_to
 from trivet.runs.folder import RunFolder
-from trivet.runs.plan import plan_of_run
-from trivet.workflows.lerobot.demonstrations import Demonstration, Replayer, Source
+from trivet.runs.host import Message
+from trivet.runs.plan import Plan, plan_of_run
+from trivet.runs.records import Episode
+
+Demonstration = tuple[int, Episode, DemonstrationFiles]
+"""With the number of its run."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def export_lerobot(
     failures: bool = False,
     renderer: str | None = None,
     robocasa_python: Path | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Exported:
     """Write the runs' successful episodes, and with `failures` the others too, to the new or empty folder `to`."""
@@ -47,40 +48,43 @@ def export_lerobot(
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"{to} already holds something. Give --to a new or empty folder.")
     runs = [RunFolder(path) for path in {path.resolve(): path for path in run_folders}.values()]
-    options = {"renderer": renderer, "robocasa_python": robocasa_python}
-    sources, left_out = _choose_episodes(runs, failures)
-    contract = _shared_contract(runs, options)
+    plans = [
+        plan_of_run(run.manifest, renderer=renderer, robocasa_python=robocasa_python, workers=workers) for run in runs
+    ]
+    chosen, left_out = _choose_episodes(runs, failures)
+    contract, total = _shared_contract(plans), sum(map(len, chosen))
     try:
         to.resolve().parent.mkdir(parents=True, exist_ok=True)
         with (
             tempfile.TemporaryDirectory(prefix=f".{to.resolve().name}-", dir=to.resolve().parent) as scratch,
-            contextlib.closing(_replay(sources, options, min(workers, len(sources)))) as demonstrations,
+            contextlib.closing(_replay(runs, plans, chosen)) as demonstrations,
         ):
             root = Path(scratch) / "dataset"
             about = {"renderer": renderer, "runs": [run.manifest.model_dump(mode="json") for run in runs]}
-            frames = _write(root, contract, demonstrations, runs, about, lambda done: progress(done, len(sources)))
+            frames = _write(root, contract, demonstrations, about, lambda done: progress(done, total))
             root.replace(to.resolve())
     except OSError as error:
         raise TrivetError(f"{to} cannot be written: {error.strerror or error}.") from error
-    return Exported(len(sources), frames, left_out)
+    return Exported(total, frames, left_out)
 
 
-def _choose_episodes(runs: Sequence[RunFolder], failures: bool) -> tuple[list[Source], int]:
-    sources, left_out = [], 0
-    for run in runs:
+def _choose_episodes(runs: Sequence[RunFolder], failures: bool) -> tuple[list[list[tuple[str, int]]], int]:
+    """Each run's tasks and indices, and how many are left out."""
+    chosen: list[list[tuple[str, int]]] = [[] for _ in runs]
+    left_out = 0
+    for run, keys in zip(runs, chosen, strict=True):
         for episode in run.episodes():
             if episode.steps and (failures or episode.succeeded):
-                sources.append(Source(run.path, episode.task, episode.index))
+                keys.append((episode.task, episode.index))
             else:
                 left_out += 1
-    if not sources:
+    if not any(chosen):
         advice = " None succeeded: add --failures to export the others." if left_out and not failures else ""
         raise UsageError(f"There is no episode to export.{advice}")
-    return sources, left_out
+    return chosen, left_out
 
 
-def _shared_contract(runs: Sequence[RunFolder], options: Mapping[str, Any]) -> Contract:
-    plans = [plan_of_run(run.manifest, **options) for run in runs]
+def _shared_contract(plans: Sequence[Plan]) -> Contract:
     first = plans[0].benchmark
     for plan in plans:
         contract = plan.benchmark.contract
@@ -95,8 +99,7 @@ def _shared_contract(runs: Sequence[RunFolder], options: Mapping[str, Any]) -> C
 def _write(
     root: Path,
     contract: Contract,
-    demonstrations: Generator[Demonstration],
-    runs: Sequence[RunFolder],
+    demonstrations: Iterator[Demonstration],
     about: dict[str, Any],
     on_episode: Callable[[int], None],
 ) -> int:
@@ -104,46 +107,37 @@ def _write(
     from trivet.workflows.lerobot.dataset import DatasetWriter  # Needs the extra.
 
     first = next(demonstrations)
-    embodiment = next(each for each in contract.embodiments if each.name == first.embodiment)
-    paths, origins = [run.path for run in runs], []
+    embodiment = next(each for each in contract.embodiments if each.name == first[2]["embodiment"])
+    origins = []
     with contextlib.closing(DatasetWriter(root, contract, embodiment)) as writer:
-        for each in itertools.chain([first], demonstrations):
-            if each.embodiment != embodiment.name:
+        for run, episode, files in itertools.chain([first], demonstrations):
+            if files["embodiment"] != embodiment.name:
                 raise UsageError(
-                    f"The episodes mix {embodiment.name} and {each.embodiment} actions, and a LeRobot dataset can "
+                    f"The episodes mix {embodiment.name} and {files['embodiment']} actions, and a LeRobot dataset can "
                     "hold only one kind. Export the runs separately."
                 )
-            writer.add(each)
-            origin = each.episode.model_dump(mode="json", include={"task", "index", "outcome", "start_hash"})
-            origins.append({"run": paths.index(each.source.run), **origin})
+            writer.add(episode, files)
+            origin = episode.model_dump(mode="json", include={"task", "index", "outcome", "start_hash"})
+            origins.append({"run": run, **origin})
             on_episode(len(origins))
         writer.finish(about | {"episodes": origins})
     return writer.frames
 
 
-def _replay(sources: Sequence[Source], options: Mapping[str, Any], workers: int) -> Generator[Demonstration]:
-    """In the order of `sources`, with only a few finished episodes waiting in memory."""
-    if workers == 1:
-        with contextlib.closing(Replayer(options)) as replayer:
-            yield from map(replayer, sources)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    try:
-        submitted = (pool.submit(_replay_in_worker, source, **options) for source in sources)
-        waiting = deque(itertools.islice(submitted, 2 * workers))
-        while waiting:
-            yield waiting.popleft().result()
-            waiting.extend(itertools.islice(submitted, 1))
-    except BrokenProcessPool as error:
-        raise TrivetError("A worker died, perhaps for lack of memory. Try again with fewer --workers.") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _replay(
+    runs: Sequence[RunFolder], plans: Sequence[Plan], chosen: Sequence[Sequence[tuple[str, int]]]
+) -> Generator[Demonstration]:
+    """In the chosen order, whichever worker finishes first."""
+    for number, (run, plan, keys) in enumerate(zip(runs, plans, chosen, strict=True)):
+        with open_replayer(plan) as executor:
+            replies, finished = replies_to(executor, ((_request(run, *key), key) for key in keys)), {}
+            for key in keys:
+                while key not in finished:
+                    reply = next(replies)
+                    finished[reply.tag] = reply.result()
+                yield number, run.episode(*key), finished.pop(key)
 
 
-@functools.cache
-def _workers_replayer(**options: Any) -> Replayer:
-    return Replayer(options)
-
-
-def _replay_in_worker(source: Source, **options: Any) -> Demonstration:
-    return _workers_replayer(**options)(source)
+def _request(run: RunFolder, task: str, index: int) -> Message:
+    run.intact_episode(task, index)
+    return {"job": "demonstrate", **run.episode_bytes(task, index)}

@@ -1,10 +1,11 @@
 """`trivet export lerobot`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from trivet.cli.options import RobocasaPythonOption
 
 
 def lerobot(
@@ -12,9 +13,7 @@ def lerobot(
     to: Annotated[Path, typer.Option(metavar="PATH", help="A new or empty folder for the dataset.")],
     failures: Annotated[bool, typer.Option("--failures", help="Include the episodes that failed.")] = False,
     renderer: Annotated[str | None, typer.Option(metavar="raster|gl|pathtrace", help="Default: the run's.")] = None,
-    robocasa_python: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="The interpreter in which RoboCasa is installed.")
-    ] = None,
+    robocasa_python: RobocasaPythonOption = None,
     workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Processes. Default: every core.")] = None,
 ) -> None:
     """Replay the runs' successful episodes with their cameras on, into a LeRobot v3.0 dataset."""
@@ -32,7 +31,7 @@ def lerobot(
             failures=failures,
             renderer=renderer,
             robocasa_python=robocasa_python,
-            workers=workers or os.cpu_count() or 1,
+            workers=workers,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     print(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
