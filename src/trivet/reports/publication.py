@@ -17,8 +17,17 @@ class NotPublishableError(TrivetError):
 
 
 def require_full_protocol(results: Sequence[Result]) -> None:
-    """Raises `NotPublishableError`, listing what falls short or fails verification."""
-    found = [problem for result in results for problem in _shortfalls(result)] + list(_duplicates(results))
+    """Raises `NotPublishableError`, listing the `shortfalls`."""
+    if problems := shortfalls(results):
+        listed = "".join(f"\n  - {problem}" for problem in problems)
+        raise NotPublishableError(
+            f"Only the full protocol can be published.{listed}\nWithout --publish, it is reported."
+        )
+
+
+def shortfalls(results: Sequence[Result]) -> list[str]:
+    """What falls short of the full protocol or fails verification."""
+    found = [problem for result in results for problem in _of_result(result)] + list(_duplicates(results))
     # Verifying reads every file, so it waits until nothing else stands in the way.
     found = found or [
         problem for result in results for run in result.runs for problem in verify(run.folder.path).problems
@@ -26,14 +35,10 @@ def require_full_protocol(results: Sequence[Result]) -> None:
     problems = list(dict.fromkeys(found))
     if len(problems) > _MOST_SHOWN:
         problems[_MOST_SHOWN:] = [f"And {len(problems) - _MOST_SHOWN} more."]
-    if problems:
-        listed = "".join(f"\n  - {problem}" for problem in problems)
-        raise NotPublishableError(
-            f"Only the full protocol can be published.{listed}\nWithout --publish, it is reported."
-        )
+    return problems
 
 
-def _shortfalls(result: Result) -> Iterator[str]:
+def _of_result(result: Result) -> Iterator[str]:
     for run in result.runs:
         yield from _of_run(run)
         if missing := [task for task in run.manifest.protocol.tasks if task not in result.tasks]:
