@@ -18,6 +18,7 @@ from trivet.kitchen.fixtures.mixers import Blender, StandMixer
 from trivet.kitchen.fixtures.ovens import Microwave, ToasterOven
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.kitchen.kitchen import Kitchen
+from trivet.kitchen.objects.catalogue import CATEGORIES
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.placement import NoRoomError, find_spot
 from trivet.kitchen.regions import Box
@@ -45,11 +46,17 @@ class Item:
 
     @property
     def label(self) -> str:
-        return self.shape.category.replace("_", " ")
+        category = CATEGORIES.get(self.shape.category)
+        return category.label if category else self.shape.category.replace("_", " ")
 
     def box_at(self, pose: Pose) -> Box:
         width, depth, height = self.shape.size_m
         return Box(pose.advanced((0, 0, -height / 2)), (width, depth, height))
+
+    def floor_at(self, pose: Pose) -> Pose:
+        """The middle of the surface that other things rest on: the floor of its hollow, or else its top."""
+        cavity = self.shape.cavity
+        return pose.advanced(self.shape.base_m + np.array([0, 0, cavity.floor_m if cavity else self.shape.size_m[2]]))
 
 
 class Furnishing:
@@ -61,6 +68,7 @@ class Furnishing:
         counters = [counter for counter in kitchen.all(Counter) if not isinstance(counter, DiningCounter)]
         self.worktops = [counter.box_at_start(region) for counter in counters for region in counter.regions]
         """Those along the walls."""
+        self._filled = False
 
     def add_appliance(self, kind: type[Kind], spot: Box) -> Kind:
         self.taken.append(spot)
@@ -80,6 +88,9 @@ class Furnishing:
     def fill(self) -> None:
         """Add the other appliances and some ornaments, at the back of whatever space is left."""
         rng, kitchen = self.rng, self.kitchen
+        if self._filled:
+            return
+        self._filled = True
         for kind in APPLIANCES:
             if not kitchen.all(kind) and rng.random() < 0.7:
                 size = kind.size_in(kitchen.style)

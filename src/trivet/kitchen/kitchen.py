@@ -71,6 +71,19 @@ class Kitchen:
         self.fixtures.append(fixture)
         return fixture
 
+    def unit_under(self, fixture: Fixture) -> Fixture:
+        """The worktop, stove or fridge on whose patch of floor it is."""
+        for unit in (fixture, *self.fixtures):
+            x, y, _ = unit.pose.inverse().apply(fixture.pose.position)
+            if isinstance(unit, Counter | Stove | Fridge) and abs(x) <= unit.size[0] / 2 and abs(y) <= unit.size[1] / 2:
+                return unit
+        raise ValueError(f"The {fixture.name} is not on, over or under a worktop.")
+
+    def edge_before(self, fixture: Fixture) -> Pose:
+        """On the floor, level with the fixture, at the front of the unit under it."""
+        front = self.unit_under(fixture).front
+        return front.advanced((front.inverse().apply(fixture.pose.position)[0], 0, 0))
+
     def _add_run(self, run: Run) -> None:
         wall_pose = self.layout.wall_pose(run.wall)
         trim = self.scene.world.add_part(f"{run.wall}_run", wall_pose.position, wall_pose.yaw_rad)

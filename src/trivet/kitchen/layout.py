@@ -13,7 +13,7 @@ import numpy as np
 from trivet.kitchen.fixtures.counters import WORKTOP_DEPTH_M
 from trivet.kitchen.fixtures.fridge import FridgeKind
 from trivet.kitchen.style import choose
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 
 SHAPES = ("one_wall", "galley", "l_shape", "u_shape", "island")
 NUMBERS = {"pretrain": range(11, 61), "target": range(1, 11)}
@@ -25,7 +25,7 @@ Unit = Literal["cabinet", "drawers", "sink", "dishwasher", "stove", "fridge", "c
 Above = Literal["cabinet", "shelves", "window", "hood", "blank", "nothing"]
 Wall = Literal["north", "west", "south", "east"]
 _FRIDGES: tuple[FridgeKind, ...] = ("side_by_side", "french_door", "bottom_freezer")
-_WALL_YAW_RAD = {"north": 0.0, "west": math.pi / 2, "south": math.pi, "east": -math.pi / 2}
+_WALL_YAW_RAD: dict[Wall, float] = {"north": 0.0, "west": math.pi / 2, "south": math.pi, "east": -math.pi / 2}
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,13 @@ class Layout:
         width, depth = self.width_m, self.depth_m
         x, y = {"north": (0, depth), "west": (0, 0), "south": (width, 0), "east": (width, depth)}[wall]
         return Pose.at((x, y, 0), _WALL_YAW_RAD[wall])
+
+    def is_open_floor(self, point: Array) -> bool:
+        """Whether it is in the room, and out from under the runs along its walls."""
+        margins = {
+            run.wall: WORKTOP_DEPTH_M + 0.1 * any(slot.unit == "fridge" for slot in run.slots) for run in self.runs
+        }
+        return all(self.wall_pose(wall).inverse().apply(point)[1] < -margins.get(wall, 0.0) for wall in _WALL_YAW_RAD)
 
 
 # For each shape, ways to fill its walls. Units: Fridge, Sink, Dishwasher, stOve, and c for a cabinet or drawers.

@@ -22,13 +22,15 @@ HAND = "hand"
 GRIP_SITE = "grip"
 """Between the fingertips, with the hand's axes: z toward the fingertips, and the fingers sliding along y."""
 FINGER_TRAVEL_M = 0.04
+FLANGE_M, FLANGE_QUAT_WXYZ, GRIP_M = 0.1065, (0.924, 0, 0, -0.383), 0.097
+"""From the last link to the hand, and from the hand to the grip site, each along z."""
 
 _HALF = math.sqrt(0.5)
 _X_PLUS_90, _X_MINUS_90, _Z_180 = (_HALF, _HALF, 0, 0), (_HALF, -_HALF, 0, 0), (0, 0, 0, 1)
 _FINISHES = {"white": (0.93, 0.93, 0.92, 1), "grey": (0.72, 0.73, 0.75, 1), "dark": (0.16, 0.16, 0.17, 1)}
 
 
-class _Link(NamedTuple):
+class Link(NamedTuple):
     position: tuple[float, ...]
     quat_wxyz: tuple[float, ...]
     mass_kg: float
@@ -38,15 +40,16 @@ class _Link(NamedTuple):
     damping: float
 
 
-_LINKS = (
-    _Link((0, 0, 0.333), (1, 0, 0, 0), 3.0, (0, 0, -0.07), 0.3, (-2.8973, 2.8973), 0.1),
-    _Link((0, 0, 0), _X_MINUS_90, 3.0, (0, -0.1, 0), 0.3, (-1.7628, 1.7628), 0.1),
-    _Link((0, -0.316, 0), _X_PLUS_90, 2.0, (0.04, 0, -0.05), 0.2, (-2.8973, 2.8973), 0.1),
-    _Link((0.0825, 0, 0), _X_PLUS_90, 2.0, (-0.04, 0.05, 0), 0.2, (-3.0718, -0.0698), 0.1),
-    _Link((-0.0825, 0.384, 0), _X_MINUS_90, 2.0, (0, 0, -0.15), 0.2, (-2.8973, 2.8973), 0.1),
-    _Link((0, 0, 0), _X_PLUS_90, 1.5, (0.06, 0, 0), 0.1, (-0.0175, 3.7525), 0.01),
-    _Link((0.088, 0, 0), _X_PLUS_90, 0.5, (0, 0, 0.08), 0.05, (-2.8973, 2.8973), 0.01),
+LINKS = (
+    Link((0, 0, 0.333), (1, 0, 0, 0), 3.0, (0, 0, -0.07), 0.3, (-2.8973, 2.8973), 0.1),
+    Link((0, 0, 0), _X_MINUS_90, 3.0, (0, -0.1, 0), 0.3, (-1.7628, 1.7628), 0.1),
+    Link((0, -0.316, 0), _X_PLUS_90, 2.0, (0.04, 0, -0.05), 0.2, (-2.8973, 2.8973), 0.1),
+    Link((0.0825, 0, 0), _X_PLUS_90, 2.0, (-0.04, 0.05, 0), 0.2, (-3.0718, -0.0698), 0.1),
+    Link((-0.0825, 0.384, 0), _X_MINUS_90, 2.0, (0, 0, -0.15), 0.2, (-2.8973, 2.8973), 0.1),
+    Link((0, 0, 0), _X_PLUS_90, 1.5, (0.06, 0, 0), 0.1, (-0.0175, 3.7525), 0.01),
+    Link((0.088, 0, 0), _X_PLUS_90, 0.5, (0, 0, 0.08), 0.05, (-2.8973, 2.8973), 0.01),
 )
+ARMATURE_KG_M2 = tuple(5 / number for number in range(1, 8))
 
 
 def add_panda(spec: mujoco.MjSpec, mount: mujoco.MjsBody) -> None:
@@ -54,12 +57,13 @@ def add_panda(spec: mujoco.MjSpec, mount: mujoco.MjsBody) -> None:
     _add_assets(spec)
     body = add_body(mount, "link0", 4.0, (0.4,) * 3, ipos=(0, 0, 0.05))
     _dress(body, "link0")
-    for number, (joint, link) in enumerate(zip(ARM_JOINTS, _LINKS, strict=True), start=1):
+    for number, (joint, link) in enumerate(zip(ARM_JOINTS, LINKS, strict=True), start=1):
         pose = {"pos": link.position, "quat": link.quat_wxyz, "ipos": link.centre_of_mass}
         body = add_body(body, f"link{number}", link.mass_kg, (link.inertia_kg_m2,) * 3, **pose)
-        body.add_joint(name=joint, range=link.range_rad, damping=link.damping, armature=5 / number, frictionloss=0.1)
+        armature = ARMATURE_KG_M2[number - 1]
+        body.add_joint(name=joint, range=link.range_rad, damping=link.damping, armature=armature, frictionloss=0.1)
         _dress(body, f"link{number}")
-    flange = add_body(body, "flange", 0.5, (0.05,) * 3, pos=(0, 0, 0.1065), quat=(0.924, 0, 0, -0.383))
+    flange = add_body(body, "flange", 0.5, (0.05,) * 3, pos=(0, 0, FLANGE_M), quat=FLANGE_QUAT_WXYZ)
     _add_hand(flange)
 
 
@@ -74,7 +78,7 @@ def add_body(
 def _add_hand(flange: mujoco.MjsBody) -> None:
     hand = add_body(flange, HAND, 0.3, (0.05, 0.09, 0.07), ipos=(0, 0, 0.17))
     _dress(hand, "hand")
-    hand.add_site(name=GRIP_SITE, pos=(0, 0, 0.097), group=4)
+    hand.add_site(name=GRIP_SITE, pos=(0, 0, GRIP_M), group=4)
     for name, pad, side in zip(FINGERS, PADS, (1, -1), strict=True):
         finger = add_body(hand, name, 0.1, (0.01, 0.01, 0.005), pos=(0, 0, 0.0524), ipos=(0, 0, 0.05))
         finger.add_joint(

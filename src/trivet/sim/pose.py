@@ -24,6 +24,16 @@ class Pose:
         cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
         return cls(np.array(position, dtype=np.float64), np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1.0]]))
 
+    @classmethod
+    def from_axes(cls, position: ArrayLike, y_axis: ArrayLike, z_axis: ArrayLike) -> Pose:
+        """Neither axis need be a unit vector, and y is made perpendicular to z."""
+        z = np.asarray(z_axis) / np.linalg.norm(z_axis)
+        y = np.asarray(y_axis) - z * (z @ np.asarray(y_axis))
+        y /= np.linalg.norm(y)
+        x = np.empty(3)
+        mujoco.mju_cross(x, y, z)
+        return cls(np.array(position, dtype=np.float64), np.array([x, y, z]).T)
+
     def __matmul__(self, other: Pose) -> Pose:
         return Pose(self.position + self.rotation @ other.position, self.rotation @ other.rotation)
 
@@ -40,6 +50,10 @@ class Pose:
     def advanced(self, offset: ArrayLike) -> Pose:
         """Moved along its own axes."""
         return Pose(self.apply(offset), self.rotation)
+
+    def turned(self, vector_rad: ArrayLike) -> Pose:
+        """Turned where it stands, by a rotation vector in the outer frame."""
+        return Pose(self.position, rotation_about(vector_rad) @ self.rotation)
 
     @property
     def roll_pitch_rad(self) -> tuple[float, float]:
@@ -64,9 +78,15 @@ class Pose:
 
     @property
     def rotation_vector(self) -> Array:
-        vector = np.empty(3)
-        mujoco.mju_quat2Vel(vector, self.quat_wxyz, 1.0)
-        return vector
+        return turn_between(np.eye(3), self.rotation)
+
+
+def turn_between(start: Array, end: Array) -> Array:
+    """The shortest rotation vector, in the outer frame, that takes one rotation matrix to another."""
+    quat, vector = np.empty(4), np.empty(3)
+    mujoco.mju_mat2Quat(quat, (end @ start.T).ravel())
+    mujoco.mju_quat2Vel(vector, quat, 1.0)
+    return vector
 
 
 def rotation_about(vector_rad: ArrayLike) -> Array:

@@ -7,7 +7,7 @@ import functools
 import mujoco
 
 from trivet.sim.contacts import Contacts
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 
 
 class World:
@@ -16,12 +16,16 @@ class World:
         self.contacts = Contacts(model, data)
         # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
         self.body_id = functools.cache(lambda name: model.body(name).id)
+        self._site_id = functools.cache(lambda name: model.site(name).id)
         self.qpos_index = functools.cache(lambda name: int(model.joint(name).qposadr[0]))
         self.dof_index = functools.cache(lambda name: int(model.joint(name).dofadr[0]))
 
     def pose(self, body: str) -> Pose:
         index = self.body_id(body)
         return Pose(self.data.xpos[index].copy(), self.data.xmat[index].reshape(3, 3).copy())
+
+    def site_position(self, name: str) -> Array:
+        return self.data.site_xpos[self._site_id(name)].copy()
 
     def joint(self, name: str) -> float:
         """A hinge's angle in radians, or a slide's travel in metres."""

@@ -1,0 +1,148 @@
+"""A built-in task, behind Trivet's `Environment`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from trivet.contract.benchmark import SimulatorOptions
+from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
+from trivet.contract.errors import SimulatorError
+from trivet.contract.values import Action, Observation
+from trivet.render.renderer import Renderer, create_renderer
+from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
+from trivet.robocasa365.builtin.events import Watcher
+from trivet.robocasa365.builtin.task import KitchenTask
+from trivet.robocasa365.contract import CONTRACT, checked_values
+from trivet.robocasa365.frames import Frame, Frames
+from trivet.sim.engine import fault
+
+_DIRTYING_STEPS = 10
+_MATERIALS_OWN_RGBA = (0.5, 0.5, 0.5, 1.0)
+"""A geom with MuJoCo's default colour shows its material's."""
+
+
+class KitchenEnvironment:
+    """Every reset compiles a new model, so nothing of one episode can reach the next."""
+
+    episode: KitchenEpisode
+
+    def __init__(self, task: KitchenTask, options: SimulatorOptions) -> None:
+        self._task, self._options = task, options
+        self._renderer: Renderer | None = None
+
+    def reset(self, episode: EpisodeId) -> None:
+        self._begin(episode)
+        if self._options.audit_reset:
+            clean, rng = self._start_hash, episode.generator("audit_reset")
+            for _ in range(_DIRTYING_STEPS):
+                self.step(CONTRACT.wander(Observation(), rng))
+            self._begin(episode)
+            if self._start_hash != clean:
+                raise SimulatorError(f"{episode.task} {episode.index} began differently when it was reset again.")
+
+    def observe(self, cameras: Collection[str]) -> Observation:
+        return Observation(
+            state={name: self._rows[-1][name].copy() for name in ("ee_pose", "base_pose")},
+            sensors=self._frames.of(cameras),
+            instruction=self.episode.goal.instruction,
+            time=(len(self._rows) - 1) * CONTRACT.step_seconds,
+        )
+
+    def step(self, action: Action) -> Verdict | None:
+        episode = self.episode
+        episode.advance(checked_values(action))
+        # MuJoCo answers a divergence by putting every joint back to zero, which shuts every door.
+        reason = fault(episode.data)
+        solved = not reason and episode.solved()
+        self._watcher.after_step(solved)
+        self._record()
+        if reason:
+            return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason=reason)
+        return Verdict(outcome=Outcome.SUCCESS) if solved else None
+
+    def evidence(self) -> Evidence:
+        episode, goal = self.episode, self.episode.goal
+        strict = episode.solved() and all(condition.holds(episode.world) for condition in goal.strict)
+        return Evidence(
+            instruction=goal.instruction,
+            configuration=episode.configuration(),
+            initial_state=self._initial_state,
+            final_state=self._state(),
+            start_hash=self._start_hash,
+            final_hash=self._hash(),
+            progress=self._watcher.progress,
+            events=tuple(self._watcher.events),
+            series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
+            measurements={"strict": strict} if goal.strict else {},
+            images=dict(self._frames.recorded),
+        )
+
+    def film(
+        self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
+    ) -> Iterator[Frame]:
+        model, data = self.episode.model, self.episode.data
+        model.opt.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)  # Sleeping bodies would keep their poses.
+        for row in rows:
+            data.qpos[:] = series["qpos"][row]
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_camlight(model, data)
+            yield self._draw([camera], height, width, series["effects"][row])[0]
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+            self._renderer = None
+
+    def _begin(self, episode: EpisodeId) -> None:
+        self.close()
+        self.episode = sample_episode(self._task, episode)
+        self._effect_geoms = [self.episode.model.geom(name).id for name in self.episode.effects]
+        self._watcher, self._frames = Watcher(self.episode), Frames(self._options, self._draw)
+        self._rows: list[dict[str, Any]] = []
+        self._record()
+        self._initial_state, self._start_hash = self._state(), self._hash()
+
+    def _record(self) -> None:
+        episode, robot = self.episode, self.episode.robot
+        grip, target = robot.base_from_grip, robot.base_from_target
+        self._rows.append(
+            {
+                "ee_pose": np.concatenate([grip.xyz_xyzw, robot.fingers_m], dtype=np.float32),
+                "base_pose": robot.world_from_base.xyz_xyzw.astype(np.float32),
+                "ee_target": target.xyz_xyzw.astype(np.float32),
+                "tracking_error_m": math.dist(grip.position, target.position),
+                "contact_force_n": self._watcher.contact_force_n,
+                "qpos": episode.data.qpos.astype(np.float32),
+                "effects": [name in self._watcher.effects for name in episode.effects],
+            }
+        )
+        self._frames.advance()
+
+    def _draw(
+        self, cameras: Sequence[str], height: int, width: int, effects: Sequence[bool] | None = None
+    ) -> list[Frame]:
+        model = self.episode.model
+        shown = self._rows[-1]["effects"] if effects is None else effects
+        model.geom_rgba[self._effect_geoms] = np.outer(shown, _MATERIALS_OWN_RGBA)
+        self._renderer = self._renderer or create_renderer(self._options.renderer, model)
+        return [self._renderer.render(self.episode.data, camera, height, width).rgb for camera in cameras]
+
+    def _state(self) -> dict[str, Any]:
+        episode, world = self.episode, self.episode.world
+        return {
+            **{name: self._rows[-1][name].tolist() for name in ("ee_pose", "base_pose")},
+            "objects": {item.name: world.pose(item.name).xyz_xyzw.tolist() for item in episode.items},
+            "joints": {each.name: world.joint(each.name) for each in episode.mechanisms},
+            "memory": episode.memory(),
+        }
+
+    def _hash(self) -> str:
+        episode = self.episode
+        scene = {**episode.configuration(), "instruction": episode.goal.instruction}
+        return hash_state(episode.data.qpos, episode.data.qvel, episode.memory(), scene)

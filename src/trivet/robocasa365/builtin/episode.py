@@ -1,0 +1,122 @@
+"""One sampled scene, compiled and running."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from trivet.contract.environment import EpisodeId
+from trivet.contract.errors import SimulatorError
+from trivet.kitchen.fixtures.fixture import Fixture
+from trivet.kitchen.kitchen import Kitchen
+from trivet.kitchen.layout import NUMBERS, numbered_layout
+from trivet.kitchen.parts import Scene
+from trivet.kitchen.placement import NoRoomError
+from trivet.kitchen.style import choose, numbered_style
+from trivet.robocasa365.builtin.spawning import add_overview_camera, spawn_robot
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import KitchenTask
+from trivet.robocasa365.contract import ACTION_WIDTH
+from trivet.sim.mobile_base import ROOT, add_mobile_panda
+from trivet.sim.mobile_panda import MobilePanda
+from trivet.sim.pose import Array
+from trivet.sim.world import World
+
+_ATTEMPTS = 50
+_SETTLING_STEPS = 10
+_DEEPEST_OVERLAP_M = 0.002
+_FASTEST_M_S, _FASTEST_RAD_S = 0.01, 0.2
+
+
+def sample_episode(task: KitchenTask, episode: EpisodeId, *, sleep: bool = True) -> KitchenEpisode:
+    """Draw kitchens until one has room for the task."""
+    rng, reason = episode.generator("scene"), None
+    for _ in range(_ATTEMPTS):
+        try:
+            return KitchenEpisode(task, episode, rng, sleep)
+        except NoRoomError as error:
+            reason = error
+    raise SimulatorError(f"None of {_ATTEMPTS} kitchens could hold {task.name}. The last had {reason}.")
+
+
+class KitchenEpisode:
+    def __init__(self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator, sleep: bool) -> None:
+        self.task, self.id = task, episode
+        numbers = NUMBERS[episode.split]
+        layout = choose(rng, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
+        style = numbered_style(layout.number if episode.split == "target" else choose(rng, numbers))
+        scene = Scene()
+        add_mobile_panda(scene.spec)
+        self.kitchen = Kitchen(layout, style, scene)
+        staging = Staging(self.kitchen, episode.split, rng)
+        self.goal = task.arrange(staging)
+        assert staging.spawn, f"{task.name} does not say where the robot starts."
+        staging.furnishing.fill()
+        self.items = staging.furnishing.items
+        add_overview_camera(scene.spec, staging.spawn, layout)
+
+        self.model = scene.finish().compile()
+        self.data = mujoco.MjData(self.model)
+        self.world, self.robot = World(self.model, self.data), MobilePanda(self.model, self.data)
+        fixtures = self.kitchen.fixtures
+        self.mechanisms = [mechanism for fixture in fixtures for mechanism in fixture.mechanisms]
+        self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
+        self._with_effects = [fixture for fixture in fixtures if fixture.effects]
+        self.effects = sorted(name for fixture in fixtures for name in fixture.effects)
+        for mechanism in self.mechanisms:
+            self.world.set_joint(mechanism.name, mechanism.start)
+        spawn_robot(self.world, self.robot, staging.spawn, rng)
+        self._settle(sleep)
+
+    def advance(self, action: Array) -> None:
+        self.robot.step(action)
+        for fixture in self._with_memory:
+            fixture.update(self.world)
+
+    def solved(self) -> bool:
+        return all(condition.holds(self.world) for condition in self.goal.success)
+
+    def shown_effects(self) -> set[str]:
+        return {name for fixture in self._with_effects for name in fixture.shown_effects(self.world)}
+
+    def configuration(self) -> dict[str, Any]:
+        layout = self.kitchen.layout
+        return {
+            "layout": layout.number,
+            "layout_shape": layout.shape,
+            "style": self.kitchen.style.number,
+            "fixtures": {fixture.name: fixture.pose.position.round(4).tolist() for fixture in self.kitchen.fixtures},
+            "objects": {
+                item.name: {"category": item.shape.category, "instance": item.shape.instance} for item in self.items
+            },
+            "spawn": {"xyz": self.model.body(ROOT).pos.tolist(), "wxyz": self.model.body(ROOT).quat.tolist()},
+        }
+
+    def memory(self) -> dict[str, Any]:
+        """What MuJoCo's own state leaves out: latches, timers and the controllers' targets."""
+        targets = {name: value.tolist() for name, value in self.robot.targets._asdict().items()}
+        return {"controller": targets, **{fixture.name: dict(fixture.memory) for fixture in self._with_memory}}
+
+    def _settle(self, sleep: bool) -> None:
+        data = self.data
+        if data.ncon and data.contact.dist.min() < -_DEEPEST_OVERLAP_M:
+            bodies = self.model.geom_bodyid[data.contact.geom[data.contact.dist.argmin()]]
+            raise NoRoomError(f"an overlap of {' and '.join(self.model.body(body).name for body in bodies)}")
+        self.model.opt.enableflags |= sleep * int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+        for step in range(4 * _SETTLING_STEPS):
+            self.advance(np.zeros(ACTION_WIDTH))
+            if step + 1 >= _SETTLING_STEPS and not self._restless():
+                break
+        if restless := self._restless():
+            raise NoRoomError(f"no place where the {restless} lay still")
+        if self.solved():
+            raise NoRoomError("the task already done")
+
+    def _restless(self) -> str | None:
+        for item in self.items:
+            speeds = np.abs(self.data.qvel[self.world.dof_index(item.name) :][:6])
+            if speeds[:3].max() > _FASTEST_M_S or speeds[3:].max() > _FASTEST_RAD_S:
+                return item.name
+        return None

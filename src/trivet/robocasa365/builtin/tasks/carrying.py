@@ -1,0 +1,153 @@
+"""Atomic tasks in which one thing is picked up and put down."""
+
+from collections.abc import Sequence
+
+from trivet.kitchen.fixtures.cabinets import OpenShelves, WallCabinet
+from trivet.kitchen.fixtures.counters import Counter
+from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
+from trivet.kitchen.fixtures.mixers import Blender
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Stove
+from trivet.kitchen.fixtures.toaster import Toaster
+from trivet.kitchen.furnishing import Item
+from trivet.kitchen.style import choose
+from trivet.robocasa365.builtin.conditions import (
+    Away,
+    Condition,
+    In,
+    Inside,
+    LidOn,
+    On,
+    Pinched,
+    Reached,
+    UnderSpout,
+    Upright,
+)
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, task
+
+_STAGES = "reached grasped placed released"
+
+
+def _stages(item: Item, placed: Condition) -> Sequence[Condition]:
+    return Reached([item]), Pinched(item), placed
+
+
+@task(_STAGES)
+def close_blender_lid(scene: Staging) -> Goal:
+    blender = scene.appliance(Blender)
+    lid = scene.put(blender.lid, scene.counter_by(blender, 0.4), name=blender.lid_name)
+    scene.face(blender)
+    on, rim = LidOn(blender), blender.seat.advanced(blender.lid.base_m)
+    return Goal(
+        "Put the lid back on the blender.",
+        handled=[lid],
+        success=[on, Away(lid, 0.15)],
+        stages=_stages(lid, on),
+        solve=lambda cook: cook.move(lid, cook.at(rim), on),
+    )
+
+
+@task(_STAGES)
+def coffee_setup_mug(scene: Staging) -> Goal:
+    machine = scene.appliance(CoffeeMachine)
+    mug = scene.put(scene.shape("mug"), scene.counter_by(machine, 0.4))
+    scene.face(machine)
+    placed = UnderSpout(mug, machine)
+    return Goal(
+        "Stand the mug under the spout of the coffee machine.",
+        handled=[mug],
+        success=[placed, Away(mug)],
+        strict=[Upright(mug), On(mug, [machine])],
+        stages=_stages(mug, placed),
+        solve=lambda cook: cook.move(mug, cook.at(machine.cup_spot), placed),
+    )
+
+
+@task(_STAGES)
+def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
+    cabinet = scene.fixture(WallCabinet if scene.rng.random() < 0.8 else OpenShelves)
+    scene.ajar(cabinet.doors)
+    shelves = [cabinet.box_at_start(region) for region in cabinet.regions]
+    item = scene.put(scene.shape("graspable", fits_m=(0.36, 0.26, 0.33)), scene.counter_by(cabinet, 0.1))
+    scene.distract(scene.counter_by(cabinet))
+    scene.distract(scene.back_of(shelves[0]))
+    scene.keep_clear(shelves[0])
+    scene.face(cabinet)
+    placed, really = Inside(item, cabinet.regions), Inside(item, cabinet.regions, exactly=True)
+    return Goal(
+        f"Move the {item.label} from the counter {'into the cabinet' if cabinet.doors else 'onto the shelf'}.",
+        handled=[item],
+        success=[placed, Away(item)],
+        strict=[really],
+        stages=_stages(item, placed),
+        solve=lambda cook: cook.move(item, cook.within(shelves[:1], item), really),
+    )
+
+
+@task(_STAGES)
+def pick_place_counter_to_stove(scene: Staging) -> Goal:
+    stove = scene.fixture(Stove)
+    pan = scene.put_on_burner(scene.shape("pan"), choose(scene.rng, stove.burners))
+    plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45), gap_m=0.02)
+    food = scene.put_in(scene.shape("graspable cookable"), plate)
+    scene.face_between(stove, plate)
+    placed = In(food, pan, within_m=0.07)
+    return Goal(
+        f"Move the {food.label} from the plate into the pan.",
+        handled=[food],
+        success=[placed, Away(food)],
+        stages=_stages(food, placed),
+        solve=lambda cook: cook.move(food, cook.near_origin_of(pan), placed),
+    )
+
+
+@task(_STAGES)
+def pick_place_drawer_to_counter(scene: Staging) -> Goal:
+    drawer = scene.top_drawer()
+    drawer.runner.start = 0.3
+    tool = scene.put_in_drawer(scene.shape("graspable tool", "graspable utensil", fits_m=drawer.room_m), drawer)
+    counter = scene.counter_by(drawer, 0.15)
+    scene.distract(scene.counter_by(drawer))
+    scene.face_beside(drawer)
+    placed = On(tool, scene.kitchen.all(Counter))
+    return Goal(
+        f"Take the {tool.label} out of the drawer and lay it on the counter.",
+        handled=[tool],
+        success=[placed, Away(tool)],
+        stages=_stages(tool, placed),
+        solve=lambda cook: cook.move(tool, cook.within(counter, tool), placed),
+    )
+
+
+@task(_STAGES)
+def pick_place_sink_to_counter(scene: Staging) -> Goal:
+    sink = scene.fixture(Sink)
+    food = scene.put_in_sink(scene.shape("graspable washable food"), sink)
+    plate = scene.put(scene.shape("plate"), scene.counter_by(sink, 0.35), gap_m=0.02)
+    scene.distract(scene.counter_by(sink, 0.7))
+    scene.face_between(sink, plate)
+    placed = In(food, plate)
+    return Goal(
+        f"Move the {food.label} from the sink to the plate on the counter.",
+        handled=[food],
+        success=[placed, On(plate, [scene.kitchen.unit_under(sink)]), Away(food)],
+        stages=_stages(food, placed),
+        solve=lambda cook: cook.move(food, cook.in_middle_of(plate), placed),
+    )
+
+
+@task(_STAGES)
+def pick_place_toaster_to_counter(scene: Staging) -> Goal:
+    toaster = scene.appliance(Toaster)
+    toast = scene.put_in_slot(scene.shape("sandwich_bread"), toaster)
+    plate = scene.put(scene.shape("plate"), scene.counter_by(toaster, 0.5), gap_m=0.02)
+    scene.face(toaster)
+    placed = In(toast, plate)
+    return Goal(
+        "Move the toast from the toaster to the plate.",
+        handled=[toast],
+        success=[placed, Away(toast)],
+        stages=_stages(toast, placed),
+        solve=lambda cook: cook.move(toast, cook.in_middle_of(plate), placed, level=False),
+    )

@@ -1,0 +1,40 @@
+"""The atomic task in which nothing is touched."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from trivet.kitchen.fixtures.cabinets import OpenShelves, WallCabinet
+from trivet.kitchen.fixtures.dishwasher import Dishwasher
+from trivet.kitchen.fixtures.fixture import Appliance, Fixture
+from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.fixtures.mixers import Blender
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Hood, Stove
+from trivet.robocasa365.builtin.conditions import Facing, StandingAt
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, task
+
+_LANDMARKS = Appliance | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
+
+
+@task("approached arrived aligned")
+def navigate_kitchen(scene: Staging) -> Goal:
+    scene.furnishing.fill()
+
+    def can_be_named(fixture: Fixture) -> bool:
+        is_unique = len(scene.kitchen.all(type(fixture))) == 1
+        return is_unique and isinstance(fixture, _LANDMARKS) and not isinstance(fixture, Blender)
+
+    def is_far(fixture: Fixture) -> bool:
+        return isinstance(fixture, _LANDMARKS | WallCabinet) and np.min(cdist(fixture.box.corners[:, :2], corners)) > 1
+
+    target = scene.fixture(Fixture, can_be_named)
+    corners, stance = target.box.corners[:, :2], scene.stance_before(target)
+    scene.face(scene.fixture(Fixture, is_far))
+    return Goal(
+        f"Drive to the {target.label} and face it.",
+        handled=[],
+        success=[StandingAt(stance), Facing(stance)],
+        stages=[StandingAt(stance, 0.5), StandingAt(stance)],
+        solve=lambda cook: cook.worker.drive_to(stance, tolerance_m=0.18),
+    )

@@ -1,0 +1,127 @@
+"""The robot as skills see it: something that can plan its way to a piece of close work, and away again."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trivet.sim.mobile_base import ROOT
+from trivet.sim.mobile_panda import HOME_RAD, MobilePanda
+from trivet.sim.pose import Array, Pose
+from trivet.sim.world import World
+from trivet.skills.clearance import Clearance, Context
+from trivet.skills.paths import Path, Posture, stance_at
+from trivet.skills.pilot import Motion, Pilot
+from trivet.skills.routes import Router
+from trivet.skills.stances import FloorPlan
+from trivet.skills.visits import Draw, Stroke, Surveyor, Visit
+
+ATTEMPTS = 5
+"""How often a skill starts again from wherever things stand, before it gives up."""
+CLOSE_PACE = 0.65
+
+
+class StuckError(Exception):
+    """A skill has run out of attempts."""
+
+
+class Worker:
+    def __init__(self, world: World, robot: MobilePanda, rng: np.random.Generator) -> None:
+        self.world, self.robot, self.rng = world, robot, rng
+        self.pilot, self._clearance = Pilot(robot), Clearance(world)
+
+    @property
+    def posture(self) -> Posture:
+        return Posture.of(self.robot)
+
+    def survey(self, moving: Sequence[str] = ()) -> Surveyor:
+        """Of the scene as it stands. The robot may stand where the `moving` bodies are now."""
+        self._clearance.refresh()
+        return Surveyor(self._clearance, self._floor(moving), self.rng)
+
+    def visits(self, draw: Draw, moving: Sequence[str] = (), draws: int = 200) -> Iterable[Visit]:
+        return self.survey(moving).visits(draw, self.posture.stance, draws)
+
+    def go_to(self, visits: Iterable[Visit]) -> Motion[Visit | None]:
+        """Travel to the start of the first visit that there is a route to."""
+        router = None
+        for visit in itertools.islice(visits, 4):
+            context = visit.strokes[0].context
+            if context.load:
+                router = router or self._router(replace(context, touches=(), joints={}))
+            else:
+                router = self._router(Context(context.finger_m))
+            if route := router.route(visit.paths[0][0]):
+                if not context.load:
+                    self.pilot.finger_m = context.finger_m
+                return visit if (yield from self._travel(route)) else None
+        return None
+
+    def make_stroke(
+        self, keys: Sequence[Pose], context: Context, until: Callable[[], bool] = lambda: False
+    ) -> Motion[bool]:
+        """From where the grip is, without moving the base. Returns False, having done nothing, if that is not clear."""
+        posture = self.posture
+        stroke = Stroke([posture.world_from_grip, *keys], context)
+        path = self.survey().trace(stroke, posture, posture.stance, tolerant=True)
+        return isinstance(path, Path) and (yield from self.pilot.follow(path, CLOSE_PACE, until))
+
+    def back_off(self) -> Motion[None]:
+        """Draw an empty hand out of whatever it was working on."""
+        grip, context = self.robot.world_from_grip, Context(float(self.robot.fingers_m[0]))
+        back = -grip.rotation[:, 2]
+        for distance_m in (0.08, 0.04):
+            for direction in (back, back * (1, 1, 0) + (0, 0, 0.1), back + np.array([0, 0, 1.0])):
+                if (
+                    yield from self.make_stroke(
+                        [grip.shifted(direction * distance_m / math.hypot(*direction))], context
+                    )
+                ):
+                    return
+
+    def keep_away(self, points: Sequence[Array], distance_m: float) -> Motion[None]:
+        """Take the empty hand further than this from all of the points."""
+
+        def spare_m(posture: Posture) -> float:
+            return min(math.dist(point, posture.world_from_grip.position) for point in points) - distance_m
+
+        for _ in range(ATTEMPTS):
+            start = self.posture
+            if spare_m(start) > 0.01:
+                return
+            router = self._router(Context(self.pilot.finger_m))
+            detours = [via for _ in range(40) if (via := router.detour(start, start)) and spare_m(via) > 0.04]
+            goals = sorted(detours, key=start.seconds_to)[:3]
+            if route := next(filter(None, (router.route(goal, attempts=30) for goal in goals)), None):
+                yield from self._travel(route)
+        raise StuckError("found no way to take the hand clear")
+
+    def drive_to(self, base: Pose, tolerance_m: float) -> Motion[None]:
+        """Stand with the base frame over that pose or, if that is too tight, as near as will do."""
+        grid = itertools.product(np.linspace(-tolerance_m, 0, 6), np.linspace(-tolerance_m, tolerance_m, 11), [0])
+        offsets = sorted((offset for offset in grid if math.hypot(*offset) <= tolerance_m), key=np.linalg.norm)
+        for _ in range(ATTEMPTS):
+            router = self._router(Context(self.pilot.finger_m))
+            stances = (stance_at(base.advanced(offset)) * (1, 1, 1, 0) for offset in offsets)
+            goal = next(filter(router.is_free, (Posture.with_arm(stance, HOME_RAD) for stance in stances)), None)
+            if goal and (route := router.route(goal, attempts=300)) and (yield from self._travel(route)):
+                return
+        raise StuckError("found no way to drive there")
+
+    def _travel(self, route: Sequence[Path]) -> Motion[bool]:
+        for path in route:
+            if not (yield from self.pilot.follow(path)):
+                return False
+        return True
+
+    def _router(self, context: Context) -> Router:
+        self._clearance.refresh()
+        return Router(self._clearance, self._floor(), context, self.posture, self.rng)
+
+    def _floor(self, moving: Sequence[str] = ()) -> FloorPlan:
+        ignored = np.any([self.world.contacts.geoms(name) for name in (ROOT, *moving)], axis=0)
+        return FloorPlan(self.world, self._clearance.solid & ~ignored)

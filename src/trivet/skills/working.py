@@ -1,0 +1,134 @@
+"""Working what is built in: doors, drawers, knobs, levers and buttons."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from trivet.sim.mechanisms import Mechanism
+from trivet.sim.panda import FINGER_TRAVEL_M, FINGERS, HAND
+from trivet.sim.pose import Array, Pose
+from trivet.skills.clearance import Context
+from trivet.skills.pilot import Motion
+from trivet.skills.visits import Stroke
+from trivet.skills.worker import ATTEMPTS, CLOSE_PACE, StuckError, Worker
+
+_FINGERTIP_M = 0.009
+"""Beyond the grip site."""
+_OVERSHOOT_M = 0.006
+
+
+def operate(worker: Worker, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
+    """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes."""
+    pilot, world = worker.pilot, worker.world
+
+    def slipped() -> bool:
+        return worker.robot.fingers_m[0] < 0.001 and not world.contacts.touching(HAND, mechanism.name)
+
+    for _ in range(2 * ATTEMPTS):
+        if done():
+            return
+        start = world.joint(mechanism.name)
+        visits = worker.visits(lambda whim: _pulling(mechanism, start, goal, worker.rng, whim), [mechanism.name])  # noqa: B023
+        if not (visit := (yield from worker.go_to(visits))):
+            continue
+        approach = visit.strokes[0]
+        yield from pilot.move_fingers(approach.context.finger_m)
+        yield from pilot.settle(lambda: approach.keys[0], tolerance_m=0.005)  # noqa: B023
+        if (yield from pilot.follow(visit.paths[0], CLOSE_PACE)):
+            yield from pilot.settle(lambda: approach.keys[-1])  # noqa: B023
+            yield from pilot.move_fingers(0.0)
+            if all(world.contacts.touching(finger, mechanism.name) for finger in FINGERS):
+                yield from pilot.follow(visit.paths[1], CLOSE_PACE, until=slipped)
+                yield from pilot.settle(lambda: visit.strokes[1].keys[-1], steps=6)
+        yield from pilot.move_fingers(approach.context.finger_m)
+        yield from worker.back_off()
+    if not done():
+        raise StuckError(f"could not work the {mechanism.name}")
+
+
+def push(worker: Worker, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
+    """Push its handle toward a position of its joint with closed fingertips, until `done`."""
+    handle, rng = mechanism.handle, worker.rng
+
+    def draw(whim: float) -> list[Stroke]:
+        start = worker.world.joint(mechanism.name)
+        points = [mechanism.pose_at(at).apply(handle.position) for at in _positions(mechanism, start, goal)]
+        along = (points[1] - points[0]) / math.dist(points[0], points[1])
+        outward = mechanism.pose_at(start).rotation @ handle.outward
+        hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * whim, 0.9 + whim), rng, whim)
+        keys = [
+            hand.shifted(point - along * handle.thickness_m / 2).advanced((0, 0, -_FINGERTIP_M)) for point in points
+        ]
+        above = keys[0].shifted(-0.012 * along)
+        return [
+            Stroke([above.advanced((0, 0, -0.06)), above], Context(0.0, touches=(mechanism.name,))),
+            Stroke([above, *keys], Context(0.0, None, (mechanism.name,), {mechanism.name: (start, goal)})),
+        ]
+
+    yield from _poke(worker, draw, done, mechanism.name)
+
+
+def press(worker: Worker, geom: str, face: Array, inward: Array, done: Callable[[], bool]) -> Motion[None]:
+    """Touch a button, whose face is centred on a point of the world, until `done`."""
+
+    def draw(whim: float) -> list[Stroke]:
+        hand = _pointing(inward + np.array([0, 0, -worker.rng.uniform(-0.1, 0.3 + 0.5 * whim)]), worker.rng, whim)
+        touching = hand.shifted(face + 0.002 * inward).advanced((0, 0, -_FINGERTIP_M))
+        near, context = touching.shifted(-0.015 * inward), Context(0.0, touches=(geom,))
+        return [Stroke([near.shifted(-0.05 * inward), near], context), Stroke([near, touching], context)]
+
+    yield from _poke(worker, draw, done, geom)
+
+
+def _poke(worker: Worker, draw: Callable[[float], list[Stroke]], done: Callable[[], bool], name: str) -> Motion[None]:
+    pilot = worker.pilot
+    for _ in range(ATTEMPTS):
+        if visit := (yield from worker.go_to(worker.visits(draw))):
+            approach, poke = visit.strokes
+            yield from pilot.move_fingers(0.0)
+            yield from pilot.follow(visit.paths[0], CLOSE_PACE)
+            yield from pilot.settle(lambda: approach.keys[-1])  # noqa: B023
+            yield from pilot.follow(visit.paths[1], CLOSE_PACE / 2, until=done)
+            yield from pilot.settle(lambda: worker.robot.world_from_grip if done() else poke.keys[-1], 0.0005)  # noqa: B023
+            yield from worker.back_off()
+        if done():
+            return
+    raise StuckError(f"could not press the {name}")
+
+
+def _pointing(direction: Array, rng: np.random.Generator, whim: float) -> Pose:
+    """A hand at the origin that points roughly that way, with its fingers side by side."""
+    hand = Pose.from_axes((0, 0, 0), np.cross(direction, (0, 0, 1)) * rng.choice([-1, 1]), direction)
+    return hand.turned(hand.rotation[:, 2] * rng.normal(0, 0.6 * whim)).turned((0, 0, rng.normal(0, 0.3 * whim)))
+
+
+def _positions(mechanism: Mechanism, start: float, end: float) -> Array:
+    """From start to a little past the end, which makes up for the give in the arm and the grip."""
+    lever_m = max(float(np.linalg.norm(np.cross(mechanism.handle.position, mechanism.axis))), 0.08)
+    past = end + math.copysign(_OVERSHOOT_M / (lever_m if mechanism.turns else 1.0), end - start)
+    return np.linspace(start, past, math.ceil(abs(past - start) / 0.15) + 1 if mechanism.turns else 2)
+
+
+def _pulling(mechanism: Mechanism, start: float, goal: float, rng: np.random.Generator, whim: float) -> list[Stroke]:
+    handle = mechanism.handle
+    end = goal if whim < 1 or rng.random() < 0.6 else start + (goal - start) * rng.uniform(0.35, 0.8)
+    across = np.array(handle.across) * rng.choice([-1, 1])
+    hold = Pose.from_axes(handle.position, across, np.negative(handle.outward))
+    hold = hold.turned(across * rng.uniform(-1, 1) * (0.15 + 0.7 * whim)).advanced((0, 0, -0.003 * rng.random()))
+    positions = _positions(mechanism, start, end)
+    # A round handle can turn between the fingers, so the hand need not turn as far as the door does.
+    swivels, axis = np.zeros(len(positions)), np.cross(across, handle.outward)
+    if handle.round:
+        axis = mechanism.axis if mechanism.turns else axis
+        lag = -rng.uniform(0, 0.4 + 0.6 * whim) * positions * mechanism.turns
+        swivels = lag + rng.uniform(-1, 1) * (0.1 + 0.7 * whim)
+    keys = [mechanism.pose_at(at) @ hold.turned(axis * swivel) for at, swivel in zip(positions, swivels, strict=True)]
+    finger_m = min(handle.thickness_m / 2 + rng.uniform(0.011 - 0.006 * whim, 0.013), FINGER_TRAVEL_M)
+    moved = {mechanism.name: (start, end)}
+    return [
+        Stroke([keys[0].advanced((0, 0, -rng.uniform(0.06, 0.08 + 0.06 * whim))), keys[0]], Context(finger_m)),
+        Stroke(keys, Context(handle.thickness_m / 2 + 0.002, None, (mechanism.name,), moved), base_may_move=True),
+    ]
