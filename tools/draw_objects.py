@@ -32,14 +32,16 @@ _TOWARD_CAMERA = unit(np.array([-0.45, -1.0, 0.85]))
 def portrait(thing: KitchenObject) -> Image.Image:
     scene = Scene()
     room.add_lights(scene, numbered_style(0))
-    scene.world.show(shapes.box((4, 4, 0.02), (0, 0, -0.01)), materials.paint((0.72, 0.73, 0.74)))
+    scene.world.show(shapes.box((4, 4, 0.02), (0, 0, -0.01)), materials.paint((0.7, 0.82, 0.9)))
     thing.add_to(scene, "thing")
     centre = thing.bounds_m.mean(axis=0)
     reach = max(np.linalg.norm(mesh.vertices - centre, axis=1).max() for mesh, _ in thing.visuals)
     right = unit(np.cross((0, 0, 1), _TOWARD_CAMERA))
     scene.spec.worldbody.add_camera(
         name="view",
-        pos=centre - (0, 0, 0.15 * reach) + _TOWARD_CAMERA * 1.25 * reach / math.tan(math.radians(_FIELD_OF_VIEW_DEG / 2)),
+        pos=centre
+        - (0, 0, 0.15 * reach)
+        + _TOWARD_CAMERA * 1.25 * reach / math.tan(math.radians(_FIELD_OF_VIEW_DEG / 2)),
         xyaxes=[*right, *np.cross(_TOWARD_CAMERA, right)],
         fovy=_FIELD_OF_VIEW_DEG,
     )

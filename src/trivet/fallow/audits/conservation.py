@@ -59,7 +59,7 @@ def pour_the_jug(model: mujoco.MjModel) -> Iterator[Check]:
     data, cavity = mujoco.MjData(model), JUG.cavity
     pouring = Pouring(model, data, JUG.name, cavity, RECEIVER.name, RECEIVER.cavity)
     pouring.reset(0.9 * WATER_DENSITY * cavity.volume_m3, 70.0)
-    jug, above_receiver = data.joint(JUG.name), data.joint(RECEIVER.name).qpos[:3] + (0, 0, 0.15)
+    jug, above_receiver = data.joint(JUG.name), np.add(data.joint(RECEIVER.name).qpos[:3], (0, 0, 0.15))
     for progress in np.minimum(np.arange(120) / 40, 1):
         attitude = Rotation.from_euler("x", progress * _FINAL_TILT_DEG, degrees=True)
         lip = above_receiver + np.array([0, 0.2 * (1 - progress), 0])

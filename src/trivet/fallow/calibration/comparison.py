@@ -112,7 +112,8 @@ def _validate(record: RawRecord, mark: str | None, problems: list[str]) -> Measu
     subject, quantity = field("object", _name), field("quantity", _name)
     estimate = _estimates().get((subject, quantity))
     scale = field("unit", lambda text: conversion(text, estimate.unit if estimate else text))
-    value, uncertainty = field("value", read_value), field("uncertainty", read_uncertainty)
+    value = field("value", read_value)
+    uncertainty = field("uncertainty", read_uncertainty)
     provenance = field("method"), field("who"), field("when", _past_date)
     if len(problems) > known:
         return None

@@ -60,9 +60,9 @@ def cup(design: Design) -> None:
     radius, height = design.vary(0.029, 0.04), design.vary(0.08)
     inside = [(0.76 * radius, 0.006), (radius, height)]
     round_vessel(design, inside, plastic(design.pick(palette.TEAL, *BRIGHTS)), plastic(WHITE), wall=0.003)
-    design.show(hoop(radius + 0.0015, height - 0.001, 0.004, 20), plastic(WHITE))
+    design.show(hoop(radius + 0.0015, height - 0.001, 0.005), plastic(WHITE))
     design.grip((0, 0, height - 0.012), 2 * radius + 0.004)
-    grip_rim(design, inside, 0.003)
+    design.grip((-0.004, 0, 0.7 * height), 1.86 * radius + 0.006, approach=X)
 
 
 def _tumbler(design: Design) -> tuple[float, float]:
@@ -92,7 +92,7 @@ def lemonade(design: Design) -> None:
     design.show(shapes.lathe(drink), glass(design.tint((0.99, 0.9, 0.3)), 0.8))
 
 
-@category(0.14, "receptacle washable dishwashable graspable")
+@category(0.16, "receptacle washable dishwashable graspable")
 def colander(design: Design) -> None:
     radius = design.vary(0.105, 0.05)
     colour = design.pick((0.74, 0.75, 0.77), palette.RED, palette.TEAL, WHITE, palette.YELLOW)
@@ -103,7 +103,7 @@ def colander(design: Design) -> None:
     grip_rim(design, inside, 0.009, (Y, -Y))
 
 
-@category(0.11, "receptacle graspable")
+@category(0.135, "receptacle graspable")
 def basket(design: Design) -> None:
     radius, height, cane = design.vary(0.11, 0.05), design.vary(0.062), design.tint(*TIMBERS)
     inside = [(0.82 * radius, 0.006), (radius, height)]

@@ -147,7 +147,8 @@ def pizza_cutter(design: Design) -> None:
 
 @category(0.05, _TOOL)
 def reamer(design: Design) -> None:
-    material, outline = _handle(design, 0.09), [(0, 0), (0.8, 0.06), (1, 0.3), (0.6, 0.72), (0, 1)]
+    material = _handle(design, 0.09, material=design.pick(_timber(design), *map(plastic, BRIGHTS[2:5])))
+    outline = [(0, 0), (0.8, 0.06), (1, 0.3), (0.6, 0.72), (0, 1)]
     head = lobed(standing(outline, design.vary(0.04), design.vary(0.06), 24, 8), 6, 0.4)
     design.solid(head.turned("y", -math.pi / 2).moved((0.003, 0, _MIDDLE_Z)), material)
 
@@ -213,10 +214,11 @@ def bar_soap(design: Design) -> None:
 @category(0.008, "graspable")
 def straw(design: Design) -> None:
     length, colour = design.vary(0.15, 0.06), design.pick(*BRIGHTS)
-    design.show(along_x(shapes.cylinder(0.005, length, segments=8)), plastic(WHITE))
+    design.show(along_x(shapes.cylinder(0.0055, length, segments=8)), plastic(WHITE))
     # The pads stop 5 mm short of the worktop, and would slide off anything round that is so thin.
-    design.hull(shapes.box((length, 0.01, 0.01)))
-    stripes = [shapes.lathe([(0.0052, z), (0.0052, z + length / 15)], 8) for z in np.arange(-7.5, 7, 2) * length / 15]
+    design.hull(shapes.box((length, 0.011, 0.011)))
+    design.grip((0, 0, 0.005))
+    stripes = [shapes.lathe([(0.0057, z), (0.0057, z + length / 15)], 8) for z in np.arange(-7.5, 7, 2) * length / 15]
     design.show(along_x(merge(stripes)), plastic(colour))
 
 
