@@ -11,6 +11,8 @@ from trivet.contract.errors import UsageError, unknown_name
 
 MAX_IMAGE_SIDE = 4096
 
+_ORTHOGRAPHIC = mujoco.mjtProjection.mjPROJ_ORTHOGRAPHIC.value
+
 
 class Lens(NamedTuple):
     """In the optical frame (x right, y down, z forward), a point lands on `focal * xy / z + centre`.
@@ -47,7 +49,7 @@ def lens_of(model: mujoco.MjModel, camera: mujoco.MjvCamera, height: int, width:
     (above, below), (left, right), (near, far) = frustum.tolist()
     if left + right == 0:
         left = right = (above + below) / 2 * width / height
-    orthographic = bool(model.cam_projection[camera.fixedcamid] == mujoco.mjtProjection.mjPROJ_ORTHOGRAPHIC.value)
+    orthographic = model.cam_projection.item(camera.fixedcamid) == _ORTHOGRAPHIC
     distance = 1.0 if orthographic else near
     per_x, per_y = width / (left + right), height / (above + below)
     return Lens(

@@ -12,51 +12,71 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.lens import Lens
-from trivet.render.raster.lanes import LANES, Floats, Ints, aligned_empty, counting, floats, inlined, outer_kernel
+from trivet.render.raster.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    aligned_empty,
+    counting,
+    floats,
+    inlined,
+    load,
+    outer_kernel,
+    store_rgb,
+)
 
 BLOCK_WIDTH = 4
 BLOCK_HEIGHT = LANES // BLOCK_WIDTH
 COLUMN_SHIFT, ROW_SHIFT = BLOCK_WIDTH.bit_length() - 1, BLOCK_HEIGHT.bit_length() - 1
 
 NOTHING = 0
-"""The id of no triangle. Those of a frame's triangles start at `LANES`."""
+"""The id of no triangle."""
+FIRST_ID = LANES
+
+
+_SCRATCH_ROWS = 128
+
+
+class Blocks(NamedTuple):
+    used: NDArray[np.int64]
+    """One number. It counts on past the room that there is."""
+    places: NDArray[np.int32]
+    """`column | row << 16`."""
+    nearness: NDArray[np.float32]
+    """For each lane; minus infinity in those that are unused."""
+    pixels: NDArray[np.int32]
+    """For each lane: a triangle's id, until shading turns it into `red | green << 8 | blue << 16 | alpha << 24`."""
 
 
 class Canvas(NamedTuple):
     rows: int
     columns: int
-    nearness: NDArray[np.float32]
-    ids: NDArray[np.int32]
-    """The nearest triangle at each pixel."""
-    colours: NDArray[np.int32]
-    """`red | green << 8 | blue << 16`."""
-    polygons: NDArray[np.float32]
-    """Room to clip a triangle in."""
-
-
-class Fragments(NamedTuple):
-    """The blocks that blended triangles show in, in the order of drawing."""
-
-    total: NDArray[np.int64]
-    """One number. It counts on past the room that there is."""
-    pixels: NDArray[np.int32]
-    """Where the block starts."""
-    ids: NDArray[np.int32]
-    nearness: NDArray[np.float32]
-    """For each lane; minus infinity where the triangle does not show."""
-    colours: NDArray[np.int32]
-    """For each lane, with alpha in the top byte."""
+    opaque: Blocks
+    """The whole image."""
+    blended: Blocks
+    """Each block that a blended triangle shows in, in the order of drawing."""
+    whole: NDArray[np.int32]
+    """Scratch space, as is `real`."""
+    real: NDArray[np.float32]
 
 
 def new_canvas(height: int, width: int) -> Canvas:
     rows, columns = -(-height // BLOCK_HEIGHT), -(-width // BLOCK_WIDTH)
-    nearness, ids, colours = (aligned_empty(rows * columns * LANES, kind) for kind in ("f4", "i4", "i4"))
-    return Canvas(rows, columns, nearness, ids, colours, np.zeros(6 * 2 * LANES + 6, np.float32))
+    opaque = new_blocks(rows * columns)
+    opaque.used[0], opaque.places[:] = rows * columns, (np.arange(columns) | np.arange(rows)[:, None] << 16).ravel()
+    whole, real = (aligned_empty(_SCRATCH_ROWS * LANES, kind) for kind in (np.int32, np.float32))
+    real[:] = 0
+    return Canvas(rows, columns, opaque, new_blocks(rows * columns), whole, real)
 
 
-def new_fragments(room: int) -> Fragments:
+def new_blocks(room: int) -> Blocks:
     by_lane = aligned_empty(room * LANES, np.float32), aligned_empty(room * LANES, np.int32)
-    return Fragments(np.zeros(1, np.int64), np.empty(room, np.int32), np.empty(room, np.int32), *by_lane)
+    return Blocks(np.zeros(1, np.int64), np.empty(room, np.int32), *by_lane)
+
+
+@inlined
+def first_pixel(place: int, canvas: Canvas) -> int:
+    return ((place >> 16) * canvas.columns + (place & 0xFFFF)) * LANES
 
 
 @inlined
@@ -71,12 +91,12 @@ def nearness_at(depth: Floats, lens: Lens) -> Floats:
 
 
 @inlined
-def rays(row: int, column: int, lens: Lens) -> tuple[Floats, Floats]:
+def rays(place: int, lens: Lens) -> tuple[Floats, Floats]:
     """The eye x and y, at a depth of 1, of the centres of a block's pixels."""
     x, y = block_offsets()
     return (
-        (floats(x + column * BLOCK_WIDTH) + (0.5 - lens.centre_x)) * (1 / lens.focal_x),
-        (floats(y + row * BLOCK_HEIGHT) + (0.5 - lens.centre_y)) * (1 / lens.focal_y),
+        (floats(x + (place & 0xFFFF) * BLOCK_WIDTH) + (0.5 - lens.centre_x)) * (1 / lens.focal_x),
+        (floats(y + (place >> 16) * BLOCK_HEIGHT) + (0.5 - lens.centre_y)) * (1 / lens.focal_y),
     )
 
 
@@ -86,10 +106,16 @@ def in_rows(canvas: Canvas, pixels: NDArray[Any], lens: Lens) -> NDArray[Any]:
     return np.ascontiguousarray(blocks.reshape(canvas.rows * BLOCK_HEIGHT, -1)[: lens.height, : lens.width])
 
 
+def read_colours(canvas: Canvas, lens: Lens) -> NDArray[np.uint8]:
+    rgb = np.empty((canvas.rows * BLOCK_HEIGHT, canvas.columns * BLOCK_WIDTH, 3), np.uint8)
+    _unpack_colours(canvas.opaque.pixels, rgb)
+    return np.ascontiguousarray(rgb[: lens.height, : lens.width])
+
+
 @outer_kernel
-def read_colours(canvas: Canvas, rgb: Any) -> None:
-    for y in range(rgb.shape[0]):
-        blocks = canvas.colours[(y >> ROW_SHIFT) * canvas.columns * LANES + y % BLOCK_HEIGHT * BLOCK_WIDTH :]
-        for x in range(rgb.shape[1]):
-            colour = blocks[np.uintp((x >> COLUMN_SHIFT) * LANES + (x & (BLOCK_WIDTH - 1)))]
-            rgb[y, x, 0], rgb[y, x, 1], rgb[y, x, 2] = colour, colour >> 8, colour >> 16
+def _unpack_colours(pixels: Any, rgb: Any) -> None:
+    pixel, stride = 0, 3 * rgb.shape[1]
+    for row in range(0, rgb.size, BLOCK_HEIGHT * stride):
+        for corner in range(row, row + stride, 3 * BLOCK_WIDTH):
+            store_rgb(rgb, corner, stride, load(pixels, pixel))
+            pixel += LANES

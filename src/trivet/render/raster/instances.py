@@ -52,7 +52,7 @@ INSTANCE = np.dtype(
         ("has_texcoords", np.bool_),
         ("texture_from_shape", np.float32, (3, 4)),  # Applied to its texture coordinates, or else to its points.
         ("first_id", np.int32),  # Of its triangles in this frame; -1 if it is wholly hidden.
-        ("fragments", np.int32, 2),  # Its range of the frame's fragments, if it is blended.
+        ("blended", np.int32, 2),  # Its range of the frame's blended blocks.
     ],
     align=True,
 )
@@ -63,6 +63,16 @@ _SKY_SHARE_OF_FAR = 0.7
 # The half-sizes in pixels from which a primitive gets its second and third levels of detail.
 _ROUND_FROM_PIXELS = (2.0, 5.0)
 _DIVIDED_FROM_PIXELS = (20.0, 40.0)
+
+
+@outer_kernel
+def place_eye(positions: Any, rotations: Any, camera: int, eye_from_world: Any) -> None:
+    for row in range(3):
+        eye_from_world[row, 3] = 0
+        for column in range(3):
+            # MuJoCo's cameras look along -z with y up.
+            eye_from_world[row, column] = rotations[camera, 3 * column + row] * (-1 if row else 1)
+            eye_from_world[row, 3] -= eye_from_world[row, column] * positions[camera, column]
 
 
 @outer_kernel

@@ -1,26 +1,27 @@
 """SIMD for numba kernels: values that hold `LANES` floats, integers or truths, with the usual operators.
 
-LLVM will not vectorise a rasteriser's loops by itself. These types are its portable vectors, so they become AVX2, NEON
-or whatever the machine has. A scalar beside a vector is repeated in every lane. Nothing here checks bounds, and
-nothing here can be called from Python.
+LLVM will not vectorise a rasteriser's loops by itself. These types are its portable vectors, so they become AVX-512,
+AVX2, NEON or whatever the machine has. A scalar beside a vector is repeated in every lane. Nothing here checks bounds,
+and nothing here can be called from Python.
 """
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
 from trivet.compiled import kernel
 
-LANES = 8
+LANES = 16
 
 Floats = Any
 Ints = Any
@@ -29,7 +30,20 @@ Mask = Any
 inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """For a function that only kernels call. It cannot allocate, and so counts no references."""
 inlined = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
-outer_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
+
+
+def outer_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function that Python calls, always with the same types: checking them would take a tenth of a frame."""
+    dispatcher: Any = kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    compiled = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(typeof, arguments)))
+        return compiled(*arguments)
+
+    return call
 
 
 def aligned_empty(count: int, dtype: Any) -> np.ndarray:
@@ -53,6 +67,7 @@ _LLVM = {
     _INTS: ir.VectorType(_I32, LANES),
     _MASK: ir.VectorType(ir.IntType(1), LANES),
 }
+_HALVES = ir.VectorType(ir.IntType(16), 2 * LANES)
 _FUSE = ("contract",)
 
 
@@ -82,9 +97,9 @@ class _Call:
     def shuffle(self, value: ir.Value, order: Any) -> ir.Value:
         return self.builder.shuffle_vector(value, value, ir.VectorType(_I32, len(order))(list(order)))
 
-    def address(self, index: ir.Value, pointee: ir.Type) -> ir.Value:
-        """Of an element of the first argument, an array."""
-        data = self.context.make_array(self.types[0])(self.context, self.builder, self.values[0]).data
+    def address(self, index: ir.Value, pointee: ir.Type, array: int = 0) -> ir.Value:
+        """Of an element of the argument that is an array."""
+        data = self.context.make_array(self.types[array])(self.context, self.builder, self.values[array]).data
         return self.builder.bitcast(self.builder.gep(data, [index], inbounds=True), pointee.as_pointer())
 
     def intrinsic(self, name: str, *values: ir.Value, result: ir.Type | None = None) -> ir.Value:
@@ -93,9 +108,10 @@ class _Call:
 
     def gather(self, element: ir.Type) -> ir.Value:
         # Plain loads: the gather instruction is slower on many processors.
+        indices = self.address(self.scalar(2), _I32, array=1)
         gathered = ir.VectorType(element, LANES)(ir.Undefined)
         for position in map(_I32, range(LANES)):
-            index = self.builder.zext(self.builder.extract_element(self.values[1], position), _I64)
+            index = self.builder.zext(self.builder.load(self.builder.gep(indices, [position])), _I64)
             value = self.builder.load(self.address(index, element), align=4)
             gathered = self.builder.insert_element(gathered, value, position)
         return gathered
@@ -248,8 +264,15 @@ def magnitude(call: _Call) -> ir.Value:
 @_operation(_INTS)
 def multiply_halves(call: _Call) -> ir.Value:
     """`multiply_halves(a, b)`: the product of the low 16 bits, beside that of the high 16."""
-    halves = [call.builder.bitcast(call.vector(side), ir.VectorType(ir.IntType(16), 2 * LANES)) for side in (0, 1)]
+    halves = [call.builder.bitcast(call.vector(side), _HALVES) for side in (0, 1)]
     return call.builder.bitcast(call.builder.mul(*halves), _LLVM[_INTS])
+
+
+@_operation(_INTS)
+def odd_bytes(call: _Call) -> ir.Value:
+    """`odd_bytes(x)`: `x >> 8 & 0x00FF00FF` in one step."""
+    halves = call.builder.lshr(call.builder.bitcast(call.values[0], _HALVES), _HALVES([8] * 2 * LANES))
+    return call.builder.bitcast(halves, _LLVM[_INTS])
 
 
 @_operation(types.int64)
@@ -266,7 +289,7 @@ def first_lane(call: _Call) -> ir.Value:
 
 @_operation(lambda value, *_: value.scalar)
 def lane(call: _Call) -> ir.Value:
-    """`lane(x, position)`."""
+    """`lane(x, position)`. Slow unless the position is a constant: hot loops `store` once and then use `item`."""
     return call.builder.extract_element(call.values[0], call.scalar(1))
 
 
@@ -296,14 +319,34 @@ def store(call: _Call) -> ir.Value:
     return call.context.get_dummy_value()
 
 
+@_operation(types.none)
+def store_rgb(call: _Call) -> ir.Value:
+    """`store_rgb(bytes, index, stride, x)`: the three low bytes of each lane, four lanes to a row."""
+    builder = call.builder
+    packed = builder.bitcast(call.values[3], ir.VectorType(ir.IntType(8), 4 * LANES))
+    for row in range(LANES // 4):
+        rgb = call.shuffle(packed, [16 * row + byte for byte in range(16) if byte % 4 < 3])
+        index = builder.add(call.scalar(1), builder.mul(call.scalar(2), _I64(row)))
+        builder.store(rgb, call.address(index, rgb.type), align=1)
+    return call.context.get_dummy_value()
+
+
+@_operation(types.none)
+def prefetch(call: _Call) -> ir.Value:
+    """`prefetch(array, index)`: starts that element on its way to the cache. It may lie past the end."""
+    address = call.address(call.scalar(1), ir.IntType(8))
+    call.intrinsic("llvm.prefetch.p0", address, _I32(0), _I32(3), _I32(1), result=ir.VoidType())
+    return call.context.get_dummy_value()
+
+
 @_operation(_of_array)
 def gather(call: _Call) -> ir.Value:
-    """`gather(array, indices)`: `array[indices]`."""
+    """`gather(array, indices, first)`: `array[indices[first : first + LANES]]`."""
     return call.gather(_LLVM[call.result].element)
 
 
 @_operation(types.UniTuple(_INTS, 2))
 def gather_pairs(call: _Call) -> ir.Value:
-    """`gather_pairs(array, indices)`: `array[indices]` and `array[indices + 1]`, of int32, for the price of one."""
+    """`gather_pairs(array, indices, first)`: as `gather` of int32, and the elements after those at no extra cost."""
     both = call.builder.bitcast(call.gather(_I64), ir.VectorType(_I32, 2 * LANES))
     return cgutils.pack_array(call.builder, [call.shuffle(both, range(side, 2 * LANES, 2)) for side in (0, 1)])

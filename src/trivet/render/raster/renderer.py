@@ -1,4 +1,4 @@
-"""Runs the stages of a frame: `instances`, `visibility`, `surfaces` and `shading`."""
+"""Runs the stages of a frame: `instances`, `visibility`, `surfaces`, `shading` and `blending`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.render.raster.canvas import Canvas, in_rows, new_canvas, new_fragments, read_colours
+from trivet.render.raster.blending import blend, nearest_geoms
+from trivet.render.raster.canvas import FIRST_ID, Canvas, in_rows, new_blocks, new_canvas, read_colours
 from trivet.render.raster.lanes import LANES
 from trivet.render.raster.scene import Scene, View
-from trivet.render.raster.shading import blend, nearest_geoms, shade
+from trivet.render.raster.shading import shade
 from trivet.render.raster.surfaces import light_surfaces, new_surfaces
-from trivet.render.raster.visibility import clear, draw
+from trivet.render.raster.visibility import draw
 from trivet.render.renderer import Image
 
 
@@ -25,8 +26,7 @@ class RasterRenderer:
     def __init__(self, model: mujoco.MjModel, *, textures_as_in_mujoco_3_3: bool = False) -> None:
         self.scene = Scene(model, textures_as_in_mujoco_3_3)
         self._canvases: dict[tuple[int, int], Canvas] = {}
-        # Both grow when a frame needs more.
-        self._fragments, self._surfaces = new_fragments(1 << 12), new_surfaces(1 << 15)
+        self._surfaces = new_surfaces(1 << 16)
 
     def render(
         self,
@@ -43,15 +43,14 @@ class RasterRenderer:
             self._canvases[height, width] = new_canvas(height, width)
         canvas, lens = self._canvases[height, width], view.lens
 
-        clear(canvas, lens)
-        triangles = draw(self.scene.geometry.batches, view.instances, view.opaque, LANES, canvas, self._fragments, lens)
+        triangles = draw(self.scene.geometry.batches, view.instances, view.opaque, FIRST_ID, True, canvas, lens)
         if not (depth or segmentation):
-            return Image(self._finish(view, canvas, triangles))
+            return Image(self._finish(view, triangles))
 
         # Copied now, since the sky is about to go on the canvas and is no geom.
-        nearness, geoms = canvas.nearness.copy(), _geom_of_batch(view).take(canvas.ids // LANES)
-        rgb = self._finish(view, canvas, triangles)
-        nearest_geoms(view.instances, view.rest, self._fragments, nearness, geoms)
+        nearness, geoms = canvas.opaque.nearness.copy(), _geom_of_batch(view).take(canvas.opaque.pixels // LANES)
+        rgb = self._finish(view, triangles)
+        nearest_geoms(view.instances, view.rest, self._canvases[height, width], nearness, geoms)
         metres = np.where(geoms < 0, np.float32(np.inf), -nearness if lens.orthographic else 1 / nearness)
         return Image(
             rgb,
@@ -62,24 +61,24 @@ class RasterRenderer:
     def close(self) -> None:
         self._canvases.clear()
 
-    def _finish(self, view: View, canvas: Canvas, opaque_triangles: int) -> NDArray[np.uint8]:
+    def _finish(self, view: View, opaque_triangles: int) -> NDArray[np.uint8]:
         batches, textures, lens = self.scene.geometry.batches, self.scene.textures, view.lens
-        while True:
-            fragments = self._fragments
-            triangles = draw(batches, view.instances, view.rest, opaque_triangles, canvas, fragments, lens)
-            if fragments.total[0] <= len(fragments.ids):
+        canvas, triangles, blended = self._canvases[lens.height, lens.width], opaque_triangles, 0
+        while len(view.rest):
+            triangles = draw(batches, view.instances, view.rest, opaque_triangles, False, canvas, lens)
+            blended = int(canvas.blended.used[0])
+            if blended <= len(canvas.blended.places):
                 break
-            self._fragments = new_fragments(2 * int(fragments.total[0]))
+            canvas = self._canvases[lens.height, lens.width] = canvas._replace(blended=new_blocks(2 * blended))
         if triangles > len(self._surfaces.addresses):
             self._surfaces = new_surfaces(2 * triangles)
-        surfaces = self._surfaces
 
-        light_surfaces(batches, view.instances, triangles, view.lights, textures, canvas, fragments, lens, surfaces)
-        shade(surfaces, textures, canvas, lens)
-        blend(view.instances, view.rest, surfaces, textures, fragments, canvas, lens)
-        rgb = np.empty((lens.height, lens.width, 3), np.uint8)
-        read_colours(canvas, rgb)
-        return rgb
+        light_surfaces(batches, view.instances, triangles, view.lights, textures, canvas, lens, self._surfaces)
+        shade(canvas.opaque, False, self._surfaces, textures, canvas.whole, lens)
+        if blended:
+            shade(canvas.blended, True, self._surfaces, textures, canvas.whole, lens)
+            blend(view.instances, view.rest, canvas)
+        return read_colours(canvas, lens)
 
 
 def _geom_of_batch(view: View) -> NDArray[np.int32]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 import mujoco
@@ -10,13 +11,10 @@ from numpy.typing import NDArray
 
 from trivet.render.lens import Lens, fixed_camera, lens_of
 from trivet.render.raster.geometry import geometry_of
-from trivet.render.raster.instances import INSTANCE, place_backdrop, place_geoms
+from trivet.render.raster.instances import INSTANCE, place_backdrop, place_eye, place_geoms
 from trivet.render.raster.lighting import LIGHT, MAX_LIGHTS, ModelLights, place_lights
 from trivet.render.raster.materials import Materials
 from trivet.render.raster.textures import textures_of
-
-# MuJoCo's cameras look along -z with y up.
-_OPTICAL_AXES = np.array([[1.0], [-1.0], [-1.0]])
 
 
 class View(NamedTuple):
@@ -43,21 +41,22 @@ class Scene:
         self._skyboxes = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX.value)
         self._horizon = np.flatnonzero(self.geometry.period.all(axis=1))[:1]
         self._instances, self._sort_keys = np.zeros(model.ngeom + 2, INSTANCE), np.zeros(model.ngeom + 2)
+        self._viewpoint = functools.cache(functools.partial(fixed_camera, model))
         self._lights = np.zeros(MAX_LIGHTS, LIGHT)
 
     def view(self, data: mujoco.MjData, camera: str, height: int, width: int, *, cull: bool = True) -> View:
         """Without `cull`, it also holds the geoms that are out of sight."""
         if len(data.geom_xpos) != self.model.ngeom or len(data.light_xpos) != self.model.nlight:
             raise ValueError("This MjData belongs to another model than the renderer's.")
-        viewpoint = fixed_camera(self.model, camera)
+        viewpoint = self._viewpoint(camera)
         lens = lens_of(self.model, viewpoint, height, width)
         eye_from_world = np.empty((3, 4))
-        eye_from_world[:, :3] = rotation = data.cam_xmat[viewpoint.fixedcamid].reshape(3, 3).T * _OPTICAL_AXES
-        eye_from_world[:, 3] = -rotation.dot(data.cam_xpos[viewpoint.fixedcamid])
+        place_eye(data.cam_xpos, data.cam_xmat, viewpoint.fixedcamid, eye_from_world)
 
         headlight = self._headlight_colours, bool(self._headlight.active)
-        poses = data.light_xpos, data.light_xdir, eye_from_world
-        lights = place_lights(self._model_lights, *headlight, *poses, self._lights)
+        lights = place_lights(
+            self._model_lights, *headlight, data.light_xpos, data.light_xdir, eye_from_world, self._lights
+        )
 
         poses = data.geom_xpos, data.geom_xmat, eye_from_world
         count, opaque = place_geoms(

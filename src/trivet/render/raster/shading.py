@@ -1,4 +1,4 @@
-"""The last stage of a frame: colours each pixel once, then blends what is transparent over it."""
+"""The fourth stage of a frame: colours each pixel once."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from trivet.render.lens import Lens
-from trivet.render.raster.canvas import Canvas, Fragments, rays
-from trivet.render.raster.instances import TRANSPARENT
+from trivet.render.raster.canvas import Blocks, rays
 from trivet.render.raster.lanes import (
     LANES,
     Floats,
@@ -20,66 +19,67 @@ from trivet.render.raster.lanes import (
     inlined,
     ints,
     item,
-    lane,
     load,
     lowest,
     magnitude,
+    multiply_halves,
+    odd_bytes,
     outer_kernel,
     store,
     where,
 )
 from trivet.render.raster.surfaces import ALPHA, BLUE, GREEN, RED, SLOPES, TEXTURE, R, S, Surfaces, T
-from trivet.render.raster.textures import WHITE, Textures, mix_colours, sample
+from trivet.render.raster.textures import (
+    LOOKUP,
+    WHITE_ORIGIN,
+    WHITE_SIZE,
+    Textures,
+    filtered,
+    locate,
+    nearest_level,
+)
 from trivet.render.raster.vectors import Vector, saturated
 
-
-@outer_kernel
-def shade(surfaces: Surfaces, textures: Textures, canvas: Canvas, lens: Lens) -> None:
-    for row in range(canvas.rows):
-        for column in range(canvas.columns):
-            pixel = (row * canvas.columns + column) * LANES
-            ids, nearness = load(canvas.ids, pixel), load(canvas.nearness, pixel)
-            colours = _shade_block(ids, nearness, rays(row, column, lens), False, surfaces, textures, lens)
-            store(canvas.colours, pixel, colours)
+# Textured blocks wait in a queue, so that many reads from memory can be under way at once.
+_EVEN_LIGHT, _ODD_LIGHT, _PIXEL, _ENTRY = range(LOOKUP, LOOKUP + 4 * LANES, LANES)
+_QUEUE = 16 * _ENTRY
 
 
 @outer_kernel
-def blend(
-    instances: Any, order: Any, surfaces: Surfaces, textures: Textures, fragments: Fragments, canvas: Canvas, lens: Lens
-) -> None:
-    """MuJoCo draws transparent geoms twice: from near to far, and back again."""
-    for fragment in range(fragments.total[0]):
-        row, column = divmod(fragments.pixels[fragment] // LANES, canvas.columns)
-        ids, nearness = ints(fragments.ids[fragment]), load(fragments.nearness, fragment * LANES)
-        colours = _shade_block(ids, nearness, rays(row, column, lens), True, surfaces, textures, lens)
-        store(fragments.colours, fragment * LANES, where(nearness > -np.inf, colours, 0))
-        _blend_fragment(fragments, fragment, canvas)
-    for position in range(len(order) - 1, -1, -1):
-        instance = instances[order[position]]
-        if instance.layer == TRANSPARENT:
-            for fragment in range(instance.fragments[0], instance.fragments[1]):
-                _blend_fragment(fragments, fragment, canvas)
+def shade(blocks: Blocks, with_alpha: bool, surfaces: Surfaces, textures: Textures, queue: Any, lens: Lens) -> None:
+    """Turns the blocks' triangle ids into colours."""
+    end, last = 0, blocks.used[0] - 1
+    for block in range(last + 1):
+        end += _ENTRY * _light_block(blocks, block, with_alpha, surfaces, textures, queue, end, lens)
+        if end == _QUEUE or block == last:
+            for at in range(0, end, _ENTRY):
+                even, odd = filtered(textures.texels, queue, at)
+                even = odd_bytes(multiply_halves(even + 0x00010001, load(queue, at + _EVEN_LIGHT)))
+                odd = odd_bytes(multiply_halves(odd + 0x00010001, load(queue, at + _ODD_LIGHT)))
+                store(blocks.pixels, item(queue, at + _PIXEL), even | odd << 8)
+            end = 0
 
 
 @inlined
-def _blend_fragment(fragments: Fragments, fragment: int, canvas: Canvas) -> None:
-    pixel, colours = fragments.pixels[fragment], load(fragments.colours, fragment * LANES)
-    alpha = colours >> 24 & 255
-    store(canvas.colours, pixel, mix_colours(load(canvas.colours, pixel), colours, alpha + (alpha >> 7)))
-
-
-@inlined
-def _shade_block(
-    ids: Ints, nearness: Floats, ray: Any, with_alpha: bool, surfaces: Surfaces, textures: Textures, lens: Lens
-) -> Ints:
-    """Goes through the block's few triangles to find each lane's values, then reads textures for all lanes at once."""
-    values = surfaces.values
+def _light_block(
+    blocks: Blocks,
+    block: int,
+    with_alpha: bool,
+    surfaces: Surfaces,
+    textures: Textures,
+    queue: Any,
+    end: int,
+    lens: Lens,
+) -> bool:
+    """Goes through the block's few triangles to find each lane's values. Says whether it joined the queue."""
+    values, pixel, ray = surfaces.values, block * LANES, rays(item(blocks.places, block), lens)
+    ids, nearness = load(blocks.pixels, pixel), load(blocks.nearness, pixel)
     depth = floats(1.0) if lens.orthographic else 1.0 / nearness
     red = green = blue = alpha = u = v = footprint = floats(0.0)
-    image, textured = ints(WHITE), False
-    left = (1 << LANES) - 1
+    origin, size, textured = ints(WHITE_ORIGIN), ints(WHITE_SIZE), False
+    left = bits(nearness > -np.inf) if with_alpha else (1 << LANES) - 1
     while left:
-        triangle = lane(ids, first_lane(left))
+        triangle = item(blocks.pixels, pixel + first_lane(left))
         here = ids == triangle
         left &= ~bits(here)
         at = item(surfaces.addresses, triangle)
@@ -87,22 +87,28 @@ def _shade_block(
         green = where(here, _evaluate(values, at + GREEN, ray), green)
         blue = where(here, _evaluate(values, at + BLUE, ray), blue)
         if with_alpha:
-            alpha = _evaluate(values, at + ALPHA, ray)
+            alpha = where(here, _evaluate(values, at + ALPHA, ray), alpha)
         if item(values, at + TEXTURE) >= 0:
             place = _place_in_texture(values, at, ray, depth, textures, lens)
-            image, u, v = where(here, place[0], image), where(here, place[1], u), where(here, place[2], v)
-            footprint, textured = where(here, place[3], footprint), True
-    red_blue = green_alpha = ints(0x00FF00FF)
+            origin, size = where(here, place[0], origin), where(here, place[1], size)
+            u, v = where(here, place[2], u), where(here, place[3], v)
+            footprint, textured = where(here, place[4], footprint), True
+    even, odd = _byte(red * depth) | _byte(blue * depth) << 16, _byte(green * depth)
+    if with_alpha:
+        odd |= _byte(alpha * depth) << 16
     if textured:
-        red_blue, green_alpha = sample(textures, image, u, v, footprint)
-    colours = _channel(red * depth, red_blue & 255) | _channel(green * depth, green_alpha & 255) << 8
-    colours |= _channel(blue * depth, red_blue >> 16) << 16
-    return colours | _channel(alpha * depth, green_alpha >> 16) << 24 if with_alpha else colours
+        locate(origin, size, nearest_level(footprint * (depth * depth)), u, v, queue, end)
+        store(queue, end + _EVEN_LIGHT, even)
+        store(queue, end + _ODD_LIGHT, odd)
+        store(queue, end + _PIXEL, pixel)
+    else:
+        store(blocks.pixels, pixel, even | odd << 8)
+    return textured
 
 
 @inlined
-def _channel(light: Floats, texel: Ints) -> Ints:
-    return ints(saturated(light) * floats(texel) + 0.5)
+def _byte(light: Floats) -> Ints:
+    return ints(saturated(light) * 255.0 + 0.5)
 
 
 @inlined
@@ -121,18 +127,18 @@ def _coordinate(values: Any, at: int, function: int, ray: Any, depth: Floats) ->
 @inlined
 def _place_in_texture(
     values: Any, at: int, ray: Any, depth: Floats, textures: Textures, lens: Lens
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """The image, u, v, and the square of a pixel's width in texels."""
+) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+    """The image's origin and size, u, v, and the square of a pixel's width in texels over the depth."""
     texture = textures.table[np.uintp(np.int32(item(values, at + TEXTURE)))]
     u, v = _coordinate(values, at, S, ray, depth), _coordinate(values, at, T, ray, depth)
-    image = ints(texture.first_image)
+    origin, size = ints(texture.origin), ints(texture.packed_size)
     if texture.cube:
         face, u, v = _on_cube(u, v, _coordinate(values, at, R, ray, depth))
-        image += face if texture.images > 1 else ints(0)
-    width, height = floats(ints(texture.width)), floats(ints(texture.height))
+        origin += face * texture.face_stride
+    width, height = floats(size & 0xFFFF), floats(size >> 16)
     across = _squared_length(u[1] * width, v[1] * height) * (1 / lens.focal_x**2)
     down = _squared_length(u[2] * width, v[2] * height) * (1 / lens.focal_y**2)
-    return image, u[0], v[0], highest(across, down) * depth * depth
+    return origin, size, u[0], v[0], highest(across, down)
 
 
 @inlined
@@ -171,16 +177,3 @@ def _projected(minor: Vector, major: Vector, half_inverse: Floats) -> Vector:
 @inlined
 def _within_face(offset: Floats) -> Floats:
     return lowest(highest(offset + 0.5, 0.0), 0.99999)
-
-
-@outer_kernel
-def nearest_geoms(instances: Any, order: Any, fragments: Fragments, nearness: Any, geoms: Any) -> None:
-    """Brings transparent geoms into copies of what the opaque ones left."""
-    for index in order:
-        instance = instances[index]
-        if instance.layer == TRANSPARENT:
-            for fragment in range(instance.fragments[0], instance.fragments[1]):
-                pixel, own = fragments.pixels[fragment], load(fragments.nearness, fragment * LANES)
-                nearer = own > load(nearness, pixel)
-                store(nearness, pixel, where(nearer, own, load(nearness, pixel)))
-                store(geoms, pixel, where(nearer, instance.geom, load(geoms, pixel)))

@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.lens import Lens
-from trivet.render.raster.canvas import NOTHING, Canvas, Fragments
+from trivet.render.raster.canvas import NOTHING, Blocks, Canvas
 from trivet.render.raster.geometry import BATCH, NORMALS, POSITIONS, TEXCOORDS
 from trivet.render.raster.instances import HAZE, eye_point, transformed
 from trivet.render.raster.lanes import (
     LANES,
     Floats,
-    Ints,
     aligned_empty,
     bits,
     counting,
@@ -28,7 +27,6 @@ from trivet.render.raster.lanes import (
     inlined,
     inner_kernel,
     item,
-    lane,
     load,
     outer_kernel,
     store,
@@ -48,15 +46,13 @@ class Surfaces(NamedTuple):
     addresses: NDArray[np.int32]
     """By triangle id, where its surface is in `values`. At 0 is the black of an empty pixel."""
     values: NDArray[np.float32]
-    waiting: NDArray[np.int32]
-    """Triangles being collected into a batch."""
 
 
 def new_surfaces(triangles: int) -> Surfaces:
     """Only the pages that a frame uses take up memory."""
     values = aligned_empty((triangles // LANES + 1) * SURFACE_BATCH, np.float32)
     values[:SURFACE_BATCH], values[TEXTURE] = 0, -1
-    return Surfaces(aligned_empty(triangles, np.int32), values, np.zeros(LANES, np.int32))
+    return Surfaces(aligned_empty(triangles, np.int32), values)
 
 
 @outer_kernel
@@ -67,12 +63,15 @@ def light_surfaces(
     lights: Any,
     textures: Textures,
     canvas: Canvas,
-    fragments: Fragments,
     lens: Lens,
     surfaces: Surfaces,
 ) -> None:
-    addresses, waiting = surfaces.addresses, surfaces.waiting
-    _mark_shown(triangles, canvas, fragments, addresses)
+    addresses, waiting = surfaces.addresses, canvas.whole
+    for triangle in range(0, triangles, LANES):
+        store(addresses, triangle, 0)
+    for blocks in (canvas.opaque, canvas.blended):
+        _mark_shown(blocks, addresses)
+    addresses[NOTHING] = 0
     address = SURFACE_BATCH
     for index in range(len(instances)):
         instance = instances[index]
@@ -90,29 +89,25 @@ def light_surfaces(
                     shown = bits(load(addresses, instance.first_id + batch * LANES) < 0)
             if count == LANES or (count and batch == instance.batches):
                 if instance.texture >= 0 and not textures.table[instance.texture].ready:
-                    prepare(textures, instance.texture)
-                at = where(counting(0) < count, load(waiting, 0), waiting[0])
-                _light_batch(batches, at, instance, lights, lens, surfaces.values[address:])
+                    prepare(textures, instance.texture, canvas.whole[LANES:])
+                store(waiting, 0, where(counting(0) < count, load(waiting, 0), waiting[0]))
+                _light_batch(batches, waiting, instance, lights, lens, surfaces.values[address:])
                 count, address = 0, address + SURFACE_BATCH
 
 
 @inlined
-def _mark_shown(triangles: int, canvas: Canvas, fragments: Fragments, addresses: Any) -> None:
-    for triangle in range(0, triangles, LANES):
-        store(addresses, triangle, 0)
-    for pixel in range(0, len(canvas.ids), LANES):
-        ids = load(canvas.ids, pixel)
-        addresses[np.uint32(lane(ids, 0))] = -1
-        if bits(ids == lane(ids, 0)) != (1 << LANES) - 1:
-            for position in range(1, LANES):
-                addresses[np.uint32(item(canvas.ids, pixel + position))] = -1
-    for fragment in range(fragments.total[0]):
-        addresses[fragments.ids[fragment]] = -1
-    addresses[NOTHING] = 0
+def _mark_shown(blocks: Blocks, addresses: Any) -> None:
+    triangle = np.int32(NOTHING)
+    for pixel in range(0, blocks.used[0] * LANES, LANES):
+        left = bits(load(blocks.pixels, pixel) == triangle) ^ ((1 << LANES) - 1)
+        while left:
+            triangle = item(blocks.pixels, pixel + first_lane(left))
+            left &= ~bits(load(blocks.pixels, pixel) == triangle)
+            addresses[np.uint32(triangle)] = -1
 
 
 @inner_kernel
-def _light_batch(batches: Any, at: Ints, instance: Any, lights: Any, lens: Lens, out: Any) -> None:
+def _light_batch(batches: Any, at: Any, instance: Any, lights: Any, lens: Lens, out: Any) -> None:
     # Each function's three rows first hold its values at the three corners.
     zero = floats(0.0)
     a = b = c = (zero, zero, zero)
@@ -128,12 +123,12 @@ def _light_batch(batches: Any, at: Ints, instance: Any, lights: Any, lens: Lens,
         texcoords = batches[TEXCOORDS + 2 * corner * LANES :]
         if instance.texture >= 0:
             if instance.has_texcoords:
-                point = gather(texcoords, at), gather(texcoords[LANES:], at), zero
+                point = gather(texcoords, at, 0), gather(texcoords[LANES:], at, 0), zero
             s, t, r = transformed(instance.texture_from_shape, point)
             store(out, S + row, s)
             store(out, T + row, t)
             store(out, R + row, r)
-        store(out, ALPHA + row, gather(texcoords, at) if instance.layer == HAZE else floats(instance.alpha))
+        store(out, ALPHA + row, gather(texcoords, at, 0) if instance.layer == HAZE else floats(instance.alpha))
 
     ab, ac = minus(b, a), minus(c, a)
     normal = cross(ab, ac)
@@ -162,8 +157,8 @@ def _light_batch(batches: Any, at: Ints, instance: Any, lights: Any, lens: Lens,
 
 
 @inlined
-def _gather_vector(rows: Any, at: Ints) -> Vector:
-    return gather(rows, at), gather(rows[LANES:], at), gather(rows[2 * LANES :], at)
+def _gather_vector(rows: Any, at: Any) -> Vector:
+    return gather(rows, at, 0), gather(rows[LANES:], at, 0), gather(rows[2 * LANES :], at, 0)
 
 
 @inlined

@@ -1,7 +1,8 @@
 """Mipmapped textures. Each is prepared when it first comes into view, since most of a kitchen's never do.
 
 A texture is one image, or six for a cube with different faces. Every level of an image is stored as RGBA texels inside
-a border of one texel, which wraps round or repeats the edge, so that filtering needs no tests.
+a border of one texel, which wraps round or repeats the edge, so that filtering needs no tests. Where a
+level starts follows from its size, so finding it needs no table.
 """
 
 from __future__ import annotations
@@ -17,7 +18,6 @@ from trivet.render.raster.lanes import (
     LANES,
     Floats,
     Ints,
-    bits,
     counting,
     floats,
     floor,
@@ -26,22 +26,28 @@ from trivet.render.raster.lanes import (
     inlined,
     inner_kernel,
     ints,
+    load,
     lowest,
     multiply_halves,
+    odd_bytes,
     reinterpret,
     store,
 )
 from trivet.render.raster.vectors import saturated
 from trivet.render.srgb import linear
 
-WHITE = 0
-"""The image of what has no texture."""
+WHITE_ORIGIN, WHITE_SIZE = 18, 1 | 1 << 16
+"""The image of what has no texture. An image is known by its origin in `texels`, and by `width | height << 16`."""
+LOOKUP = 3 * LANES
+"""How many numbers `locate` stores."""
 
-_LEVELS = 16
+_LEVELS = 15
+_LEVEL_GAP = 2 * LANES
 _EVEN_BYTES = 0x00FF00FF
 _TEXTURE = np.dtype(
     [
-        *[(name, np.int64) for name in ("address", "width", "height", "channels", "first_image", "images")],
+        *[(name, np.int64) for name in ("address", "width", "height", "channels", "images")],
+        *[(name, np.int32) for name in ("origin", "packed_size", "face_stride")],
         *[(name, np.bool_) for name in ("cube", "srgb", "ready")],
     ],
     align=True,
@@ -52,8 +58,6 @@ _LINEAR_OF_SRGB = np.rint(255 * linear(np.linspace(0, 1, 256))).astype(int)
 class Textures(NamedTuple):
     table: NDArray[Any]
     source: NDArray[np.uint8]
-    levels: NDArray[np.int32]
-    """For each image and level, two numbers: where its texels start, and `width | height << 16`."""
     texels: NDArray[np.int32]
     as_in_mujoco_3_3: bool
 
@@ -69,42 +73,41 @@ def textures_of(model: mujoco.MjModel, as_in_mujoco_3_3: bool) -> Textures:
     table["srgb"] &= not as_in_mujoco_3_3
     # Like MuJoCo, draw no texture that is not in colour.
     table["images"] = np.where(cube & (model.tex_height != model.tex_width), 6, 1) * np.isin(model.tex_nchannel, (3, 4))
-    table["first_image"] = 1 + np.cumsum(table["images"]) - table["images"]
 
-    widths, heights = (
-        np.maximum(np.append(1, table[side].repeat(table["images"]))[:, None] >> np.arange(_LEVELS), 1)
-        for side in ("width", "height")
-    )
-    sizes = (widths + 2) * (heights + 2) + LANES
-    if max(widths.max(), heights.max()) >= 1 << (_LEVELS - 1) or sizes.sum() >= 1 << 31:
+    before_origin = 2 * (table["width"] + 2) * (table["height"] + 2)
+    rooms = before_origin + _LEVELS * _LEVEL_GAP
+    ends = WHITE_ORIGIN + np.cumsum(np.append(0, rooms * table["images"]))
+    if np.maximum(table["width"], table["height"]).max(initial=0) >= 1 << _LEVELS or ends[-1] >= 1 << 31:
         raise UsageError("The model's textures are too large for the raster renderer. Shrink them, or use gl.")
-    starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
-    texels = np.empty(sizes.sum(), np.int32)
-    texels[: sizes[WHITE].sum()] = -1
-    levels = np.dstack([starts, widths | heights << 16]).astype(np.int32).ravel()
-    return Textures(table, model.tex_data, levels, texels, as_in_mujoco_3_3)
+    table["origin"], table["face_stride"] = ends[:-1] + before_origin, rooms * (table["images"] > 1)
+    table["packed_size"] = table["width"] | table["height"] << 16
+    texels = np.empty(ends[-1], np.int32)
+    texels[:WHITE_ORIGIN] = -1
+    return Textures(table, model.tex_data, texels, as_in_mujoco_3_3)
 
 
 @inner_kernel
-def prepare(textures: Textures, index: int) -> None:
+def prepare(textures: Textures, index: int, scratch: Any) -> None:
     texture, texels, source = textures.table[index], textures.texels, textures.source
-    for face in range(0 if texture.ready else texture.images):
-        image = texture.first_image + face
-        start, width, height = _level(textures, image * _LEVELS)
-        for y in range(height):
-            row = source[texture.address + (face * height + y) * width * texture.channels :]
-            _read_row(row, texture.channels, texture.srgb, texels[start + (y + 1) * (width + 2) + 1 :][:width])
-        _add_border(texels[start:], width, height, texture.cube)
-        for level in range(image * _LEVELS + 1, (image + 1) * _LEVELS):
-            start, width, height = _level(textures, level)
-            _shrink(textures, level - 1, start, width, height)
+    for face in range(texture.images):
+        origin = texture.origin + face * texture.face_stride
+        for level in range(_LEVELS):
+            width, height = max(texture.width >> level, 1), max(texture.height >> level, 1)
+            start = origin + level * _LEVEL_GAP - 2 * (width + 2) * (height + 2)
+            for y in range(height):
+                row = texels[start + (y + 1) * (width + 2) + 1 :]
+                if level == 0:
+                    first = texture.address + (face * height + y) * width * texture.channels
+                    _read_row(source[first:], texture.channels, texture.srgb, row[:width])
+                    continue
+                # Filters the level above, and writes up to `LANES` texels past the end of the row.
+                for x in range(0, width, LANES):
+                    u, v = (floats(counting(x)) + 0.5) / width, floats((y + 0.5) / height)
+                    locate(ints(origin), ints(texture.packed_size), ints(level - 1), u, v, scratch, 0)
+                    even, odd = filtered(texels, scratch, 0)
+                    store(row, x, even | odd << 8)
             _add_border(texels[start:], width, height, texture.cube)
     texture.ready = True
-
-
-@inlined
-def _level(textures: Textures, level: int) -> tuple[int, int, int]:
-    return textures.levels[2 * level] + 0, textures.levels[2 * level + 1] & 0xFFFF, textures.levels[2 * level + 1] >> 16
 
 
 @inner_kernel
@@ -121,16 +124,6 @@ def _read_row(source: Any, channels: int, srgb: bool, row: Any) -> None:
         row[x] = texel
 
 
-@inlined
-def _shrink(textures: Textures, above: int, start: int, width: int, height: int) -> None:
-    """Fills a level by filtering the one above. It writes up to `LANES` texels past the end of each row."""
-    for y in range(height):
-        for x in range(0, width, LANES):
-            u, v = saturated((floats(counting(x)) + 0.5) / width), floats((y + 0.5) / height)
-            even, odd = _bilinear(textures, ints(2 * above), u, v)
-            store(textures.texels, start + (y + 1) * (width + 2) + x + 1, even | odd << 8)
-
-
 @inner_kernel
 def _add_border(texels: Any, width: int, height: int, clamped: bool) -> None:
     stride = width + 2
@@ -143,31 +136,33 @@ def _add_border(texels: Any, width: int, height: int, clamped: bool) -> None:
 
 
 @inlined
-def sample(textures: Textures, image: Ints, u: Floats, v: Floats, squared_footprint: Floats) -> tuple[Ints, Ints]:
-    """Trilinear filtering, given a pixel's width in texels. Returns `red | blue << 16` and `green | alpha << 16`."""
-    u, v = saturated(u - floor(u)), saturated(v - floor(v))
-    # A float's bits are a rough logarithm of it: here, the level in 256ths.
-    detail = (reinterpret(lowest(highest(squared_footprint, 1.0), 4.0 ** (_LEVELS - 2))) - 0x3F800000) >> 16
-    level = 2 * (image * _LEVELS + (detail >> 8))
-    even, odd = _bilinear(textures, level, u, v)
-    if bits(detail > 0):
-        coarse_even, coarse_odd = _bilinear(textures, level + 2, u, v)
-        weight = _in_both_halves(detail & 255)
-        return _mix(even, coarse_even, weight), _mix(odd, coarse_odd, weight)
-    return even, odd
+def nearest_level(squared_footprint: Floats) -> Ints:
+    """Given a pixel's width in texels. OpenGL blends two levels, at twice the cost and for little difference."""
+    # A float's exponent is its logarithm, rounded down.
+    return (reinterpret(lowest(highest(squared_footprint, 1.0), 4.0 ** (_LEVELS - 1))) - 0x3F000000) >> 24
 
 
 @inlined
-def _bilinear(textures: Textures, level: Ints, u: Floats, v: Floats) -> tuple[Ints, Ints]:
-    start, size = gather_pairs(textures.levels, level)
-    width, height = size & 0xFFFF, size >> 16
-    x, y = ints(u * floats(width << 8) + 128.5), ints(v * floats(height << 8) + 128.5)
-    index = start + (y >> 8) * (width + 2) + (x >> 8)
-    a, b = gather_pairs(textures.texels, index)
-    c, d = gather_pairs(textures.texels, index + width + 2)
-    across, down = _in_both_halves(x & 255), _in_both_halves(y & 255)
-    even = _mix(_mix_even_bytes(a, b, across), _mix_even_bytes(c, d, across), down)
-    return even, _mix(_mix_even_bytes(a >> 8, b >> 8, across), _mix_even_bytes(c >> 8, d >> 8, across), down)
+def locate(origin: Ints, size: Ints, level: Ints, u: Floats, v: Floats, lookups: Any, at: int) -> None:
+    """Stores where the four texels round each point are, and their weights, for `filtered`."""
+    width, height = highest((size & 0xFFFF) >> level, 1), highest(size >> 16 >> level, 1)
+    x = ints(saturated(u - floor(u)) * floats(width << 8) + 128.5)
+    y = ints(saturated(v - floor(v)) * floats(height << 8) + 128.5)
+    index = origin + level * _LEVEL_GAP + ((y >> 8) - 2 * (height + 2)) * (width + 2) + (x >> 8)
+    store(lookups, at, index)
+    store(lookups, at + LANES, index + width + 2)
+    store(lookups, at + 2 * LANES, (x & 255) | (y & 255) << 8)
+
+
+@inlined
+def filtered(texels: Any, lookups: Any, at: int) -> tuple[Ints, Ints]:
+    """`red | blue << 16` and `green | alpha << 16`."""
+    a, b = gather_pairs(texels, lookups, at)
+    c, d = gather_pairs(texels, lookups, at + LANES)
+    weights = _in_both_halves(load(lookups, at + 2 * LANES))
+    across, down = weights & _EVEN_BYTES, odd_bytes(weights)
+    upper, lower = _mix_bytes(a, b, across), _mix_bytes(c, d, across)
+    return _mix(upper[0], lower[0], down), _mix(upper[1], lower[1], down)
 
 
 @inlined
@@ -176,18 +171,18 @@ def _in_both_halves(weight: Ints) -> Ints:
 
 
 @inlined
-def _mix_even_bytes(a: Ints, b: Ints, weight: Ints) -> Ints:
-    return _mix(a & _EVEN_BYTES, b & _EVEN_BYTES, weight)
+def _mix_bytes(a: Ints, b: Ints, weight: Ints) -> tuple[Ints, Ints]:
+    return _mix(a & _EVEN_BYTES, b & _EVEN_BYTES, weight), _mix(odd_bytes(a), odd_bytes(b), weight)
 
 
 @inlined
 def _mix(a: Ints, b: Ints, weight: Ints) -> Ints:
     """Two channels at once. The weight of `b` is in 256ths."""
-    return (multiply_halves(a, 0x01000100 - weight) + multiply_halves(b, weight) + 0x00800080) >> 8 & _EVEN_BYTES
+    return odd_bytes(multiply_halves(a, 0x01000100 - weight) + multiply_halves(b, weight) + 0x00800080)
 
 
 @inlined
 def mix_colours(a: Ints, b: Ints, weight: Ints) -> Ints:
     """Of packed colours. The weight of `b` is in 256ths."""
-    weight = _in_both_halves(weight)
-    return _mix_even_bytes(a, b, weight) | _mix_even_bytes(a >> 8, b >> 8, weight) << 8
+    even, odd = _mix_bytes(a, b, _in_both_halves(weight))
+    return even | odd << 8
