@@ -170,8 +170,8 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_text_keeps_its_letters_and_cannot_act_on_a_terminal(read):
-    (found,) = read([RECORD | {"who": "آزمایش\u200cگاه", "method": "Scale\x1b[2J\nsecond\ud800"}])
-    assert (found.who, found.method) == ("آزمایش\u200cگاه", "Scale[2J second")
+    (found,) = read([RECORD | {"who": "Küchen\u200clabor", "method": "Scale\x1b[2J\nsecond\ud800"}])
+    assert (found.who, found.method) == ("Küchen\u200clabor", "Scale[2J second")
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

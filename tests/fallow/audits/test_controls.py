@@ -1,5 +1,3 @@
-import copy
-import functools
 import math
 
 import pytest
@@ -11,11 +9,10 @@ from trivet.fallow.station.appliances import BUTTON, DIAL, DOOR
 from trivet.fallow.station.kitchen import DRAWER
 
 PROBES = {DIAL: probe_dial, BUTTON: probe_button, DOOR: probe_door, DRAWER: probe_drawer}
-_compiled = functools.cache(station_model)
 
 
 def model_with(joint):
-    return copy.copy(_compiled("drawer" if joint == DRAWER else "oven"))
+    return station_model("drawer" if joint == DRAWER else "oven")
 
 
 def fails(joint, model, fault):

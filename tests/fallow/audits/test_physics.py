@@ -1,6 +1,3 @@
-import copy
-import functools
-
 import mujoco
 import pytest
 
@@ -12,12 +9,10 @@ from trivet.fallow.physics.ledger import Ledger
 from trivet.fallow.physics.vessel import Vessel
 from trivet.fallow.tasks.pour import JUG
 
-_compiled = functools.cache(station_model)
-
 
 @pytest.fixture
 def model():
-    return copy.copy(_compiled("pour"))
+    return station_model("pour")
 
 
 def faults(checks):
@@ -67,7 +62,7 @@ def test_a_loss_that_is_not_entered_is_caught(model, monkeypatch):
     enter = Ledger.gain
     monkeypatch.setattr(Ledger, "gain", lambda self, account, amount: enter(self, account, max(amount, 0.999 * amount)))
     assert faults(conservation.cool_the_pan()) == {"energy_ledger"}
-    assert faults(conservation.heat_the_oven(copy.copy(_compiled("oven")))) == {"energy_ledger"}
+    assert faults(conservation.heat_the_oven(station_model("oven"))) == {"energy_ledger"}
     assert faults(conservation.pour_the_jug(model)) == {"mass_ledger", "enthalpy_ledger"}
 
 

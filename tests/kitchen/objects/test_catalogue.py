@@ -58,7 +58,7 @@ def test_it_passes_the_release_audit_and_falls_asleep(name, instance):
     thing = make_object(name, instance)
     model = bare_worktop({"body": thing})
     assert [str(check) for check in release(thing, model) if not check.passed] == []
-    assert np.count_nonzero(model.body(1).id == model.geom_bodyid[model.geom_contype > 0]) <= 27
+    assert np.count_nonzero(model.geom_bodyid[model.geom_contype > 0]) <= 27
     assert seconds_awake(thing.centred()) <= MOST_SECONDS_AWAKE
     assert (thing.cavity is not None) == ("receptacle" in CATEGORIES[name].tags and name != "cutting_board")
 

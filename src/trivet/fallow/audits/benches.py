@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Mapping
 
 import mujoco
 
 from trivet.fallow.robot.model import add_robot
-from trivet.fallow.station.kitchen import SURFACE_FRICTION, add_kitchen
+from trivet.fallow.station.building import built_in_model
+from trivet.fallow.station.kitchen import SURFACE_FRICTION
 from trivet.fallow.tasks import TASKS
 from trivet.fallow.tasks.task import OBJECT_FRICTION
 from trivet.kitchen.objects.kitchen_object import KitchenObject
@@ -16,11 +18,8 @@ from trivet.kitchen.parts import Scene
 
 
 def station_model(task: str) -> mujoco.MjModel:
-    scene = Scene()
-    add_robot(scene.spec)
-    add_kitchen(scene)
-    TASKS[task].furnish(scene)
-    return scene.finish().compile()
+    """A copy of the very model that episodes start from."""
+    return copy.copy(built_in_model(TASKS[task]))
 
 
 def bare_worktop(objects: Mapping[str, KitchenObject]) -> mujoco.MjModel:
