@@ -1,0 +1,90 @@
+"""Writes a submission to the RoboCasa365 leaderboard, from runs that followed its protocol."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import trivet
+from trivet.contract.errors import TrivetError, UsageError
+from trivet.reports.publication import shortfalls
+from trivet.reports.results import Result, Run, load_results
+from trivet.reports.scores import score
+from trivet.robocasa365.official.submission import blank_submission, read_answers
+from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
+from trivet.runs.writer import write_whole
+
+_RELEASE, _SPLIT, _EPISODES = HORIZONS[0], "pretrain", 50
+
+
+class NotOfficialError(TrivetError):
+    """The runs depart from the leaderboard's protocol."""
+
+
+def export_leaderboard(
+    run_folders: Sequence[Path], to: Path, answers: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """Returns what it wrote. `answers` fill the fields that no run can know, and any that are left are None."""
+    given = read_answers(answers or {})
+    if to.exists():
+        raise UsageError(f"{to} exists already. Give --to a new file, such as my-policy.json.")
+    results = load_results(run_folders)
+    if problems := list(dict.fromkeys([*_departures(results), *shortfalls(results)])):
+        listed = "".join(f"\n  - {problem}" for problem in problems)
+        raise NotOfficialError(f"The leaderboard takes only its official protocol, so nothing was written.{listed}")
+    submission = blank_submission(given) | _measured(results[0]) | given
+    submission["training_config"] = {name: submission.pop(name) for name in ("batch_size", "num_training_steps")}
+    write_whole(to, json.dumps(submission, indent=2, ensure_ascii=False).encode() + b"\n")
+    return submission
+
+
+def _measured(result: Result) -> dict[str, Any]:
+    rates = {name: score(result.tasks[task.name] for task in tasks).rate or 0.0 for name, tasks in TASK_SETS.items()}
+    seeds = ", ".join(sorted({str(run.manifest.seed) for run in result.runs}))
+    details = result.manifest.simulator_details
+    return {
+        "model_name": result.label,
+        "date": max(run.manifest.created for run in result.runs)[:10],
+        # The two releases differ only in their horizons, so this is the release whose protocol was followed.
+        "robocasa_version": _RELEASE,
+        **{f"{name.replace('-', '_')}_success": round(100 * rate, 2) for name, rate in rates.items()},
+        "notes": (
+            f"Evaluated with Trivet {trivet.__version__} on RoboCasa {details['robocasa_version']} (source "
+            f"{details['robocasa_source_sha256'][:12]}): split {_SPLIT}, {_EPISODES} episodes a task, "
+            f"the horizons of {_RELEASE}, seed {seeds}."
+        ),
+    }
+
+
+def _departures(results: Sequence[Result]) -> Iterator[str]:
+    runs = [run for result in results for run in result.runs]
+    for run in runs:
+        yield from _of_run(run)
+    if len(results) > 1:
+        yield (
+            f"{results[1].runs[0].name} does not continue {runs[0].name}. The runs must be of one policy under the "
+            "same settings, with each task once. Runs against a server need the same --policy-id."
+        )
+    elif any(run.manifest.assets != runs[0].manifest.assets for run in runs):
+        yield "The runs were made with different RoboCasa source or assets."
+    covered = {task for run in runs for task in run.episodes}
+    for name, tasks in TASK_SETS.items():
+        if missing := sum(task.name not in covered for task in tasks):
+            yield f"The runs lack {missing} of the {len(tasks)} tasks of robocasa365-{name}. All three sets are needed."
+
+
+def _of_run(run: Run) -> Iterator[str]:
+    manifest = run.manifest
+    if manifest.simulator != "robocasa":
+        yield f"{run.name} ran in Trivet's {manifest.simulator} simulator. Run it with --sim robocasa."
+        return
+    if manifest.simulator_details.get("placeholder_assets") is not False:
+        yield f"{run.name} ran on placeholder assets. Download RoboCasa's own."
+    if manifest.renderer != "gl":
+        yield f"{run.name} was drawn with --renderer {manifest.renderer}, not the official gl."
+    if (manifest.protocol.split, manifest.protocol.count) != (_SPLIT, _EPISODES):
+        yield f"{run.name} is a run of {manifest.benchmark}, which has a protocol of its own."
+    if manifest.horizon != _RELEASE:
+        yield f"{run.name} used --horizon {manifest.horizon}, not the leaderboard's {_RELEASE}."
