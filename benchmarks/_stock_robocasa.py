@@ -22,15 +22,14 @@ STATE_KEYS = {
 CAMERA_KEYS = {"agentview_left": "agentview_left", "agentview_right": "agentview_right", "wrist": "eye_in_hand"}
 
 
-def robocasa_python() -> Path:
-    """The interpreter of the environment that `make robocasa-test-env` builds, unless another is named."""
-    return Path(os.environ.get("TRIVET_ROBOCASA_PYTHON") or Path(__file__).parents[1] / ".venv-robocasa/bin/python")
-
-
 class StockLoop:
-    def __init__(self, environment: dict[str, str]) -> None:
-        command = [str(robocasa_python()), "-P", __file__]
+    def __init__(self, python: Path, environment: dict[str, str]) -> None:
+        command = [str(python), "-P", __file__]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+    def make(self, task: str) -> None:
+        """Before the first reset. The constructor resets once itself."""
+        self._ask({"make": task})
 
     def reset(self, task: str, seed: int) -> dict[str, Any]:
         return self._ask({"task": task, "seed": seed})
@@ -52,31 +51,40 @@ class StockLoop:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    import gc
     import logging
 
     logging.disable(logging.WARNING)
     import gymnasium
     from robocasa.models.fixtures import counter
-    from robocasa.utils.env_utils import convert_action
+    from robocasa.utils.env_utils import convert_action, create_env
 
     # The one change, without which the same seed does not give the same scene twice.
     counter.set = dict.fromkeys
-    env = task = None
+
+    def reply(**arrays: Any) -> None:
+        archive = io.BytesIO()
+        np.savez(archive, **arrays)
+        replies.write(b"%d\n%b" % (archive.tell(), archive.getvalue()))
+        replies.flush()
+
     for line in sys.stdin:
         request = json.loads(line)
+        if "make" in request:
+            task = request["make"]
+            env = gymnasium.make(f"robocasa/{task}", split="pretrain", seed=0, disable_env_checker=True)
+            reply()
+            continue
         if "action" in request:
             observation, _, _, _, info = env.step(convert_action(np.array(request["action"])))
         else:
             if request["task"] != task:
-                env, task = None, request["task"]
-                gc.collect()
-                env = gymnasium.make(f"robocasa/{task}", split="pretrain", seed=0, disable_env_checker=True)
+                # What a new wrapper would hold, without the reset that its constructor spends and throws away.
+                task = request["task"]
+                env.unwrapped.env.close()
+                env.unwrapped.env = create_env(task, split="pretrain", camera_widths=256, camera_heights=256)
             observation, info = env.reset(seed=request["seed"])
         kitchen = env.unwrapped.env
-        archive = io.BytesIO()
-        np.savez(
-            archive,
+        reply(
             **{name: np.concatenate([observation[f"state.{k}"] for k in keys]) for name, keys in STATE_KEYS.items()},
             **{name: observation[f"video.robot0_{key}"] for name, key in CAMERA_KEYS.items()},
             instruction=observation["annotation.human.task_description"],
@@ -84,8 +92,6 @@ def _serve() -> None:
             qpos=kitchen.sim.data.qpos,
             goal=[*kitchen.target_pos[:2], kitchen.target_ori[2]] if task == "NavigateKitchen" else [],
         )
-        replies.write(b"%d\n%b" % (archive.tell(), archive.getvalue()))
-        replies.flush()
 
 
 if __name__ == "__main__":

@@ -1,162 +1,164 @@
-"""The stock RoboCasa loop beside both of Trivet's simulators, in CPU time with every child process counted.
+"""The stock RoboCasa loop beside both of Trivet's simulators.
 
-Two longer checks are run by name: `python -m benchmarks.official memory` and `python -m benchmarks.official tasks`.
+Each ratio is the median over the tasks, of CPU time with every child process counted. The robot is always moving, and
+every reset ends with three images. The stock loop draws on every step, however often a policy replans.
 """
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import functools
-import itertools
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import psutil
 
-from benchmarks._stock_robocasa import CAMERA_KEYS, StockLoop, robocasa_python
-from benchmarks.timing import Row, median_seconds
-from trivet.catalog.registry import find_benchmark
-from trivet.contract.benchmark import SimulatorOptions
-from trivet.contract.environment import Environment, EpisodeId
-from trivet.contract.errors import SimulatorError
+from benchmarks._episodes import CAMERAS, ROBOCASA_PYTHON, episode, images, moving_action, opened
+from benchmarks._stock_robocasa import StockLoop
+from benchmarks.timing import Row
+from trivet.contract.environment import Environment
 from trivet.contract.values import Action
+from trivet.robocasa365.builtin.tasks import TASKS as BUILT_IN_TASKS
 from trivet.robocasa365.official.install import gl_backend
 from trivet.robocasa365.official.process import child_environment
-from trivet.robocasa365.task_sets import TASK_SETS
 
-TASK = "PickPlaceCounterToCabinet"
-TASKS = [task.name for tasks in TASK_SETS.values() for task in tasks]
-CAMERAS = tuple(CAMERA_KEYS)
-SCENES = 4
-CONTENDERS = (("robocasa", "gl"), ("robocasa", "raster"), ("builtin", "raster"))
-REPLANNING_TARGETS = {1: None, 5: 2.5, 16: 3.5}
+PREFERRED = (
+    "PickPlaceCounterToCabinet",
+    "TurnOffStove",
+    "OpenDrawer",
+    "CloseBlenderLid",
+    "PickPlaceSinkToCounter",
+    "CloseFridge",
+)
+TASKS = list(dict.fromkeys([*(task for task in PREFERRED if task in BUILT_IN_TASKS), *BUILT_IN_TASKS, *PREFERRED]))[:6]
 STOCK_STEPS = 5
+BUILT_IN_SCENES = 3
+BUILT_IN_STEPS = 48
+RESET = 0
+"""Stands among the numbers of steps between images."""
+TARGETS = {
+    ("robocasa", "gl"): {1: None, 5: 2.5, 16: 3.5, RESET: 2},
+    ("robocasa", "raster"): {1: None, 5: None, 16: None, RESET: None},
+    ("builtin", "raster"): {1: 60, 16: 200, RESET: 40},
+}
+
+Seconds = np.ndarray
+"""CPU, then elapsed."""
 
 
-def cpu_seconds() -> float:
-    children = psutil.Process().children(recursive=True)
-    return time.process_time() + sum(child.cpu_times().user + child.cpu_times().system for child in children)
+def timed(job: Callable[[], object]) -> Seconds:
+    def children() -> float:
+        return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
 
-
-def episode(index: int, task: str = TASK) -> EpisodeId:
-    return EpisodeId(task=task, split="pretrain", seed=0, index=index)
-
-
-def opened(simulator: str, renderer: str) -> contextlib.closing[Environment]:
-    found = {each.name: each for each in find_benchmark("robocasa365").simulators}[simulator]
-    options = SimulatorOptions(renderer=renderer, robocasa_python=str(robocasa_python()))
-    return contextlib.closing(found.open(TASK, options))
-
-
-def gentle_actions(count: int) -> np.ndarray:
-    return np.random.default_rng(0).uniform(-0.2, 0.2, (count, 12))
-
-
-def begin(environment: Environment, index: int, task: str = TASK) -> None:
-    """The stock reset ends with three images, so ours does too."""
-    environment.reset(episode(index, task))
-    environment.observe(CAMERAS)
-
-
-def play_chunk(environment: Environment, steps: int) -> None:
-    for values in gentle_actions(steps):
-        environment.step(Action(values))
-    environment.observe(CAMERAS)
-
-
-def timed(job: Callable[[], object]) -> float:
-    start = cpu_seconds()
+    before, start = children(), np.array([time.process_time(), time.perf_counter()])
     job()
-    return cpu_seconds() - start
+    return np.array([time.process_time(), time.perf_counter()]) - start + [children() - before, 0]
+
+
+def begin(environment: Environment, task: str, index: int = 0) -> None:
+    environment.reset(episode(task, index))
+    environment.observe(CAMERAS)
+
+
+def time_steps(environment: Environment, steps: range, every: int) -> Seconds:
+    actions = [Action(moving_action(step)) for step in steps]
+
+    def play() -> None:
+        for done, action in enumerate(actions, start=1):
+            environment.step(action)
+            if done % every == 0:
+                environment.observe(CAMERAS)
+
+    return timed(play) / len(steps)
+
+
+def time_stock(stock: StockLoop, task: str) -> tuple[dict[int, Seconds], np.ndarray]:
+    """With the last images."""
+    reset = timed(lambda: stock.reset(task, episode(task).derive_seed("scene")))
+    replies = []
+    steps = timed(lambda: replies.extend(stock.step(moving_action(step)) for step in range(STOCK_STEPS)))
+    return {RESET: reset, 1: steps / STOCK_STEPS}, np.array([replies[-1][name] for name in CAMERAS])
+
+
+def time_official(environment: Environment, task: str) -> tuple[dict[int, Seconds], np.ndarray]:
+    """With the images of the moment at which the stock loop stopped."""
+    seconds = {RESET: timed(lambda: begin(environment, task)), 5: time_steps(environment, range(STOCK_STEPS), 5)}
+    seen = images(environment)
+    seconds |= {1: time_steps(environment, range(5, 7), 1), 16: time_steps(environment, range(7, 23), 16)}
+    return seconds, seen
+
+
+def time_built_in(task: str) -> dict[int, Seconds]:
+    samples = defaultdict(list)
+    with opened("builtin", "raster", task) as environment:
+        # The first scene loads the compiled loops, and is not counted.
+        for index in range(BUILT_IN_SCENES + 1):
+            samples[RESET].append(timed(functools.partial(begin, environment, task, index)))
+            samples[1].append(time_steps(environment, range(BUILT_IN_STEPS), 1))
+            samples[16].append(time_steps(environment, range(BUILT_IN_STEPS, 2 * BUILT_IN_STEPS), 16))
+    return {work: np.mean(values[1:], axis=0) for work, values in samples.items()}
+
+
+def worker_megabytes(tasks: Sequence[str]) -> float:
+    """The most that the worker of a real run holds."""
+    options = f"--tasks {','.join(tasks)} --count 3 --max-steps 30 --policy random --sensors --workers 1 --videos none"
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "trivet", "run", "robocasa365", folder, *options.split()]
+        run, most = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                most = max([most, *(worker.memory_info().rss for worker in run.children())])
+            time.sleep(0.05)
+        if run.returncode:
+            raise subprocess.CalledProcessError(run.returncode, command)
+    return most / 1e6
 
 
 def measure() -> Iterator[Row]:
-    if not robocasa_python().exists():
+    if not ROBOCASA_PYTHON.exists():
         print("  Not measured: run `make robocasa-test-env` first.")
         return
+    seconds, seen = defaultdict(dict), defaultdict(list)
     with contextlib.ExitStack() as stack:
-        stock = stack.enter_context(contextlib.closing(StockLoop(child_environment(gl_backend("gl")))))
-        ours = {contender: stack.enter_context(opened(*contender)) for contender in CONTENDERS}
-        # The first scene starts each process and is not counted.
-        scenes = [time_scene(stock, ours, index) for index in range(SCENES + 1)][1:]
-        seconds = {key: statistics.mean(scene[key] for scene in scenes) for key in scenes[0]}
-        for contender, work in itertools.product(CONTENDERS, [*REPLANNING_TARGETS, "reset"]):
-            mine, theirs = seconds[contender, work], seconds["stock", "reset" if work == "reset" else "step"]
-            label = "reset" if work == "reset" else f"step, three cameras every {work}"
-            yield Row(
-                f"--sim {contender[0]} --renderer {contender[1]}, {label}",
-                theirs / mine,
-                "x the speed of the stock loop",
-                at_least=REPLANNING_TARGETS.get(work, 2.0) if contender == ("robocasa", "gl") else None,
-                detail=f"{1000 * mine:.3g} ms against {1000 * theirs:.0f} ms",
-            )
-        yield from pixel_differences(ours["robocasa", "gl"], ours["robocasa", "raster"])
-
-
-def time_scene(stock: StockLoop, ours: dict[tuple[str, str], Environment], index: int) -> dict[tuple, float]:
-    """Seconds for a reset and for one step. The stock loop draws on every step, however often a policy replans."""
-    seconds = {("stock", "reset"): timed(lambda: stock.reset(TASK, episode(index).derive_seed("scene")))}
-    for contender, environment in ours.items():
-        seconds[contender, "reset"] = timed(functools.partial(begin, environment, index))
-    jobs = {("stock", "step"): (STOCK_STEPS, lambda: [stock.step(values) for values in gentle_actions(STOCK_STEPS)])}
-    for (contender, environment), steps in itertools.product(ours.items(), REPLANNING_TARGETS):
-        jobs[contender, steps] = steps, functools.partial(play_chunk, environment, steps)
-    medians = median_seconds(*(job for _, job in jobs.values()), rounds=3, clock=cpu_seconds)
-    return seconds | {key: total / steps for (key, (steps, _)), total in zip(jobs.items(), medians, strict=True)}
-
-
-def pixel_differences(gl: Environment, raster: Environment) -> Iterator[Row]:
-    differences = []
-    for task in TASKS[:18:3]:
-        views = []
-        for environment in (gl, raster):
-            environment.reset(episode(0, task))
-            views.append(np.array(list(environment.observe(CAMERAS).sensors.values()), dtype=int))
-        differences.append(np.abs(views[0] - views[1]))
-    detail = f"{len(differences)} scenes, three cameras"
-    yield Row("official scenes, raster against gl", np.mean(differences), "levels of 255 on average", detail=detail)
-    far_off = 100 * np.mean(np.max(differences, axis=-1) > 16)
-    yield Row("official scenes, raster against gl", far_off, "% of pixels off by more than 16", detail=detail)
-
-
-def check_memory(renderer: str) -> bool:
-    """Whether resident memory is flat over 50 resets. Kitchens differ in size, so it compares groups of ten."""
-    megabytes = []
-    with opened("robocasa", renderer) as environment:
-        for index in range(50):
-            begin(environment, index)
-            processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-            megabytes.append(sum(process.memory_info().rss for process in processes) / 1e6)
-    medians = np.median(np.reshape(megabytes, (5, 10)), axis=1)
-    print(f"Resident MB, median of each ten resets: {medians.round().tolist()}. Most: {max(megabytes):.0f}.")
-    return bool(medians[-1] < 1.05 * medians[1])
-
-
-def check_tasks(renderer: str) -> bool:
-    """Whether every task resets, takes a few steps without ending, and gives images."""
-    passed = 0
-    with opened("robocasa", renderer) as environment:
+        stock = stack.enter_context(contextlib.closing(StockLoop(ROBOCASA_PYTHON, child_environment(gl_backend("gl")))))
+        official = {name: stack.enter_context(opened("robocasa", name, TASKS[0])) for name in ("gl", "raster")}
+        # A process's first scene loads the robot's meshes, and is not counted.
+        stock.make(TASKS[0])
+        for environment in official.values():
+            begin(environment, TASKS[0], index=1)
         for task in TASKS:
-            try:
-                begin(environment, 0, task)
-                verdicts = [environment.step(Action(values)) for values in gentle_actions(5)]
-            except SimulatorError as error:
-                print(f"{task}: {error}", flush=True)
-            else:
-                ending = next(filter(None, verdicts), None)
-                passed += ending is None
-                print(f"{task}: {ending or 'ok'}. {environment.observe(()).instruction}", flush=True)
-    print(f"{passed} of {len(TASKS)} tasks ran.")
-    return passed == len(TASKS)
+            seconds["stock"][task], last = time_stock(stock, task)
+            seen["stock"].append(last)
+            for renderer, environment in official.items():
+                seconds["robocasa", renderer][task], last = time_official(environment, task)
+                seen[renderer].append(last)
+            if task in BUILT_IN_TASKS:
+                seconds["builtin", "raster"][task] = time_built_in(task)
+    for (simulator, renderer), targets in TARGETS.items():
+        for work, target in targets.items():
+            label = {RESET: "reset", 1: "three cameras on every step"}.get(work, f"replanning every {work} steps")
+            ours = {task: times[work] for task, times in seconds[simulator, renderer].items()}
+            theirs = {task: seconds["stock"][task][min(work, 1)] for task in ours}
+            yield ratio(f"--sim {simulator} --renderer {renderer}, {label}", ours, theirs, target)
+    built_in = list(seconds["builtin", "raster"])
+    yield Row("--sim builtin, a worker", worker_megabytes(built_in), "MB resident", at_most=600)
+    yield from pixel_differences({name: np.array(frames, dtype=int) for name, frames in seen.items()})
 
 
-if __name__ == "__main__":
-    checks = {"memory": check_memory, "tasks": check_tasks}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=checks)
-    parser.add_argument("--renderer", choices=("gl", "raster"), default="gl")
-    arguments = parser.parse_args()
-    raise SystemExit(not checks[arguments.check](arguments.renderer))
+def ratio(work: str, ours: dict[str, Seconds], theirs: dict[str, Seconds], target: float | None) -> Row:
+    cpu, elapsed = np.median([theirs[task] / ours[task] for task in ours], axis=0)
+    mine, stock = (1000 * statistics.median(each[0] for each in times.values()) for times in (ours, theirs))
+    detail = f"{mine:.4g} ms against {stock:.0f} ms; {elapsed:.3g} x in elapsed time; {len(ours)} tasks"
+    return Row(work, cpu, "x the speed of the stock loop", at_least=target, detail=detail)
+
+
+def pixel_differences(seen: dict[str, np.ndarray]) -> Iterator[Row]:
+    gl, raster = (np.abs(seen[renderer] - seen["stock"]) for renderer in ("gl", "raster"))
+    yield Row("--sim robocasa --renderer gl", np.count_nonzero(gl), "values unlike the stock loop's", at_most=0)
+    yield Row("--sim robocasa --renderer raster", raster.mean(), "levels of 255 from the stock loop's, on average")
