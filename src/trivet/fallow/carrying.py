@@ -33,7 +33,7 @@ class Carrying:
     def reset(self) -> None:
         """Call it once the object has settled."""
         self.reached = self.grasped = self.lifted = self.held = False
-        self.rise_m, self._start_m = 0.0, self._lowest_m()
+        self.rise_m, self._borne_at_m = 0.0, self._lowest_m()
         self._steps_at_rest, self._just_let_go = 0, False
         self._ongoing: set[Happening] = set()
 
@@ -51,9 +51,8 @@ class Carrying:
         distance_m = math.dist(rig.pose(self._name).apply(self._grasp_m), rig.arm.world_from_tool.position)
         self.reached |= self.held or distance_m < _REACHED_M
         self.grasped |= self.held
-        if self.held and not self.lifted and not rig.supports_of(self._name):
-            self.rise_m = max(self.rise_m, self._lowest_m() - self._start_m)
-            self.lifted = self.rise_m >= THRESHOLDS.lift_m
+        if not self.lifted:
+            self._measure_lift()
         self._steps_at_rest = self._steps_at_rest + 1 if self.released and rig.is_at_rest(self._name) else 0
 
         ongoing = list(self._mishaps(distance_m))
@@ -64,6 +63,14 @@ class Carrying:
     def state(self) -> dict[str, Any]:
         flags = {name: getattr(self, name) for name in ("reached", "grasped", "lifted", "held", "rise_m")}
         return flags | {"seconds_at_rest": self._steps_at_rest * STEP_SECONDS}
+
+    def _measure_lift(self) -> None:
+        """From where it was last borne, so that to slide it up onto something higher is no lift."""
+        if self._rig.supports_of(self._name):
+            self._borne_at_m = self._lowest_m()
+        elif self.held:
+            self.rise_m = max(self.rise_m, self._lowest_m() - self._borne_at_m)
+            self.lifted = self.rise_m >= THRESHOLDS.lift_m
 
     def _pinched(self, name: str) -> bool:
         forces = self._rig.pressing_on(name)
@@ -92,10 +99,13 @@ class Carrying:
 
 
 def _collider_corners(rig: Rig, name: str) -> Array:
-    """Of the box round each collision shape, in the body's frame. Tilting the body can only lower the lowest."""
+    """In the body's frame: the vertices of each hull, and the corners of the box round any other shape."""
     model, signs = rig.model, np.array(list(itertools.product((-1, 1), repeat=3)))
     corners = []
     for geom in np.flatnonzero(rig.contacts.geoms(name) & (model.geom_conaffinity != 0)):
         centre, half = model.geom_aabb[geom].reshape(2, 3)
-        corners.append((centre + signs * half) @ rotation_matrix(model.geom_quat[geom]).T + model.geom_pos[geom])
+        points = centre + signs * half
+        if (mesh := model.geom_dataid[geom]) >= 0:
+            points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        corners.append(points @ rotation_matrix(model.geom_quat[geom]).T + model.geom_pos[geom])
     return np.concatenate(corners)

@@ -7,7 +7,7 @@ class Thresholds(Spec):
     pad_force_n: float = 0.1
     """Both pads must press on the carried object with more than this at once."""
     lift_m: float = 0.03
-    """Its lowest point must rise this far while it is held and touches nothing else."""
+    """Its lowest point must rise this far from where it was last borne, while it is held and touches nothing else."""
     rest_seconds: float = 1.0
     rest_speed_m_s: float = 0.01
     rest_spin_rad_s: float = 0.1

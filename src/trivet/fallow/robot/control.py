@@ -15,7 +15,7 @@ HOME_RAD = (0.0, -0.55, 0.0, -1.95, 0.0, 1.4, math.pi / 4)
 
 _DAMPING_SQUARED = 2e-4
 _MAX_LEAD_RAD = 0.06
-"""How far inverse kinematics may put a drive's target from its joint. It bounds the speed toward a pose out of reach."""
+"""How far inverse kinematics may put a drive's target from its joint. It bounds the speed toward a distant pose."""
 _MAX_FEEDFORWARD_RAD_S = 1.5
 _POSTURE_GAINS = (0.0, 0.0, 2.0, 0.2, 0.2, 0.2, 0.0)
 """Per second. Mostly they keep the elbow above the line from shoulder to wrist."""

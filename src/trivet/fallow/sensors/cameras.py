@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,11 +46,12 @@ class Frame:
         }
 
     def files(self, camera: str) -> dict[str, bytes]:
-        """Two PNG files. Depth is in 16-bit millimetres, which loses nothing."""
+        """Two PNG files and the calibration. Depth is in 16-bit millimetres, which loses nothing."""
         millimetres = np.rint(1000 * self.depth_m).astype(np.uint16)
         return {
             f"{camera}-{self.number:04d}.png": png_bytes(self.rgb),
             f"{camera}_depth-{self.number:04d}.png": png_bytes(millimetres),
+            f"{camera}-{self.number:04d}.json": json.dumps(self.calibration(), default=np.ndarray.tolist).encode(),
         }
 
 
