@@ -57,7 +57,7 @@ def test_it_simulates_again_to_the_same_end(finished):
 
 
 def test_it_can_be_replayed(finished, tmp_path):
-    with av.open(replay(finished.path, "pan", 0, camera="wrist", height=48, width=64, to=tmp_path / "a.mp4")) as video:
+    with av.open(replay(finished.path, "pan", 0, camera="wrist", height=64, width=64, to=tmp_path / "a.mp4")) as video:
         frames = [frame.to_ndarray(format="rgb24").astype(float) for frame in video.decode()]
     assert np.abs(frames[0] - frames[-1]).mean() > 20
 

@@ -81,8 +81,7 @@ def test_an_edit_to_usd_takes_effect(stage, tmp_path):
     usd = Usd.Stage.Open(str(tmp_path / "lid.usdc"))
     assert (UsdGeom.GetStageUpAxis(usd), UsdGeom.GetStageMetersPerUnit(usd)) == ("Z", 1)
     lid = next(prim for prim in usd.Traverse() if prim.GetName() == "lid" and prim.HasAPI(UsdPhysics.RigidBodyAPI))
-    transform = UsdGeom.Xformable(lid).GetOrderedXformOps()[0]
-    transform.Set(transform.Get().SetTranslateOnly(Gf.Vec3d(-1.14, 1.33, 0.92)))
+    lid.GetAttribute("xformOp:translate").Set(Gf.Vec3d(-1.14, 1.33, 0.92))
     usd.Export(str(tmp_path / "edited.usda"))
     result = solve(Session(tmp_path / "edited.usda", "lid", sensors=False))
     assert result["outcome"] == "success"

@@ -59,7 +59,7 @@ def load_stage(stage_path: str | os.PathLike[str], task: type[Task]) -> mujoco.M
             if body := spec.body(each.name):
                 body.simple = False
         model = spec.compile()
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, mujoco.FatalError) as error:
         raise UsageError(f"Could not load {path}: {str(error).strip()}\n{remedy}") from None
     if faults := _faults(model, task):
         raise UsageError(f"{path} cannot run the {task.name} task: {'; '.join(faults)}. {remedy}")

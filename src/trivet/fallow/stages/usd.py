@@ -11,22 +11,30 @@ from typing import Any
 import mujoco
 
 from trivet.contract.errors import missing_extra
-from trivet.sim.geoms import COLLIDER, VISUAL
 
 _CAMERA_FIELDS = ("name", "pos", "quat", "fovy")
 _LIGHT_FIELDS = ("name", "type", "pos", "dir", "ambient", "diffuse", "specular", "castshadow")
+_FINISH_FIELDS = ("specular", "shininess", "emission", "metallic", "roughness")
 _EQUALITY_FIELDS = ("name", "type", "objtype", "name1", "name2", "data", "solref", "solimp")
 
 
 def convert(mjcf: Path, to: Path, texture_folder: str) -> None:
     _require_extra()
-    from pxr import Sdf, Usd, UsdUtils
+    from pxr import Sdf, Usd, UsdPhysics, UsdUtils
 
     with _no_warnings():
         stage = Usd.Stage.Open(str(mjcf))
     layer = Sdf.Layer.CreateAnonymous()
     layer.TransferContent(stage.GetRootLayer())
     UsdUtils.ModifyAssetPaths(layer, lambda asset: f"./{texture_folder}/{Path(asset).name}")
+    # The schema that holds a mesh's inertia also makes it a collider, though it may be meant only to be seen.
+    stage = Usd.Stage.Open(layer)
+    for prim in stage.Traverse():
+        if collision := UsdPhysics.CollisionAPI(prim):
+            collision.CreateCollisionEnabledAttr("MjcCollisionAPI" in prim.GetAppliedSchemas())
+        for name, plain in (("inputs:metallic", 0.0), ("inputs:roughness", 0.5)):  # MuJoCo writes -1 for unset.
+            if (attribute := prim.GetAttribute(name)) and attribute.Get() == -1:
+                attribute.Set(plain)
     layer.Export(str(to))
 
 
@@ -35,7 +43,6 @@ def read(path: Path, built_in: mujoco.MjSpec) -> mujoco.MjSpec:
     with _no_warnings():
         spec = mujoco.MjSpec.from_file(str(path))
     built_in.compile()
-    _tell_visuals_from_colliders(spec, path)
     _restore_names(spec, built_in)
     _restore_physics(spec, built_in)
     _restore_looks(spec, built_in)
@@ -60,17 +67,6 @@ def _no_warnings() -> Iterator[None]:
 
 def _leaf(prim_path: str) -> str:
     return PurePosixPath(prim_path.removesuffix("/Mesh")).name
-
-
-def _tell_visuals_from_colliders(spec: mujoco.MjSpec, path: Path) -> None:
-    """The reader makes every mesh collide and weigh, whatever the file says."""
-    from pxr import Usd, UsdPhysics
-
-    stage = Usd.Stage.Open(str(path))
-    for geom in spec.geoms:
-        collides = stage.GetPrimAtPath(geom.name).HasAPI(UsdPhysics.CollisionAPI)
-        for field, value in ({"group": COLLIDER["group"]} if collides else VISUAL).items():
-            setattr(geom, field, value)
 
 
 def _restore_names(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
@@ -104,14 +100,14 @@ def _restore_physics(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
 def _restore_looks(spec: mujoco.MjSpec, built_in: mujoco.MjSpec) -> None:
     for camera in built_in.cameras:
         if body := spec.body(camera.parent.name):
-            body.add_camera(**_fields(camera, _CAMERA_FIELDS))
+            body.add_camera(**_fields(camera, _CAMERA_FIELDS)).alt = camera.alt
     for light in built_in.lights:
         spec.worldbody.add_light(**_fields(light, _LIGHT_FIELDS))
     spec.visual, spec.stat.extent = built_in.visual, built_in.stat.extent
     for material in spec.materials:
         if original := built_in.material(_leaf(material.name)):
-            material.specular, material.shininess = original.specular, original.shininess
-            material.emission = original.emission
+            for name, value in _fields(original, _FINISH_FIELDS).items():
+                setattr(material, name, value)
             if any(original.textures):  # A texture takes the place of the colour that tinted it.
                 material.rgba = original.rgba
 

@@ -20,6 +20,8 @@ from trivet.sim.pose import Array
 
 STREAM = tuple(f"stream_{index}" for index in range(5))
 _RGB = (0.45, 0.66, 0.85)
+_SPECK_M = 0.001
+"""Hidden inside a floor. MuJoCo's USD reader cannot factorise the transform of a much smaller one."""
 
 
 def add_water(scene: Scene, jug: str, receiver: str) -> None:
@@ -28,7 +30,7 @@ def add_water(scene: Scene, jug: str, receiver: str) -> None:
     for body, names in ((jug, (f"{jug}_water", *STREAM)), (receiver, (f"{receiver}_water",))):
         for name in names:
             kind = mujoco.mjtGeom.mjGEOM_CAPSULE if name in STREAM else mujoco.mjtGeom.mjGEOM_ELLIPSOID
-            speck = {"size": (1e-4,) * 3, "pos": (0, 0, 0.002)}
+            speck = {"size": (_SPECK_M,) * 3, "pos": (0, 0, 0.002)}
             scene.spec.body(body).add_geom(name=name, type=kind, material=material, **speck, **VISUAL)
 
 
@@ -41,7 +43,7 @@ def describe_stream(packets: Sequence[Packet]) -> list[float]:
 def show_stream(model: mujoco.MjModel, data: mujoco.MjData, description: Array) -> None:
     """Each packet is a rod over the distance that it will fall in the next step."""
     for name, packet in zip(STREAM, description.reshape(-1, 7), strict=True):
-        model.geom(name).size = 1e-4
+        model.geom(name).size = _SPECK_M
         if packet[6] > 0:
             fall = (packet[3:6] + model.opt.gravity * STEP_SECONDS / 2) * STEP_SECONDS
             length, quat = max(float(np.linalg.norm(fall)), 0.01), np.empty(4)
@@ -53,7 +55,7 @@ def show_stream(model: mujoco.MjModel, data: mujoco.MjData, description: Array) 
 def show_surface(model: mujoco.MjModel, data: mujoco.MjData, vessel: str, cavity: Cavity, water_kg: float) -> None:
     """A level ellipse between the points where the surface meets the walls, the floor or the lip."""
     name, world_from_body = f"{vessel}_water", data.body(vessel).xmat.reshape(3, 3)
-    model.geom(name).size = 1e-4
+    model.geom(name).size = _SPECK_M
     tilted = TiltedCavity(cavity, world_from_body[2])
     if water_kg <= 0 or tilted.cos <= 0:
         return
