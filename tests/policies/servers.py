@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 from websockets.exceptions import ConnectionClosed
@@ -16,6 +17,8 @@ from trivet import Observation
 from trivet.policies.loading import load_policy
 from trivet.policies.policy import PolicySource
 from trivet.policies.server import ServerOptions, open_server
+
+EXAMPLE = f"{Path(__file__).parents[2]}/examples/my_policy.py:make_policy"
 
 
 def connected(address, signature=None, timeout=10.0, **arguments):

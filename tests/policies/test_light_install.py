@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import venv
@@ -9,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.policies.servers import connected, observation_for, serving_process
+from tests.policies.servers import EXAMPLE, connected, observation_for, serving_process
 from trivet.policies.loading import load_policy
 from trivet.policies.policy import PolicySource
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = f"{ROOT}/examples/my_policy.py:make_policy"
 
 
 def test_the_example_is_served_with_numpy_1_26_and_no_simulator(tmp_path):
@@ -22,7 +22,7 @@ def test_the_example_is_served_with_numpy_1_26_and_no_simulator(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     venv.create(tmp_path)
     install = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python", "install", "-q", "--no-compile"]
-    subprocess.run([*install, "numpy==1.26.*", *listed.split()], check=True, env=environment)
+    subprocess.run([*install, "numpy==1.26.*", *shlex.split(listed)], check=True, env=environment)
     subprocess.run([*install, "--no-deps", ROOT], check=True, env=environment)
     installed = {path.name for path in tmp_path.glob("lib/*/site-packages/*")}
     assert any(name.startswith("numpy-1.26") for name in installed)

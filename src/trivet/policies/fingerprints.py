@@ -54,7 +54,9 @@ def _hash_file(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise UsageError(f"Cannot read {path} to record its hash: {error.strerror}.") from None
+        raise UsageError(
+            f"Cannot read {path} to record its hash: {error.strerror}. Make it readable, or move it out of the folder."
+        ) from None
 
 
 def _hash_folder(folder: Path) -> str | None:
