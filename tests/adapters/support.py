@@ -1,5 +1,8 @@
 """Signatures, observations and a scripted policy for the two real contracts, with no simulator."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -25,6 +28,17 @@ def whole_body(**arm_changes):
 
 def signature(action_space=WHOLE_BODY, **fields):
     return PolicySignature(action_space=action_space, **fields)
+
+
+def manual_examples():
+    """The names that docs/conventions.md has defined after each of its whole examples."""
+    page = (Path(__file__).parents[2] / "docs" / "conventions.md").read_text(encoding="utf-8")
+    namespace, found = {}, []
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        if "import" in example:
+            exec(example, namespace)
+            found.append(dict(namespace))
+    return found
 
 
 def encoded(rotation, form):

@@ -1,7 +1,5 @@
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +16,7 @@ from tests.adapters.support import (
     arm,
     driving,
     fallow_observation,
+    manual_examples,
     only,
     robocasa_observation,
     signature,
@@ -154,12 +153,7 @@ def test_the_driver_needs_no_simulator_or_heavy_library():
 
 
 def test_the_manuals_signature_and_adapter_run_on_both_suites():
-    page = (Path(__file__).parents[2] / "docs" / "conventions.md").read_text(encoding="utf-8")
-    namespace = {}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        if "import" in example:
-            exec(example, namespace)
     for contract, observation in ((ROBOCASA, MOBILE), (FALLOW, fallow_observation(np.random.default_rng(0)))):
-        policy = Scripted(namespace["POLICY_SIGNATURE"], np.full(7, 0.01))
+        policy = Scripted(manual_examples()[-1]["POLICY_SIGNATURE"], np.full(7, 0.01))
         contract.embodiments[0].action.validate_value(driving(policy, contract).act(only(observation)).values)
         assert policy.seen[0].sensors["scene"].shape == (224, 224, 3)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import trivet
-from tests.policies.servers import port_of, refusing_port, served, serving_process
+from tests.policies.openpi_server import OpenPiServer
+from tests.policies.servers import EXAMPLE, port_of, refusing_port, served, serving_process, websocket_server
 from trivet.cli import main
 from trivet.contract.errors import PolicyConnectionError, TrivetError, UsageError
 from trivet.runs.folder import RunFolder
@@ -128,3 +129,28 @@ def test_the_user_sees_the_served_policys_traceback(tmp_path):
     assert 'return observation.sensors["no such camera"]' in result.stderr
     receipt = RunFolder(tmp_path).receipt
     assert (receipt.status, receipt.episodes, receipt.error.message) == ("error", 0, "KeyError: 'no such camera'")
+
+
+def test_a_preset_needs_an_explicit_simulator_and_says_what_the_built_in_one_means(tmp_path, capsys):
+    server = OpenPiServer()
+    with websocket_server(server) as place:
+        command = ["run", "debug-robocasa365", str(tmp_path), "--count", "1", "--max-steps", "6", "--videos", "none"]
+        command += ["--policy", f"openpi://{place}", "--signature", "openpi-robocasa365"]
+        with pytest.raises(SystemExit, match="2"):
+            main(command)
+        assert "--sim robocasa" in capsys.readouterr().err
+        assert not server.queries
+        with pytest.raises(SystemExit, match="0"):
+            main([*command, "--sim", "builtin"])
+    assert len(server.queries) == 2
+    for text in "".join(capsys.readouterr()), RunFolder(tmp_path).report_path.read_text():
+        assert "outside its training data" in " ".join(text.split())
+
+
+def test_the_example_moves_the_robot_alike_served_and_in_process(tmp_path):
+    options = {"count": 1, "max_steps": 10, "videos": "none", "progress": False}
+    local = trivet.evaluate("debug-robocasa365", tmp_path / "local", policy=EXAMPLE, **options)
+    with served(EXAMPLE) as address:
+        remote = trivet.evaluate("debug-robocasa365", tmp_path / "served", policy=address, **options)
+    assert final_hashes(remote) == final_hashes(local)
+    assert local.series("CloseBlenderLid", 0)["actions"][:, :3].all()

@@ -44,7 +44,8 @@ class EndEffector:
         """Where targets are worked out and remembered."""
         self._target: Pose | None = None
 
-        accumulates = policy.delta_origin is DeltaOrigin.PREVIOUS_TARGET and has_mode
+        # The controller remembers its target in its own frame, which is not the policy's once either of them moves.
+        accumulates = has_mode and (policy.delta_origin, policy.frame) == (DeltaOrigin.PREVIOUS_TARGET, benchmark.frame)
         same_origin = policy.delta_origin is benchmark.delta_origin or accumulates
         self._stays_delta = policy.delta and benchmark.delta and same_origin
         self.forced_mode = (True if accumulates else None) if self._stays_delta else False
