@@ -70,6 +70,17 @@ def test_without_a_signature_fallows_dicts_pass_to_it_from_the_first_step():
     assert (action.kind, action.values.tolist()) == ("joint_positions", [0, 0, 0, -1, 0, 1, 0, 1])
 
 
+def test_with_a_signature_fallows_dicts_are_read_if_they_are_of_the_declared_kind():
+    reply = {"kind": "ee_pose", "values": [0.5, 0, 0.25, 1, 0, 0, 0], "gripper_open": 1}
+    observe = only(fallow_observation(np.random.default_rng(0)))
+    declared = signature(FALLOW.signature.action_space.replace(frame="base"))
+    np.testing.assert_allclose(
+        driving(Scripted(declared, reply), FALLOW).act(observe).values, [-1.2, 1.6, 1.05, 1, 0, 0, 0, 1]
+    )
+    with pytest.raises(PolicyOutputError, match="joint_positions action, but its signature declares ee_pose"):
+        driving(Scripted(declared, [reply | {"kind": "joint_positions"}]), FALLOW).act(observe)
+
+
 @pytest.mark.parametrize(
     ("reply", "found"),
     [

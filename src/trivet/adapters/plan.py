@@ -46,7 +46,7 @@ def plan(signature: PolicySignature, contract: Contract, execution_steps: int | 
     elif execution_steps is not None:
         signature = signature.replace(execution_steps=execution_steps)
 
-    robot = Robot(contract, _embodiment_for(signature, contract))
+    robot = Robot(contract, embodiment_for(signature, contract))
     actions = ActionConverter(signature, robot, findings)
     observations = ObservationConverter(signature, contract, robot, findings)
     return Plan(findings, signature, tuple(adapters), robot, observations, actions)
@@ -66,7 +66,7 @@ def _own_adapter(name: str, findings: Findings) -> Adapter | None:
     return adapter()
 
 
-def _embodiment_for(signature: PolicySignature, contract: Contract) -> Embodiment:
+def embodiment_for(signature: PolicySignature, contract: Contract) -> Embodiment:
     """The first whose arm is driven as the policy drives it, by pose or by joints."""
     arm = type(Layout.of(signature.action_space).arm)
     fitting = (each for each in contract.embodiments if isinstance(Layout.of(each.action).arm, arm))

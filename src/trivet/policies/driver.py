@@ -16,7 +16,7 @@ from trivet.contract.benchmark import Contract
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action, Observation
 from trivet.policies.policy import Policy
-from trivet.policies.replies import read_chunk, read_undeclared
+from trivet.policies.replies import read_chunk, read_declared, read_undeclared
 
 __all__ = ["Driver", "Observe", "warnings_from"]
 
@@ -107,7 +107,7 @@ class Driver:
         views = [self._plan.observations(observation, step)]
         for adapter in reversed(self._plan.adapters):
             views.append(adapter.observation(views[-1]))
-        rows = read_chunk(self._policy.predict(views.pop()), self._declared)
+        rows = read_declared(self._policy.predict(views.pop()), self._declared, self._contract)
         self._counts["overlong_chunks"] += len(rows) > self._declared.chunk_size
         rows = rows[: self._declared.chunk_size]
         if self._plan.adapters:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trivet.adapters.layout import Layout
+from trivet.adapters.plan import embodiment_for
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import PolicyOutputError
 from trivet.contract.signature import PolicySignature
@@ -21,6 +23,16 @@ def read_undeclared(reply: Any, contract: Contract) -> list[NDArray[np.float64] 
     if actions := contract.parse_actions(reply):
         return list(actions)
     raise PolicyOutputError("The policy returned an empty list. Expected at least one action.")
+
+
+def read_declared(reply: Any, signature: PolicySignature, contract: Contract) -> NDArray[np.float64]:
+    """The chunk of a policy with a signature: numbers, or the benchmark's own form of the declared kind of action."""
+    first = reply[0] if isinstance(reply, list | tuple) and reply else reply
+    if contract.parse_actions is not None and isinstance(first, Mapping | Action):
+        reply, declared = contract.parse_actions(reply), embodiment_for(signature, contract).name
+        if other := next((action.kind for action in reply if action.kind not in (None, declared)), None):
+            raise PolicyOutputError(f"The policy returned a {other} action, but its signature declares {declared}.")
+    return read_chunk(reply, signature)
 
 
 def read_chunk(
