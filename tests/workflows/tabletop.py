@@ -31,6 +31,8 @@ def angle(pixel):
 
 
 class Table:
+    heading = (0, 0, 0, 1)
+
     def reset(self, episode):
         self.images, red = {}, []
         for camera in CONTRACT.cameras:
@@ -44,7 +46,7 @@ class Table:
     def observe(self, cameras):
         finger = 0.0 if self.closed else 0.04
         hand = [*self.hand, 0, 0, 0, np.sin(self.yaw / 2), np.cos(self.yaw / 2), finger, -finger]
-        state = {"ee_pose": np.float32(hand), "base_pose": np.float32([1, 2, 0.7, 0, 0, 0, 1])}
+        state = {"ee_pose": np.float32(hand), "base_pose": np.float32([1, 2, 0.7, *self.heading])}
         return Observation(state, {name: self.images[name] for name in cameras}, "Move the block.")
 
     def step(self, action):

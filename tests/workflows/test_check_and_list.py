@@ -5,10 +5,13 @@ import sys
 import numpy as np
 import pytest
 
+from tests.adapters.support import manual_examples
 from tests.contract.test_specs import ELABORATE
+from tests.policies.servers import EXAMPLE
 from tests.workflows import tabletop
 from tests.workflows.tabletop import SIGNATURE, Mover
 from trivet import JointActionSpace, PolicySignature
+from trivet.adapters.plan import plan
 from trivet.catalog import registry
 from trivet.cli import main
 from trivet.contract.errors import InvalidActionError, PolicyOutputError
@@ -82,6 +85,21 @@ def test_check_as_a_command(command):
     assert "built in" in command("check", "tabletop", "--policy", "zero")
 
 
+def test_check_in_a_kitchen(command):
+    text = command("check", "debug-robocasa365", "--policy", EXAMPLE)
+    assert "None: the policy speaks the benchmark's own form" in text
+    assert text.count("uint8 (256, 256, 3)") == 3
+
+
+def test_check_waits_for_fallows_first_frames():
+    declared = manual_examples()[0]["POLICY_SIGNATURE"]
+    found = check("fallow-lid", policy=lambda observation: [0.01, 0, 0, 0, 0, 0, 1], signature=declared)
+    query = dict(found.query)
+    assert query['sensors["scene"]'].startswith("uint8 (224, 224, 3)")
+    assert query["first action"].startswith("[-1.33, 1.6, 1.39, ")
+    assert "MissingFrames.WAIT" in found.text()
+
+
 def test_list_names_every_benchmark_with_a_signature_that_pastes(command):
     benchmarks = registry.all_benchmarks()
     assert [each["name"] for each in json.loads(command("list", "--json"))] == list(benchmarks)
@@ -89,9 +107,17 @@ def test_list_names_every_benchmark_with_a_signature_that_pastes(command):
     for name, benchmark in benchmarks.items():
         assert name in overview
         text = command("list", name)
-        assert pasted(text) == benchmark.contract.signature
+        assert plan(pasted(text), benchmark.contract).findings.conversions == []
+        assert pasted(text).action_space == benchmark.contract.signature.action_space
+        assert len(pasted(text).cameras) == len(benchmark.contract.cameras)
         assert all(task.name in text for task in benchmark.tasks)
         assert PolicySignature(**json.loads(command("list", name, "--json"))["signature"]) == pasted(text)
+
+
+def test_the_pasted_signature_still_fits_at_another_image_size(command):
+    signature = pasted(command("list", "fallow"))
+    resized = signature.replace(cameras=[signature.cameras[0].replace(shape=(120, 160, 3))])
+    assert not plan(resized, registry.find_benchmark("fallow").contract).findings.mismatches
 
 
 def test_list_states_the_units_and_the_thresholds(command):

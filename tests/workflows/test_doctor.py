@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.workflows.tabletop import SIGNATURE, Mover
+from tests.policies.servers import served
+from tests.workflows.tabletop import SIGNATURE, Mover, Table
 from trivet import Adapter, Normalization, UnifiedActionSpace
 from trivet.catalog import registry
 from trivet.cli import main
 from trivet.contract.errors import PolicyConnectionError
+from trivet.policies.presets import PRESETS, Preset
 from trivet.workflows.doctor.examination import diagnose
 
 
@@ -144,10 +148,56 @@ def test_a_lost_connection_is_retried_and_never_counted_as_a_failure():
 
 
 @pytest.mark.parametrize(
+    ("slip", "name"),
+    [({"delta": False}, "arm as deltas in controller units"), ({"frame": "world"}, "action in the base frame")],
+)
+def test_a_field_that_was_left_at_its_default_is_named(slip, name, monkeypatch):
+    monkeypatch.setattr(Table, "heading", (0, 0, 1, 0))
+    hand, *body = SIGNATURE.action_space.groups
+    declared = SIGNATURE.replace(action_space=SIGNATURE.action_space.replace(groups=[hand.replace(**slip), *body]))
+    assert diagnose("tabletop", policy=Mover(), signature=declared, count=8).cure.name == name
+
+
+def test_a_preset_cannot_be_edited_so_the_whole_signature_is_given(monkeypatch):
+    monkeypatch.setitem(PRESETS, "mover", Preset("openpi", SIGNATURE))
+    text = diagnose("tabletop", policy=Mover(["bgr"]), signature="mover", sim="builtin", count=8).text()
+    assert "--signature path/file.py:POLICY_SIGNATURE" in text
+    assert "ChannelOrder.BGR" in text[text.index("from trivet import") :]
+
+
+def test_a_rare_failure_starts_no_search():
+    class Slips(Mover):
+        episodes = 0
+
+        def reset(self, seed):
+            self.episodes += 1
+            self.tries = self.episodes != 1
+
+    diagnosis = diagnose("tabletop", policy=Slips())
+    assert "nothing to change. 11 of 12" in diagnosis.text()
+    assert not diagnosis.trials
+
+
+def test_changes_that_gain_nothing_drop_out_once_another_gains_much():
+    episodes = {
+        trial.change.name: len(trial.screening.progress) for trial in diagnose("tabletop", policy=Mover(["bgr"])).trials
+    }
+    assert episodes.pop("images in BGR") == 3
+    assert set(episodes.values()) == {1}
+
+
+def test_a_chunk_without_a_signature_is_rendered_for_once(monkeypatch):
+    observe, asked = Table.observe, []
+    monkeypatch.setattr(Table, "observe", lambda table, cameras: asked.append(cameras) or observe(table, cameras))
+    diagnose("tabletop", policy=lambda observation: np.zeros((8, 12)), count=1)
+    assert sum(map(bool, asked)) * 8 == len(asked)
+
+
+@pytest.mark.parametrize(
     ("options", "expected"),
     [
         (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", 'faults=["bgr"]'], "Verdict: images in BGR."),
-        (["--policy", "zero", "--workers", "2"], "inconclusive"),
+        (["--policy", "zero", "--workers", "1", "--videos", "all"], "inconclusive"),
     ],
 )
 def test_the_command(options, expected, capsys):
@@ -156,4 +206,19 @@ def test_the_command(options, expected, capsys):
     printed = capsys.readouterr()
     assert ended.value.code == 0
     assert expected in printed.out
-    assert ("Ignoring --workers" in printed.err) == ("--workers" in options)
+    assert "in the builtin simulator" in printed.out
+    assert ("--videos" in printed.err) == ("--videos" in options)
+
+
+def test_workers_reach_the_same_diagnosis_of_a_served_policy(toy):
+    from tests.toy.policies import Seeing
+
+    class UpsideDown(Seeing):
+        def predict(self, observation):
+            return super().predict(replace(observation, sensors={"top": observation.sensors["top"][::-1]}))
+
+    options = {"tasks": "Carry", "count": 8}
+    with served(UpsideDown) as address:
+        shared_out = diagnose("toy", policy=address, workers=2, **options)
+    assert shared_out.cure.name == "images flipped vertically"
+    assert replace(shared_out, headline="") == replace(diagnose("toy", policy=UpsideDown(), **options), headline="")

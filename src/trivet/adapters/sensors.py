@@ -36,8 +36,7 @@ class Sensor:
 
     def calibration(self, observation: Observation) -> Mapping[str, Any] | None:
         """This camera's entry for the policy's `Observation.cameras`, if the benchmark published one."""
-        # A depth image is aligned with its colour image, and shares its entry.
-        published = observation.cameras.get(self.source) or observation.cameras.get(self.source.removesuffix("_depth"))
+        published = observation.cameras.get(self.source) or observation.cameras.get(lens_of(self.source))
         if published is None:
             return None
         pose = np.array(published["world_from_camera"])
@@ -80,12 +79,24 @@ class Sensor:
             )
 
 
+def lens_of(source: str) -> str:
+    """A benchmark's depth image is aligned with the colour image that it is named after, and shares its calibration."""
+    return source.removesuffix("_depth")
+
+
+def source_of(wanted: Camera, offered: tuple[Camera, ...]) -> Camera | None:
+    """The first of its sources that the benchmark has."""
+    return next((camera for name in _source_names(wanted) for camera in offered if camera.name == name), None)
+
+
+def _source_names(wanted: Camera) -> tuple[str, ...]:
+    return (wanted.source,) if isinstance(wanted.source, str) else wanted.source or (wanted.name,)
+
+
 def find_source(wanted: Camera, offered: tuple[Camera, ...], findings: Findings) -> Camera | None:
     """The benchmark's camera that `wanted` is made from, or None after saying why there is none."""
     subject = f"camera.{wanted.name}"
-    names = (wanted.source,) if isinstance(wanted.source, str) else wanted.source or (wanted.name,)
-    by_name = {camera.name: camera for camera in offered}
-    given = next((by_name[name] for name in names if name in by_name), None)
+    names, given = _source_names(wanted), source_of(wanted, offered)
     alike = ", ".join(repr(camera.name) for camera in offered if camera.modality is wanted.modality)
     choose = (
         f"set source= to one of {alike}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from types import ModuleType
+from typing import TypeGuard
 
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
@@ -23,10 +24,14 @@ class ChosenSignature:
         return self.preset.trained_in if self.preset else None
 
 
+def names_a_preset(choice: str | PolicySignature | None) -> TypeGuard[str]:
+    return isinstance(choice, str) and ":" not in choice
+
+
 def choose_signature(choice: str | PolicySignature | None) -> ChosenSignature:
     if choice is None:
         return ChosenSignature()
-    if isinstance(choice, str) and ":" not in choice:
+    if names_a_preset(choice):
         if preset := PRESETS.get(choice.lower()):
             return ChosenSignature(preset.signature, preset=preset)
         raise UsageError(f"{unknown_name('preset', choice, PRESETS)} A signature of your own is path/file.py:NAME.")

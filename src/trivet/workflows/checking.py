@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,9 +18,12 @@ from trivet.contract.values import Action, Observation
 from trivet.policies.driver import Driver, warnings_from
 from trivet.policies.policy import Policy
 from trivet.runs.actors import PolicyActor, make_driver
+from trivet.runs.episode import run_episode
+from trivet.runs.executors import InProcess, call
+from trivet.runs.host import Host
 from trivet.runs.plan import make_plan
 from trivet.workflows.columns import columns
-from trivet.workflows.live import Relay, open_live
+from trivet.workflows.live import Relay, admit, job, results_of, warn_of_unused
 
 _DONE = Verdict(outcome=Outcome.POLICY_FAILURE, reason="checked")
 
@@ -53,35 +57,44 @@ class Check:
 def check(benchmark: str, **options: Any) -> Check:
     """Takes the options of `evaluate`. Raises `IncompatiblePolicyError`, naming every mismatch, if it does not fit."""
     plan = make_plan(benchmark, **options)
-    with open_live(plan) as live:
-        if live.policy is None:
+    warn_of_unused(plan.options, "workers", "scheduler")
+    with contextlib.closing(InProcess(plan)) as executor:
+        admitted = call(executor, job(admit)).result()
+        if plan.policy_is_built_in:
             return Check(
                 f"The {plan.options.policy} policy is built in, and needs no conversion. Give --policy to check yours."
             )
-        witness, episode = _Witness(live.policy), plan.episode(plan.tasks[0].name, 0)
-        driver = make_driver(plan, witness)
-        rollout = live.play(episode, lambda: _OneQuery(driver, witness))
-        if rollout.verdict.reason == "invalid_action":
-            raise InvalidActionError(f"The policy's first action would fail the episode. {rollout.verdict.detail}")
-        query = [("policy", "was not asked, since the episode ended while it waited for the cameras")]
-        if witness.given is not None:
-            first = ", ".join(f"{value:.3g}" for value in rollout.actions[-1].values)
-            query = [
-                *witness.given,
-                ("answered in", f"{1000 * witness.seconds:.0f} ms"),
-                ("first action", f"[{first}]"),
-            ]
-        return Check(
-            f"{live.policy.identity.name} fits {plan.benchmark.name}, in the {plan.simulator.name} simulator.",
-            driver.conversions,
-            live.notices,
-            query,
-            # One step is no evidence of how often values are clipped.
-            warnings_from({name: count for name, count in driver.statistics().items() if name != "clipped_steps"})
-            + ["The first action has values outside the benchmark's range, which are clipped."]
-            * ("clipped_steps" in driver.statistics()),
-            list(_unchecked(live.policy.signature or plan.benchmark.contract.signature)),
-        )
+        found: Check = results_of(executor, [job(_query_once, **admitted)], plan.options.retries)[0]
+        return found
+
+
+def _query_once(host: Host, name: str, notices: list[str]) -> Check:
+    assert host.policy is not None
+    plan, witness = host.plan, _Witness(host.policy)
+    episode, driver = next(plan.episodes()), make_driver(plan, witness)
+    actor = _OneQuery(driver, witness)
+    rollout = run_episode(host.environment(episode.task), actor, episode, plan.max_steps(episode.task))
+    if rollout.verdict.reason == "invalid_action":
+        raise InvalidActionError(f"The policy's first action would fail the episode. {rollout.verdict.detail}")
+    query = [("policy", "was not asked, since the episode ended while it waited for the cameras")]
+    if witness.given is not None:
+        first = ", ".join(f"{value:.3g}" for value in rollout.actions[-1].values)
+        query = [*witness.given, ("answered in", f"{1000 * witness.seconds:.0f} ms"), ("first action", f"[{first}]")]
+
+    statistics = driver.statistics()
+    # One step is no evidence of how often values are clipped.
+    clipped = statistics.pop("clipped_steps", 0)
+    warnings = warnings_from(statistics)
+    if clipped:
+        warnings.append("The first action has values outside the benchmark's range, which are clipped.")
+    return Check(
+        f"{name} fits {plan.benchmark.name}, in the {plan.simulator.name} simulator.",
+        driver.conversions,
+        notices,
+        query,
+        warnings,
+        list(_unchecked(witness.signature or plan.benchmark.contract.signature)),
+    )
 
 
 class _Witness(Relay):
@@ -89,10 +102,6 @@ class _Witness(Relay):
         super().__init__(policy, policy.signature)
         self.given: list[tuple[str, str]] | None = None
         self.seconds = 0.0
-
-    def reset(self, seed: int) -> None:
-        self.given = None
-        super().reset(seed)
 
     def predict(self, observation: Observation) -> Any:
         self.given = [

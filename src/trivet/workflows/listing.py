@@ -9,6 +9,7 @@ from trivet.adapters.layout import Layout
 from trivet.contract.action_spaces import EEActionSpace
 from trivet.contract.benchmark import Benchmark, Embodiment
 from trivet.contract.cameras import Camera
+from trivet.contract.signature import PolicySignature
 from trivet.contract.source import signature_source
 from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, StateSpec
 from trivet.workflows.columns import columns
@@ -34,7 +35,8 @@ def details(benchmark: Benchmark) -> dict[str, Any]:
         "max_steps": {task.name: dict(task.horizons) for task in benchmark.tasks},
         "step_seconds": contract.step_seconds,
         "embodiments": [embodiment.model_dump(mode="json") for embodiment in contract.embodiments],
-        "signature": contract.signature.model_dump(mode="json"),
+        "signature": _to_paste(contract.signature).model_dump(mode="json"),
+        "cameras": [camera.model_dump(mode="json") for camera in contract.cameras],
     }
 
 
@@ -59,7 +61,7 @@ def details_text(benchmark: Benchmark) -> str:
     tasks = [(task.name, task.task_set, f"{task.horizons[horizon]} steps") for task in benchmark.tasks]
     state = contract.embodiments[0].proprioception.declared()
     observation = [
-        *((f'state["{name}"]', _state_meaning(spec)) for name, spec in state.items()),
+        *((f'state["{name}"]', _state_meaning(spec, name.endswith("_vel"))) for name, spec in state.items()),
         *((f'sensors["{camera.name}"]', _camera_meaning(camera)) for camera in contract.cameras),
         ("instruction", "the task, in words"),
     ]
@@ -69,26 +71,39 @@ def details_text(benchmark: Benchmark) -> str:
         ["Observation", *columns(observation)],
         *([f"Action ({each.name})", *columns(_action_rows(each))] for each in contract.embodiments),
         ["This signature needs no conversion. Paste it beside your policy, and change it to say what yours does."],
-        [signature_source(contract.signature)],
+        [signature_source(_to_paste(contract.signature))],
     ]
     return "\n\n".join("\n".join(section) for section in sections)
+
+
+def _to_paste(signature: PolicySignature) -> PolicySignature:
+    """Without the lenses, on which it would go on insisting after a change of an image's size."""
+    return signature.replace(
+        cameras=[
+            camera.replace(calibration=camera.calibration and camera.calibration.replace(intrinsics=None))
+            for camera in signature.cameras
+        ]
+    )
 
 
 def _names(named: Iterable[Any]) -> str:
     return ", ".join(each.name for each in named)
 
 
-def _state_meaning(spec: StateSpec) -> str:
+def _state_meaning(spec: StateSpec, is_speed: bool = False) -> str:
     if isinstance(spec, GripperObservationSpec):
         if spec.encoding is None:
-            return f"{spec.dim} finger positions in metres"
+            return f"{spec.dim} finger positions in metres" + ", the second one negative" * (spec.dim == 2)
         return "gripper, {:g} closed to {:g} open".format(*spec.encoding.closed_and_open)
     if isinstance(spec, EEObservationSpec):
-        rotation = {"quaternion": "quaternion (x, y, z, w)"}.get(spec.rotation, spec.rotation)
-        meaning = f"x, y, z in metres and {rotation}, in the {spec.frame} frame"
+        meaning = f"x, y, z in metres and {_rotation(spec.rotation)}, in the {spec.frame} frame"
     else:
-        meaning = f"{spec.dof} joints"
+        meaning = f"{spec.dof} joint {'speeds, in rad/s' if is_speed else 'positions, in radians'}"
     return f"{meaning}; {_state_meaning(spec.gripper)}" if spec.gripper else meaning
+
+
+def _rotation(form: str) -> str:
+    return {"quaternion": "a quaternion (x, y, z, w)", "axis_angle": "an axis-angle"}.get(form, form)
 
 
 def _camera_meaning(camera: Camera) -> str:
@@ -126,7 +141,6 @@ def _part_meaning(name: str, layout: Layout, units: tuple[float, ...], gripper_c
         return ends if gripper_cut is None else f"{ends}; closes at {gripper_cut:g}"
     if not isinstance(arm, EEActionSpace):
         return f"{'changes of ' * arm.delta}joint angles in radians"
-    meaning = (
-        f"{'offset of the target' if arm.delta else 'target'}: x, y, z and {arm.rotation}, in the {arm.frame} frame"
-    )
+    meaning = "offset of the target" if arm.delta else "target"
+    meaning += f": x, y, z and {_rotation(arm.rotation)}, in the {arm.frame} frame"
     return f"{meaning}; 1 means {units[0]:g} m or {units[3]:g} rad" if units else f"{meaning}, in metres"

@@ -1,76 +1,65 @@
-"""A policy and a simulator in this process, for episodes that leave no run folder."""
+"""Jobs with a policy and a simulator that leave no run folder."""
 
 from __future__ import annotations
 
-import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from trivet.contract.environment import Environment, EpisodeId
-from trivet.contract.errors import PolicyConnectionError, SimulatorError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Observation
-from trivet.policies.driver import Driver
-from trivet.policies.loading import is_address
 from trivet.policies.policy import Policy, PolicyIdentity
-from trivet.runs.actors import Actor, make_driver, open_policy, policy_limits
-from trivet.runs.deadlines import PolicyWithDeadline, alarm
-from trivet.runs.environments import OneEnvironment
-from trivet.runs.episode import Rollout, run_episode
-from trivet.runs.faults import DEFAULT_RETRIES
-from trivet.runs.options import flag
-from trivet.runs.plan import Plan
+from trivet.runs.actors import policy_limits
+from trivet.runs.executors import Executor
+from trivet.runs.faults import retries_allowed
+from trivet.runs.host import Host, Message
+from trivet.runs.options import RunOptions, flag
 
-_ONLY_FOR_RUNS = ("policy_id", "workers", "scheduler", "resume", "against", "videos", "record_images")
+_ONLY_FOR_RUNS = ("policy_id", "resume", "against", "videos", "record_images")
 
 
-class Live:
-    def __init__(self, plan: Plan, policy: Policy | None) -> None:
-        self.plan, self.policy = plan, policy
-        self.driver: Driver | None = make_driver(plan, policy) if policy else None
-        """For the policy's own declaration. A built-in policy has neither."""
-        self.notices = [*self.driver.notices, *policy_limits(plan, policy.identity)] if policy and self.driver else []
-        self._environments = OneEnvironment(plan.simulator)
-
-    def environment(self, task: str) -> Environment:
-        return self._environments.get(task, self.plan.simulator_options)
-
-    def play(self, episode: EpisodeId, make_actor: Callable[[], Actor]) -> Rollout:
-        """After a fault of the connection or the simulator, the episode starts again with a new actor."""
-        retries = DEFAULT_RETRIES if self.plan.options.retries is None else self.plan.options.retries
-        while True:
-            try:
-                return run_episode(
-                    self.environment(episode.task), make_actor(), episode, self.plan.max_steps(episode.task)
-                )
-            except (PolicyConnectionError, SimulatorError) as error:
-                if not retries:
-                    raise
-                retries -= 1
-                logging.getLogger("trivet").warning("Starting the episode again: %s", error)
-                self.close()
-
-    def close(self) -> None:
-        self._environments.close()
+def warn_of_unused(options: RunOptions, *others: str) -> None:
+    fields = RunOptions.model_fields
+    if unused := [flag(name) for name in (*_ONLY_FOR_RUNS, *others) if getattr(options, name) != fields[name].default]:
+        logging.getLogger("trivet").warning("Ignoring what only a run needs: %s.", ", ".join(unused))
 
 
-@contextlib.contextmanager
-def open_live(plan: Plan) -> Iterator[Live]:
-    """Raises `IncompatiblePolicyError`, before any simulation, if the policy does not fit."""
-    defaults: dict[str, Any] = {name: field.default for name, field in type(plan.options).model_fields.items()}
-    if unused := [flag(name) for name in _ONLY_FOR_RUNS if getattr(plan.options, name) != defaults[name]]:
-        logging.getLogger("trivet").warning(
-            "Ignoring %s: these episodes run in one process, and nothing is written.", ", ".join(unused)
-        )
-    with contextlib.ExitStack() as cleanup:
-        if (policy := open_policy(plan)) is not None:
-            cleanup.callback(policy.close)
-            if not is_address(plan.options.policy or ""):
-                policy = PolicyWithDeadline(policy, alarm, plan.options.policy_timeout)
-        live = cleanup.enter_context(contextlib.closing(Live(plan, policy)))
-        plan.simulator.prepare([task.name for task in plan.tasks], plan.simulator_options)
-        yield live
+def job(function: Callable[..., Any], **keywords: Any) -> Message:
+    """The request to call `function` with a worker's `Host` and these keywords, which are plain data."""
+    return {"job": f"{function.__module__}:{function.__name__}", **keywords}
+
+
+def results_of(
+    executor: Executor, requests: Iterable[Message], retries: int | None, ended: Callable[[int], None] = lambda _: None
+) -> list[Any]:
+    """In the order of the requests, each tried again as a run's episode would be. `ended` is told how many are done."""
+    requests = list(requests)
+    waiting, under_way = deque(range(len(requests))), 0
+    results: dict[int, Any] = {}
+    faults: Counter[int] = Counter()
+    while waiting or under_way:
+        while waiting and under_way < executor.slots:
+            executor.submit(requests[waiting[0]], waiting.popleft())
+            under_way += 1
+        reply = executor.next_reply()
+        under_way -= 1
+        if (fault := reply.fault) and faults[reply.tag] < retries_allowed(fault, retries):
+            logging.getLogger("trivet").warning("Starting the episode again: %s", fault.message)
+            faults[reply.tag] += 1
+            waiting.appendleft(reply.tag)
+        else:
+            results[reply.tag] = reply.result()
+            ended(len(results))
+    return [results[index] for index in range(len(requests))]
+
+
+def admit(host: Host) -> Message:
+    """Load the policy and check the simulator. Raises `IncompatiblePolicyError` before any simulation."""
+    plan, policy, driver = host.plan, host.policy, host.driver
+    notices = [*driver.notices, *policy_limits(plan, policy.identity)] if policy and driver else []
+    host.prepare()
+    return {"name": policy.identity.name if policy else plan.options.policy, "notices": notices}
 
 
 class Relay:

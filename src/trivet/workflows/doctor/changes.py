@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from trivet.adapters.layout import Layout
 from trivet.adapters.parts import gripper_cut
-from trivet.adapters.plan import plan
+from trivet.adapters.plan import embodiment_for, plan
+from trivet.adapters.sensors import lens_of, source_of
 from trivet.contract.action_spaces import ActionScale, CompositeActionSpace, EEActionSpace, UnifiedActionSpace
 from trivet.contract.benchmark import Contract
 from trivet.contract.cameras import Camera
 from trivet.contract.conventions import (
     CameraOrientation,
     ChannelOrder,
+    Frame,
     GripperFormat,
     Modality,
     ModeCut,
@@ -33,6 +35,7 @@ _OTHER_ORDER = {
     RotationFormat.QUATERNION: RotationFormat.QUATERNION_WXYZ,
     RotationFormat.QUATERNION_WXYZ: RotationFormat.QUATERNION,
 }
+_OTHER_FRAME = {Frame.WORLD: Frame.BASE, Frame.BASE: Frame.WORLD}
 _ORDER_NAMES = {RotationFormat.QUATERNION: "x, y, z, w", RotationFormat.QUATERNION_WXYZ: "w, x, y, z"}
 _FLIPS = {
     CameraOrientation.FLIPPED_VERTICAL: "flipped vertically",
@@ -64,8 +67,9 @@ def changes_for(
         *_mode(signature, layout, actions),
         *_units(signature, layout),
         *_rotations(signature, layout),
+        *_frames(signature, layout),
         *_orders(signature),
-        *_cameras(signature, ignored),
+        *_cameras(signature, contract, ignored),
     ]
     return [
         each for each in found if each.signature != signature and not plan(each.signature, contract).findings.mismatches
@@ -79,11 +83,16 @@ def _gripper(
         return
     values = actions[:, layout.spans["gripper"].start]
     closed, opened = layout.arm.gripper.closed_and_open
-    unsigned = min(closed, opened) == 0 or -0.1 <= values.min() < 0.25
-    inverted = GripperFormat(f"{'un' * bool(unsigned)}signed{'_open_low' * (closed < opened)}")
-    yield Change("gripper inverted", "inversion", _with_arm(signature, gripper=inverted, gripper_threshold=None))
+    # The least value shows the policy's real range, unless it never left the upper end.
+    least = min(closed, opened) if values.min() >= 0.25 else 0.0 if values.min() >= -0.1 else -1.0
 
-    embodiment = plan(signature, contract).robot.embodiment
+    def with_format(*, open_low: bool) -> PolicySignature:
+        form = GripperFormat(f"{'un' * (least == 0)}signed{'_open_low' * open_low}")
+        return _with_arm(signature, gripper=form, gripper_threshold=None)
+
+    yield Change("gripper inverted", "inversion", with_format(open_low=closed < opened))
+
+    embodiment = embodiment_for(signature, contract)
     declared = gripper_cut(layout.arm, Layout.of(embodiment.action).arm or layout.arm, embodiment.gripper_cut)
     # A cut that changes none of the policy's decisions would only repeat the episodes.
     decisions = {int(((values - declared) * (closed - opened) >= 0).sum())}
@@ -92,6 +101,8 @@ def _gripper(
         if min(closed, opened) < cut < max(closed, opened) and closings not in decisions:
             decisions.add(closings)
             yield Change(f"gripper cut at {cut:g}", "cut", _with_arm(signature, gripper_threshold=cut))
+    if least != min(closed, opened):
+        yield Change(f"gripper from {least:g} to 1", "cut", with_format(open_low=closed > opened))
 
 
 def _mode(signature: PolicySignature, layout: Layout, actions: NDArray[np.float64]) -> Iterator[Change]:
@@ -105,10 +116,14 @@ def _mode(signature: PolicySignature, layout: Layout, actions: NDArray[np.float6
 
 
 def _units(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
-    if isinstance(layout.arm, EEActionSpace) and layout.arm.delta:
-        yield Change("arm in metres and radians", "metres", _with_arm(signature, scale=_METRES))
-        if layout.arm.scale is not None:
-            yield Change("arm in controller units", "controller units", _with_arm(signature, scale=_CONTROLLER_UNITS))
+    if not isinstance(layout.arm, EEActionSpace):
+        return
+    # `delta` is False unless it is declared, so it is easily left out.
+    arm = "arm" if layout.arm.delta else "arm as deltas"
+    yield Change(f"{arm} in metres and radians", "metres", _with_arm(signature, delta=True, scale=_METRES))
+    if layout.arm.scale is not None or not layout.arm.delta:
+        scaled = _with_arm(signature, delta=True, scale=_CONTROLLER_UNITS)
+        yield Change(f"{arm} in controller units", "controller units", scaled)
 
 
 def _rotations(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
@@ -127,6 +142,20 @@ def _rotations(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
         turned = hand.replace(wrap=not hand.wrap, quaternion_sign="positive_x" if hand.wrap else None)
         name = f"state axis-angle {'unwrapped' if hand.wrap else 'wrapped'}"
         yield Change(name, "wrapping", signature.replace(proprioception=state.replace(ee_pose=turned)))
+
+
+def _frames(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+    """A frame is `WORLD` unless it is declared, and most policies work in `BASE`."""
+    arm, hand = layout.arm, signature.proprioception.ee_pose
+    state = None
+    if hand and (state_frame := _OTHER_FRAME.get(hand.frame)):
+        state = signature.proprioception.replace(ee_pose=hand.replace(frame=state_frame))
+        yield Change(f"hand's state in the {state_frame} frame", "frame", signature.replace(proprioception=state))
+    if isinstance(arm, EEActionSpace) and (frame := _OTHER_FRAME.get(arm.frame)):
+        moved = _with_arm(signature, frame=frame)
+        yield Change(f"action in the {frame} frame", "frame", moved)
+        if state and hand and hand.frame is arm.frame:
+            yield Change(f"action and hand's state in the {frame} frame", "frame", moved.replace(proprioception=state))
 
 
 def _orders(signature: PolicySignature) -> Iterator[Change]:
@@ -154,23 +183,37 @@ def _orders(signature: PolicySignature) -> Iterator[Change]:
     yield Change("base and arm exchanged in the state vector", "order", signature.replace(state_vectors=vectors))
 
 
-def _cameras(signature: PolicySignature, ignored: Collection[str]) -> Iterator[Change]:
+def _cameras(signature: PolicySignature, contract: Contract, ignored: Collection[str]) -> Iterator[Change]:
     def edited(edits: dict[Camera, dict[str, Any]]) -> PolicySignature:
         return signature.replace(cameras=[camera.replace(**edits.get(camera, {})) for camera in signature.cameras])
 
-    read = [camera for camera in signature.cameras if camera.name not in ignored]
+    # A colour image and its depth image come from one lens, so they are flipped and swapped together.
+    sources = {camera: source_of(camera, contract.cameras) for camera in signature.cameras}
+    lenses: dict[str, list[Camera]] = {}
+    for camera, source in sources.items():
+        if source is not None:
+            lenses.setdefault(lens_of(source.name), []).append(camera)
+
+    read = [images for images in lenses.values() if any(camera.name not in ignored for camera in images)]
     for flip, words in _FLIPS.items():
         edits = {camera: {"orientation": camera.orientation.flipped(flip)} for camera in signature.cameras}
         yield Change(f"images {words}", words, edited(edits))
-        for camera in read if len(read) > 1 else ():
-            yield Change(f"{camera.name} {words}", words, edited({camera: edits[camera]}))
+        for images in read if len(read) > 1 else ():
+            yield Change(f"{images[0].name} {words}", words, edited({camera: edits[camera] for camera in images}))
     if colour := [camera for camera in signature.cameras if camera.modality is Modality.RGB]:
         order = ChannelOrder.BGR if colour[0].channel_order is ChannelOrder.RGB else ChannelOrder.RGB
         yield Change(f"images in {order.name}", "channels", edited({each: {"channel_order": order} for each in colour}))
-    for one, other in combinations(signature.cameras, 2):
-        if one.modality is other.modality:
-            sources = {one: {"source": other.source or other.name}, other: {"source": one.source or one.name}}
-            yield Change(f"{one.name} and {other.name} swapped", f"{one.name} {other.name}", edited(sources))
+    for one, other in combinations(lenses, 2):
+        swapped = {
+            camera: {
+                "source": source.name.replace(old, new, 1),
+                "calibration": camera.calibration and camera.calibration.replace(intrinsics=None),
+            }
+            for old, new in ((one, other), (other, one))
+            for camera in lenses[old]
+            if (source := sources[camera])
+        }
+        yield Change(f"{lenses[one][0].name} and {lenses[other][0].name} swapped", f"{one} {other}", edited(swapped))
 
 
 def _payload(signature: PolicySignature) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from statistics import fmean
 
 from trivet.contract.signature import PolicySignature
@@ -17,6 +18,15 @@ CLEAR_GAIN = 0.1
 """The least gain in mean progress that counts, over the declaration and over a rival diagnosis."""
 
 
+class Origin(Enum):
+    """Where the examined signature came from, which decides how a user changes it."""
+
+    POLICY = auto()
+    PRESET = auto()
+    BENCHMARK = auto()
+    """The policy has none."""
+
+
 @dataclass(frozen=True)
 class Score:
     """A signature's results on some episodes."""
@@ -27,6 +37,11 @@ class Score:
     @property
     def mean(self) -> float:
         return fmean(self.progress)
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Sorts the best first."""
+        return -self.mean, -self.successes
 
     def __str__(self) -> str:
         return f"{self.mean:.2f} ({self.successes}/{len(self.progress)} succeed)"
@@ -46,6 +61,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    headline: str
     baseline: Score
     """As declared, on every episode."""
     notices: list[str]
@@ -54,7 +70,7 @@ class Diagnosis:
     """None where that could not be told."""
     signature: PolicySignature | None = None
     """None for a built-in policy."""
-    signature_is_declared: bool = True
+    origin: Origin = Origin.POLICY
     screening: Score | None = None
     confirmation: Score | None = None
     trials: list[Trial] = field(default_factory=list)
@@ -62,7 +78,9 @@ class Diagnosis:
 
     @property
     def healthy(self) -> bool:
-        return self.baseline.successes == len(self.baseline.progress)
+        """Whether so few episodes fail that no change could clearly gain."""
+        episodes = len(self.baseline.progress)
+        return episodes - self.baseline.successes < CLEAR_GAIN * episodes
 
     @property
     def helpful(self) -> list[Trial]:
@@ -85,13 +103,16 @@ class Diagnosis:
     def text(self) -> str:
         observed = list(self.symptoms)
         if self.ignored_inputs:
-            observed.append(f"Ignored inputs (disturbing them for an episode changed no action): {', '.join(self.ignored_inputs)}.")
+            observed.append(
+                f"Ignored inputs (disturbing them for an episode changed no action): {', '.join(self.ignored_inputs)}."
+            )
         elif self.ignored_inputs is None and self.signature is not None:
             observed.append(
                 "Could not tell which inputs are read: that needs a policy that repeats itself after a reset, "
                 "and has no adapters of its own."
             )
         sections = [
+            [self.headline],
             [f"As declared: mean progress {self.baseline}.", *(f"  {line}" for line in self.notices)],
             ["Observed", *(f"  - {line}" for line in observed or ["Nothing unusual."])],
             self._ranking(),
@@ -114,7 +135,8 @@ class Diagnosis:
 
     def _verdict(self) -> list[str]:
         if self.healthy:
-            return ["Verdict: nothing to change. Every episode succeeded as declared."]
+            successes, episodes = self.baseline.successes, len(self.baseline.progress)
+            return [f"Verdict: nothing to change. {successes} of {episodes} episodes succeeded as declared."]
         if self.signature is None:
             return ["Verdict: inconclusive. A built-in policy has no signature to change: give yours with --policy."]
         if (cure := self.cure) is not None:
@@ -130,7 +152,7 @@ class Diagnosis:
         if best and found and declared and found.mean >= declared.mean + CLEAR_GAIN:
             return [
                 verdict,
-                f"The best was {best.change.name!r}, but by chance for all that these episodes show. Raise --count.",
+                f"The best was {best.change.name!r}, but on so few episodes that may be luck. Raise --count.",
             ]
         return [verdict, "The signature may be right, or wrong in two ways at once, or in a way that was not tried."]
 
@@ -138,14 +160,16 @@ class Diagnosis:
         assert self.signature is not None
         before, after = (signature_definition(each).splitlines() for each in (self.signature, change.signature))
         diff = ["  ..." if line.startswith("@@") else line for line in difflib.unified_diff(before, after, lineterm="")]
-        if self.signature_is_declared:
+        if self.origin is Origin.POLICY:
             return ["Make this edit to the signature:", "", *diff[3:]]
-        return [
-            "The policy has no signature. Against the benchmark's own, it needs this edit:",
-            "",
-            *diff[3:],
-            "",
-            "So put this beside it, with its chunk_size and execution_steps if it returns chunks:",
-            "",
-            signature_source(change.signature),
-        ]
+        lead, advice = {
+            Origin.PRESET: (
+                "The preset needs this edit:",
+                "So save this in a file, and give it as --signature path/file.py:POLICY_SIGNATURE:",
+            ),
+            Origin.BENCHMARK: (
+                "The policy has no signature. Against the benchmark's own, it needs this edit:",
+                "So put this beside it, with its chunk_size and execution_steps if it returns chunks:",
+            ),
+        }[self.origin]
+        return [lead, "", *diff[3:], "", advice, "", signature_source(change.signature)]

@@ -5,123 +5,158 @@ Among some twenty changes, one will look good by luck. So the test uses only epi
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from trivet.contract.environment import EpisodeId, hash_state
-from trivet.runs.actors import make_actor
+from trivet.contract.signature import PolicySignature
+from trivet.policies.signatures import names_a_preset
+from trivet.runs.executors import Executor, InProcess, call, open_executor
+from trivet.runs.host import Message
 from trivet.runs.plan import Plan, make_plan
 from trivet.workflows.doctor.changes import Change, changes_for
-from trivet.workflows.doctor.diagnosis import Diagnosis, Score, Trial
+from trivet.workflows.doctor.diagnosis import Diagnosis, Origin, Score, Trial
 from trivet.workflows.doctor.inputs import ignored_inputs
 from trivet.workflows.doctor.motion import symptoms
-from trivet.workflows.doctor.patient import Patient, Played
-from trivet.workflows.live import open_live
+from trivet.workflows.doctor.patient import Played, declaration, play
+from trivet.workflows.live import admit, job, results_of, warn_of_unused
 
 _EPISODES = 12
 _TASKS = 3
 _SCREENING_SHARE = 0.25
 _FINALISTS = 3
+_STRIKING_GAIN = 0.5
+"""Once a change gains this much progress, those that have gained none are screened no further."""
 
 Say = Callable[[str], None]
 
 
 def diagnose(benchmark: str, *, say: Say = lambda text: None, **options: Any) -> Diagnosis:
-    """Takes the options of `evaluate`. `say` is told of each episode as it begins."""
+    """Takes the options of `evaluate`. `say` is told of the work as it goes on."""
     plan = _shortened(make_plan(benchmark, **options))
-    contract, episodes = plan.benchmark.contract, list(plan.episodes())
-    with open_live(plan) as live:
-        patient = Patient(live, live.policy, episodes[0]) if live.policy else None
-        baseline = {}
-        for number, episode in enumerate(episodes, 1):
-            say(f"As declared: episode {number} of {len(episodes)}")
-            baseline[episode] = (
-                patient.play(episode) if patient else Played(live.play(episode, lambda: make_actor(plan, None)), [])
-            )
-        played = list(baseline.values())
-        diagnosis = Diagnosis(_score(played), live.notices, symptoms([each.rollout for each in played], contract))
-        if patient is None or live.policy is None:
-            return diagnosis
-
-        say("Disturbing each input")
-        ignored = ignored_inputs(patient, max(played, key=lambda each: (each.progress, -len(each.replies))))
-        diagnosis = dataclasses.replace(
-            diagnosis,
-            ignored_inputs=None if ignored is None else [each.label for each in ignored],
-            signature=patient.signature,
-            signature_is_declared=live.policy.signature is not None,
-        )
-        if diagnosis.healthy:
-            return diagnosis
-        rows = [
-            np.empty((0, patient.signature.action_space.expected_length())),
-            *(r for p in played for r in p.replies),
-        ]
-        changes = changes_for(
-            patient.signature, contract, np.concatenate(rows), {each.sensor or "" for each in ignored or ()}
-        )
-
-        # An episode that succeeds as declared can show no gain. Leaving those to the test only makes it stricter.
-        failures = [episode for episode in plan.episodes(interleaved=True) if not baseline[episode].rollout.succeeded]
-        chosen = failures[: math.ceil(_SCREENING_SHARE * len(episodes))]
-        screened = [baseline[episode] for episode in episodes if episode in chosen]
-        held_out = [baseline[episode] for episode in episodes if episode not in chosen]
-        trials = _screen(patient, changes, screened, say)
-        if held_out:
-            trials = _confirm(patient, trials, _score(screened), held_out, say)
-        confirmation = _score(held_out) if held_out else None
-        return dataclasses.replace(diagnosis, screening=_score(screened), confirmation=confirmation, trials=trials)
+    warn_of_unused(plan.options)
+    alone = plan.workers == 1 and not plan.options.scheduler
+    with contextlib.closing(InProcess(plan)) if alone else open_executor(plan) as executor:
+        return _Examination(plan, executor, say).diagnose()
 
 
 def _shortened(plan: Plan) -> Plan:
     tasks = plan.tasks if plan.options.tasks else plan.tasks[:_TASKS]
-    return dataclasses.replace(plan, tasks=tasks, count=plan.options.count or math.ceil(_EPISODES / len(tasks)))
+    count = plan.options.count or math.ceil(_EPISODES / len(tasks))
+    # Workers make their plans from the options.
+    options = plan.options.replace(tasks=[task.name for task in tasks], count=count)
+    return dataclasses.replace(plan, options=options, tasks=tasks, count=count)
 
 
-def _screen(patient: Patient, changes: Sequence[Change], baseline: Sequence[Played], say: Say) -> list[Trial]:
-    """The best first, and of equals the one that comes first among `changes`."""
-    first_to_act = {_fingerprint(baseline): "as declared"}
-    trials = []
-    for change, played in _play_all(patient, changes, [each.rollout.episode for each in baseline], "Screening", say):
-        first = first_to_act.setdefault(_fingerprint(played), change.name)
-        trials.append(Trial(change, _score(played), same_as=None if first == change.name else first))
-    return sorted(trials, key=lambda trial: (-trial.screening.mean, -trial.screening.successes))
+class _Examination:
+    def __init__(self, plan: Plan, executor: Executor, say: Say) -> None:
+        self._plan, self._executor, self._say = plan, executor, say
 
+    def diagnose(self) -> Diagnosis:
+        plan, contract = self._plan, self._plan.benchmark.contract
+        admitted = call(self._executor, job(admit)).result()
+        found = {} if plan.policy_is_built_in else self._results("Reading the signature", [job(declaration)])[0]
+        requests = (
+            job(play, task=each.task, index=each.index, signature=found.get("signature")) for each in plan.episodes()
+        )
+        baseline = [Played(*each) for each in self._results("Playing as declared", requests)]
+        tasks = ", ".join(task.name for task in plan.tasks)
+        diagnosis = Diagnosis(
+            f"{admitted['name']} on {plan.benchmark.name} ({tasks}), in the {plan.simulator.name} simulator.",
+            _score(baseline),
+            admitted["notices"],
+            symptoms(baseline, contract),
+        )
+        if not found:
+            return diagnosis
 
-def _confirm(
-    patient: Patient, trials: list[Trial], screening: Score, baseline: Sequence[Played], say: Say
-) -> list[Trial]:
-    promising = [trial for trial in trials if trial.screening.mean > screening.mean and not trial.same_as]
-    finalists = {trial.change: trial for trial in promising[:_FINALISTS]}
-    confirmed = []
-    for change, played in _play_all(
-        patient, list(finalists), [each.rollout.episode for each in baseline], "Confirming", say
-    ):
-        gains = [new.progress - old.progress for new, old in zip(played, baseline, strict=True)]
-        p_value = min(1.0, len(finalists) * _chance_of_gain(gains))
-        confirmed.append((_score(played), p_value, finalists[change]))
-    confirmed.sort(key=lambda each: (-each[0].mean, -each[0].successes))
-    return [
-        *(dataclasses.replace(trial, confirmation=score, p_value=p_value) for score, p_value, trial in confirmed),
-        *(trial for trial in trials if trial.change not in finalists),
-    ]
+        signature = PolicySignature.model_validate_json(found["signature"])
+        furthest = max(baseline, key=lambda each: (each.progress, -len(each.replies)))
+        ignored = ignored_inputs(signature, furthest, lambda jobs: self._results("Disturbing each input", jobs))
+        origin = Origin.PRESET if names_a_preset(plan.options.signature) else Origin.POLICY
+        diagnosis = dataclasses.replace(
+            diagnosis,
+            ignored_inputs=None if ignored is None else [each.label for each in ignored],
+            signature=signature,
+            origin=origin if found["declared"] else Origin.BENCHMARK,
+        )
+        if diagnosis.healthy:
+            return diagnosis
+        rows = np.array([row for each in baseline for reply in each.replies for row in reply])
+        rows = rows.reshape(-1, signature.action_space.expected_length())
+        changes = changes_for(signature, contract, rows, {each.sensor or "" for each in ignored or ()})
 
+        # An episode that succeeds as declared can show no gain. Leaving those to the test only makes it stricter.
+        failures = sorted((each for each in baseline if not each.succeeded), key=lambda each: each.episode_index)
+        screened = failures[: math.ceil(_SCREENING_SHARE * len(baseline))]
+        held_out = [each for each in baseline if not any(each is other for other in screened)]
+        trials = self._screen(changes, screened)
+        if held_out:
+            trials = self._confirm(trials, _score(screened), held_out)
+        confirmation = _score(held_out) if held_out else None
+        return dataclasses.replace(diagnosis, screening=_score(screened), confirmation=confirmation, trials=trials)
 
-def _play_all(
-    patient: Patient, changes: Sequence[Change], episodes: Sequence[EpisodeId], stage: str, say: Say
-) -> list[tuple[Change, list[Played]]]:
-    """Episode by episode, so that each task's environment is built once."""
-    results: dict[Change, list[Played]] = {change: [] for change in changes}
-    for number, episode in enumerate(episodes, 1):
+    def _screen(self, changes: Sequence[Change], baseline: Sequence[Played]) -> list[Trial]:
+        """The best first, and of equals the one that comes first among `changes`."""
+        results: dict[Change, list[Played]] = {change: [] for change in changes}
+        for number, declared in enumerate(baseline, 1):
+            stage = f"Screening on episode {number} of {len(baseline)}"
+            for change, played in self._play(stage, changes, [declared]).items():
+                results[change] += played
+            gains = {change: _score(results[change]).mean - _score(baseline[:number]).mean for change in changes}
+            if max(gains.values(), default=0.0) >= _STRIKING_GAIN:
+                changes = [change for change in changes if gains[change] > 0]
+
+        trials = []
+        earlier = {"as declared": baseline}
         for change, played in results.items():
-            say(f"{stage}: episode {number} of {len(episodes)}, {change.name}")
-            played.append(patient.play(episode, change.signature))
-    return list(results.items())
+            same_as = next((name for name, other in earlier.items() if _begins_as(played, other)), None)
+            trials.append(Trial(change, _score(played), same_as=same_as))
+            earlier[change.name] = played
+        return sorted(trials, key=lambda trial: (-len(trial.screening.progress), *trial.screening.rank))
+
+    def _confirm(self, trials: list[Trial], screening: Score, baseline: Sequence[Played]) -> list[Trial]:
+        gains = {
+            trial: trial.screening.mean - screening.mean
+            for trial in trials
+            if not trial.same_as and len(trial.screening.progress) == len(screening.progress)
+        }
+        # A change with less than half of the best gain is no rival, and would only weaken the test.
+        promising = [trial for trial, gain in gains.items() if gain > 0 and 2 * gain >= max(gains.values())]
+        finalists = {trial.change: trial for trial in promising[:_FINALISTS]}
+        confirmed = []
+        for change, played in self._play("Confirming", list(finalists), baseline).items():
+            chance = _chance_of_gain([new.progress - old.progress for new, old in zip(played, baseline, strict=True)])
+            confirmed.append((_score(played), min(1.0, len(finalists) * chance), finalists[change]))
+        confirmed.sort(key=lambda each: each[0].rank)
+        return [
+            *(dataclasses.replace(trial, confirmation=score, p_value=p_value) for score, p_value, trial in confirmed),
+            *(trial for trial in trials if trial.change not in finalists),
+        ]
+
+    def _play(self, stage: str, changes: Sequence[Change], baseline: Sequence[Played]) -> dict[Change, list[Played]]:
+        """The baseline's episodes under each change. Episode by episode, so that a worker keeps its environment."""
+        requests = (
+            job(play, task=each.task, index=each.episode_index, signature=signature, changed=True)
+            for each in baseline
+            for signature in (change.signature.model_dump_json() for change in changes)
+        )
+        played = [Played(*each) for each in self._results(stage, requests)]
+        return {change: played[place :: len(changes)] for place, change in enumerate(changes)}
+
+    def _results(self, stage: str, requests: Iterable[Message]) -> list[Any]:
+        requests = list(requests)
+
+        def report(done: int) -> None:
+            self._say(f"{stage}: {done} of {len(requests)} done")
+
+        report(0)
+        return results_of(self._executor, requests, self._plan.options.retries, report)
 
 
 def _chance_of_gain(gains: Sequence[float]) -> float:
@@ -133,8 +168,8 @@ def _chance_of_gain(gains: Sequence[float]) -> float:
 
 
 def _score(played: Sequence[Played]) -> Score:
-    return Score(tuple(each.progress for each in played), sum(each.rollout.succeeded for each in played))
+    return Score(tuple(each.progress for each in played), sum(each.succeeded for each in played))
 
 
-def _fingerprint(played: Sequence[Played]) -> str:
-    return hash_state(*(np.array([action.values for action in each.rollout.actions]) for each in played))
+def _begins_as(played: Sequence[Played], other: Sequence[Played]) -> bool:
+    return [each.actions for each in played] == [each.actions for each in other[: len(played)]]

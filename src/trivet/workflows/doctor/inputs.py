@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,9 @@ from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
 from trivet.runs.actors import Actor
-from trivet.workflows.doctor.patient import Patient, Played, Tamper
+from trivet.runs.host import Host, Message
+from trivet.workflows.doctor.patient import Played, Recorder, Rows, play_with
+from trivet.workflows.live import job
 
 _ROUNDING = 1e-6
 _REPEATS_WITHIN = 1e-3
@@ -40,19 +42,28 @@ class Input:
         return dataclasses.replace(observation, instruction="Turn away and wave at the window.")
 
 
-def ignored_inputs(patient: Patient, baseline: Played) -> list[Input] | None:
+def ignored_inputs(
+    signature: PolicySignature, baseline: Played, results_of: Callable[[Iterable[Message]], list[float]]
+) -> list[Input] | None:
     """Those whose disturbance changed no reply in a whole episode. None if the policy does not repeat itself."""
-    if not baseline.replies or patient.signature.adapters:
+    if not baseline.replies or signature.adapters:
         return None
-    noise = _largest_change(patient, baseline, None, _REPEATS_WITHIN)
+    common = {"signature": signature.model_dump_json(), "recorded": baseline}
+    (noise,) = results_of([job(largest_change, disturbed=None, enough=_REPEATS_WITHIN, **common)])
     if noise > _REPEATS_WITHIN:
         return None
-    enough = 3 * noise + _ROUNDING
-    return [
-        each
-        for each in _inputs(patient.signature)
-        if _largest_change(patient, baseline, each.disturb, enough) <= enough
-    ]
+    inputs, enough = list(_inputs(signature)), 3 * noise + _ROUNDING
+    changes = results_of(job(largest_change, disturbed=vars(each), enough=enough, **common) for each in inputs)
+    return [each for each, change in zip(inputs, changes, strict=True) if change <= enough]
+
+
+def largest_change(host: Host, signature: str, recorded: list[Any], disturbed: Message | None, enough: float) -> float:
+    """A worker's job: how far the policy's replies stray from those of a `Played`. It stops beyond `enough`."""
+    baseline = Played(*recorded)
+    recorder = Recorder(host, signature, forgives=True, tamper=Input(**disturbed).disturb if disturbed else None)
+    play_with(host, baseline.task, baseline.episode_index, _Replay(recorder, baseline, enough), recorder)
+    broke = len(recorder.replies) < len(baseline.replies)
+    return math.inf if broke else max(map(_distance, recorder.replies, baseline.replies))
 
 
 def _inputs(signature: PolicySignature) -> Iterator[Input]:
@@ -82,15 +93,8 @@ def _disturbed(
     return {name: disturb(array) if name in names else array for name, array in arrays.items()}
 
 
-def _largest_change(patient: Patient, baseline: Played, tamper: Tamper | None, enough: float) -> float:
-    played = patient.play(
-        baseline.rollout.episode, tamper=tamper, direct=lambda actor, replies: _Replay(actor, replies, baseline, enough)
-    )
-    broke = len(played.replies) < len(baseline.replies)
-    return math.inf if broke else max(map(_distance, played.replies, baseline.replies))
-
-
-def _distance(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
+def _distance(reply: Rows, other: Rows) -> float:
+    a, b = np.array(reply), np.array(other)
     if a.shape != b.shape or (np.isfinite(a) != np.isfinite(b)).any():
         return math.inf
     return float(np.abs(a[np.isfinite(a)] - b[np.isfinite(b)]).max(initial=0.0))
@@ -99,21 +103,21 @@ def _distance(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
 class _Replay(Actor):
     """Asks the policy but takes the recorded actions, so that it is shown the same observations as before."""
 
-    def __init__(self, actor: Actor, replies: list[NDArray[np.float64]], baseline: Played, enough: float) -> None:
-        self._actor, self._replies, self._baseline, self._enough = actor, replies, baseline, enough
+    def __init__(self, recorder: Recorder, baseline: Played, enough: float) -> None:
+        self._recorder, self._expected, self._enough = recorder, baseline.replies, enough
+        self._actions = map(Action, map(np.array, baseline.actions), baseline.kinds)
 
     def begin(self, environment: Environment, episode: EpisodeId) -> None:
-        self._actor.begin(environment, episode)
-        self._actions = iter(self._baseline.rollout.actions)
+        self._recorder.actor.begin(environment, episode)
 
     def act(self) -> Action | Verdict:
         try:
-            self._actor.act()
+            self._recorder.actor.act()
         except InvalidActionError:
             return _STOP
-        latest = len(self._replies) - 1
-        if latest >= len(self._baseline.replies):
+        replies = self._recorder.replies
+        if len(replies) > len(self._expected):
             return _STOP
-        if latest >= 0 and _distance(self._replies[latest], self._baseline.replies[latest]) > self._enough:
+        if replies and _distance(replies[-1], self._expected[len(replies) - 1]) > self._enough:
             return _STOP
         return next(self._actions, _STOP)

@@ -3,38 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from trivet.adapters.layout import Layout
 from trivet.adapters.symptoms import SMALL_COMMAND, warnings_from
 from trivet.contract.benchmark import Contract
-from trivet.runs.episode import Rollout
+from trivet.workflows.doctor.patient import Played
 
 _SATURATED_SHARE = 0.9
 _TINY_TRAVEL = 0.01
 """Metres or radians, between an episode's furthest targets."""
 
 
-def symptoms(rollouts: Sequence[Rollout], contract: Contract) -> list[str]:
-    invalid = [each.verdict.detail for each in rollouts if each.verdict.reason == "invalid_action"]
+def symptoms(played: Sequence[Played], contract: Contract) -> list[str]:
+    invalid = [each.why_invalid for each in played if each.why_invalid]
     return [
-        *([f"{len(invalid)} of {len(rollouts)} episodes ended on an invalid action. {invalid[0]}"] if invalid else []),
-        *_sizes([each for each in rollouts if each.actions], contract),
-        *warnings_from(each.statistics for each in rollouts),
+        *([f"{len(invalid)} of {len(played)} episodes ended on an invalid action. {invalid[0]}"] if invalid else []),
+        *_sizes([each for each in played if each.actions], contract),
+        *warnings_from(each.statistics for each in played),
     ]
 
 
-def _sizes(rollouts: Sequence[Rollout], contract: Contract) -> Iterator[str]:
-    if not rollouts:
+def _sizes(played: Sequence[Played], contract: Contract) -> Iterator[str]:
+    if not played:
         return
-    kind = rollouts[0].actions[-1].kind
+    kind = played[0].kinds[-1]
     embodiment = next((each for each in contract.embodiments if each.name == kind), contract.embodiments[0])
     layout, limits = Layout.of(embodiment.action), embodiment.action_range
     if layout.arm is None:
         return
     arm = layout.spans["arm"]
-    episodes = [np.array([action.values for action in each.actions if action.kind == kind]) for each in rollouts]
+    episodes = [np.array(list(compress(each.actions, (own == kind for own in each.kinds)))) for each in played]
     episodes = [actions for actions in episodes if len(actions)]
     if not layout.arm.delta:
         travel = max(np.ptp(actions[:, arm], axis=0).max() for actions in episodes)

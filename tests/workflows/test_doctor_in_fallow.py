@@ -1,0 +1,32 @@
+"""One fault in a real simulator. `python -m benchmarks.doctor` plants all of them, in both suites."""
+
+import numpy as np
+
+from tests.workflows.patients import LidPatient
+from trivet.fallow.contract import CONTRACT
+from trivet.workflows.doctor.changes import changes_for
+from trivet.workflows.doctor.examination import diagnose
+
+
+def test_upside_down_images_are_named():
+    # By this step the lid is in the air.
+    diagnosis = diagnose("fallow-lid", policy=LidPatient("vertical"), count=7, max_steps=125)
+    assert diagnosis.cure.name == "images flipped vertically"
+
+
+def test_the_camera_policy_is_accused_of_nothing():
+    diagnosis = diagnose("fallow-lid", policy=LidPatient(), count=2)
+    assert (diagnosis.healthy, diagnosis.symptoms) == (True, [])
+    assert {'sensors["fixed"]', 'sensors["fixed_depth"]'} <= set(diagnosis.ignored_inputs)
+    assert not {'sensors["wrist"]', 'sensors["wrist_depth"]', 'state["ee_pose"]'} & set(diagnosis.ignored_inputs)
+
+
+def test_depth_is_flipped_and_swapped_with_its_colour_and_a_signed_gripper_is_tried():
+    actions = np.array([[0, 0, 0, 1, 0, 0, 0, -1.0]])
+    changes = {change.name: change.signature for change in changes_for(CONTRACT.signature, CONTRACT, actions, ())}
+    sources = [camera.source for camera in changes["fixed and wrist swapped"].cameras]
+    assert sources == ["wrist", "wrist_depth", "fixed", "fixed_depth"]
+    flipped = [camera.name for camera in changes["wrist flipped vertically"].cameras if camera.orientation != "upright"]
+    assert flipped == ["wrist", "wrist_depth"]
+    assert changes["gripper from -1 to 1"].action_space.gripper == "signed"
+    assert changes["gripper inverted"].action_space.gripper == "signed_open_low"
