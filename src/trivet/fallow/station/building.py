@@ -7,9 +7,18 @@ import functools
 import mujoco
 
 from trivet.fallow.robot.model import add_robot
-from trivet.fallow.station.kitchen import SURFACE_FRICTION, add_kitchen
+from trivet.fallow.station.kitchen import DRAWER, SURFACE_FRICTION, WORKTOP, add_kitchen
 from trivet.fallow.tasks.task import Task
 from trivet.kitchen.parts import Scene
+from trivet.kitchen.room import WALLS
+
+OUT_OF_REACH = (
+    ("link0", "link1"),
+    *((f"link{number}", f"link{number + 2}") for number in range(5)),
+    *((body, f"link{number}") for body in (WALLS, "wall_units") for number in range(1, 7)),
+    *((DRAWER, body) for body in (WALLS, WORKTOP, "floor_units")),
+)
+"""Bodies that can never touch. Not testing them saves a quarter of the time that finding contacts takes."""
 
 
 def build_spec(task: type[Task]) -> mujoco.MjSpec:
@@ -20,6 +29,8 @@ def build_spec(task: type[Task]) -> mujoco.MjSpec:
     add_robot(scene.spec)
     add_kitchen(scene)
     task.furnish(scene)
+    for first, second in OUT_OF_REACH:
+        scene.spec.add_exclude(bodyname1=first, bodyname2=second)
     return scene.finish()
 
 

@@ -73,10 +73,9 @@ def add_kitchen(scene: Scene) -> None:
         scene.spec.body(name).pos = _on_floor(WALL_AHEAD_M - _ROOM_M[0], _UNITS_LEFT_M[0] - _UNIT_M / 2)
     middle = _on_floor(WALL_AHEAD_M - WORKTOP_DEPTH_M / 2, _UNITS_LEFT_M.mean())
     Counter(Site(scene, WORKTOP, Pose.at(middle, _FACING_ROBOT_RAD)), STYLE, _ROOM_M[1])
-    # In this frame x runs to the robot's right, and y = 0 is the wall.
-    units = scene.world.add_part("units", _on_floor(WALL_AHEAD_M, 0), _FACING_ROBOT_RAD)
-    _add_floor_units(units)
-    _add_wall(units)
+    # In their frame x runs to the robot's right, and y = 0 is the wall.
+    for name, add in (("floor_units", _add_floor_units), ("wall_units", _add_wall)):
+        add(scene.world.add_part(name, _on_floor(WALL_AHEAD_M, 0), _FACING_ROBOT_RAD))
     _add_drawer(scene)
     _add_pedestal(scene)
     _add_clutter(scene)
