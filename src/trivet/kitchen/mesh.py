@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -34,7 +35,7 @@ class Mesh:
         return cls(points, unit(normals), triangles, project_uv(points, normals))
 
     def moved(self, offset: ArrayLike) -> Mesh:
-        return replace(self, vertices=self.vertices + np.asarray(offset))
+        return Mesh(self.vertices + np.asarray(offset), self.normals, self.faces, self.uv_m)
 
     def turned(self, axis: Axis, angle_rad: float) -> Mesh:
         """Turned about an axis through the origin."""
@@ -56,7 +57,9 @@ class Mesh:
 
 
 def merge(meshes: Sequence[Mesh]) -> Mesh:
-    first_vertices = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    if len(meshes) == 1:
+        return meshes[0]
+    first_vertices = itertools.accumulate((len(mesh.vertices) for mesh in meshes[:-1]), initial=0)
     return Mesh(
         np.concatenate([mesh.vertices for mesh in meshes]),
         np.concatenate([mesh.normals for mesh in meshes]),

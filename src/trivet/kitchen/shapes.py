@@ -2,16 +2,39 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
+from typing import ParamSpec
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trivet.kitchen.mesh import Mesh, merge, project_uv, unit
 
+Arguments = ParamSpec("Arguments")
+
+_MOST_REMEMBERED = 4000
 # A profile that bends by more than this has a sharp edge there.
 _CREASE_COSINE = np.cos(np.radians(40))
+
+
+def _remembered(draw: Callable[Arguments, Mesh]) -> Callable[Arguments, Mesh]:
+    """Most of a kitchen's shapes recur in the next kitchen. No mesh is ever changed in place, so they can be shared."""
+    meshes: dict[bytes, Mesh] = {}
+
+    @functools.wraps(draw)
+    def recall(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Mesh:
+        values = (np.asarray(value, dtype=np.float64).tobytes() for value in (*arguments, *keywords.values()))
+        key = b"|".join([*values, *map(str.encode, keywords)])
+        if key not in meshes:
+            if len(meshes) >= _MOST_REMEMBERED:
+                meshes.clear()
+            meshes[key] = draw(*arguments, **keywords)
+        return meshes[key]
+
+    return recall
 
 
 def _box_pattern() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
@@ -33,15 +56,16 @@ def _box_pattern() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np
 
 
 _BOX_SIGNS, _BOX_AXES, _BOX_FACES = _box_pattern()
+_BOX_NORMALS = _BOX_SIGNS * _BOX_AXES
+_BOX_UV_INDICES = project_uv(np.arange(72.0).reshape(24, 3), _BOX_NORMALS).astype(np.intp)
 
 
 def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     """Centred on `at`. A bevel is shaded as if rounded."""
     half = np.asarray(size, dtype=np.float64) / 2
-    bevel = min(bevel, 0.9 * half.min())
+    bevel = bevel and min(bevel, 0.9 * half.min())
     vertices = _BOX_SIGNS * (half - bevel * (1 - _BOX_AXES)) + np.asarray(at)
-    normals = _BOX_SIGNS * _BOX_AXES
-    return Mesh(vertices, normals, _BOX_FACES if bevel else _BOX_FACES[:12], project_uv(vertices, normals))
+    return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _BOX_FACES[:12], vertices.take(_BOX_UV_INDICES))
 
 
 def open_box(size: ArrayLike, wall: float) -> tuple[Mesh, Mesh]:
@@ -68,6 +92,7 @@ def frame(width: float, height: float, border: float) -> Mesh:
     return Mesh(vertices, np.tile((0.0, -1.0, 0.0), (8, 1)), np.array(faces), vertices[:, [0, 2]])
 
 
+@_remembered
 def lathe(profile_rz: ArrayLike, segments: int = 24, squareness: float = 2.0) -> Mesh:
     """A profile of (radius, height) points, turned about the z axis.
 
@@ -100,6 +125,7 @@ def ellipsoid(size: ArrayLike, at: ArrayLike = (0, 0, 0), segments: int = 16) ->
     return ball.scaled(np.asarray(size) / 0.1).moved(at)
 
 
+@_remembered
 def tube(path: ArrayLike, radius: ArrayLike, segments: int = 10) -> Mesh:
     """A round bar with flat ends along a path of points, with one radius or one for each point."""
     points = np.asarray(path, dtype=np.float64)

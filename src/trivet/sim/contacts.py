@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
@@ -14,26 +16,25 @@ class Contacts:
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._model, self._data = model, data
-        self._masks: dict[str, Mask] = {}
+        self._body_awake = data.body_awake
+        self.geoms = functools.cache(self._find_geoms)
+        self._bodies = functools.cache(lambda name: np.unique(model.geom_bodyid[self.geoms(name)]).tolist())
         self._scratch: mujoco.MjData | None = None
         self._resting_key, self._resting_pairs = b"", np.empty((0, 2), dtype=np.int32)
 
-    def geoms(self, name: str) -> Mask:
-        if name not in self._masks:
-            self._masks[name] = self._find_geoms(name)
-        return self._masks[name]
-
     def touching(self, first: str, second: str) -> bool:
         ours, theirs = self.geoms(first), self.geoms(second)
-        if _between(self._data.contact.geom, ours, theirs).any():
+        if self._data.ncon and _between(self._data.contact.geom, ours, theirs).any():
             return True
         # Whatever is wholly awake wakes all that it touches, so its contacts are all live.
-        if self._awake(ours) or self._awake(theirs):
+        if self._awake(first) or self._awake(second):
             return False
         return bool(_between(self._resting(), ours, theirs).any())
 
     def touched_geoms(self, name: str) -> NDArray[np.int32]:
         """The ids of the other geoms that something awake, such as the robot, is touching."""
+        if not self._data.ncon:
+            return np.empty(0, dtype=np.int32)
         pairs = self._data.contact.geom
         ours = self.geoms(name)[pairs]
         return pairs[ours[:, ::-1] & ~ours]
@@ -48,8 +49,9 @@ class Contacts:
             total += wrench[0]
         return float(total)
 
-    def _awake(self, geoms: Mask) -> bool:
-        return bool((self._data.body_awake[self._model.geom_bodyid[geoms]] == _AWAKE).all())
+    def _awake(self, name: str) -> bool:
+        states = self._body_awake
+        return all(states[body] == _AWAKE for body in self._bodies(name))
 
     def _resting(self) -> NDArray[np.int32]:
         """The contacts that MuJoCo leaves out because neither side is awake, found again with sleep turned off."""

@@ -41,10 +41,13 @@ class Mechanism:
         low, high = self.limits
         return low + fraction * (high - low)
 
+    def fraction_at(self, position: float) -> float:
+        low, high = self.limits
+        return (position - low) / (high - low)
+
     def fraction(self, world: World) -> float:
         """How far it is across its range: 0 for shut, 1 for fully open."""
-        low, high = self.limits
-        return (world.joint(self.name) - low) / (high - low)
+        return self.fraction_at(world.joint(self.name))
 
     def pose_at(self, position: float) -> Pose:
         rest = self.world_from_rest

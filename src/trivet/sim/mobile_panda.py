@@ -71,7 +71,9 @@ class MobilePanda:
 
     @property
     def base_from_grip(self) -> Pose:
-        return self.world_from_base.inverse() @ self.world_from_grip
+        views = self._views
+        offset = views.grip_position - views.base_position
+        return Pose(offset @ views.base_rotation, views.base_rotation.T @ views.grip_rotation)
 
     @property
     def base_from_target(self) -> Pose:

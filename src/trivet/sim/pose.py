@@ -74,7 +74,8 @@ class Pose:
 
     @property
     def xyz_xyzw(self) -> Array:
-        return np.concatenate([self.position, self.quat_wxyz[[1, 2, 3, 0]]])
+        w, x, y, z = self.quat_wxyz.tolist()
+        return np.array([*self.position.tolist(), x, y, z, w])
 
     @property
     def rotation_vector(self) -> Array:

@@ -13,6 +13,7 @@ from trivet.sim.pose import Array, Pose
 class World:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
+        self._qpos = data.qpos
         self.contacts = Contacts(model, data)
         # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
         self.body_id = functools.cache(lambda name: model.body(name).id)
@@ -29,7 +30,7 @@ class World:
 
     def joint(self, name: str) -> float:
         """A hinge's angle in radians, or a slide's travel in metres."""
-        return float(self.data.qpos[self.qpos_index(name)])
+        return float(self._qpos[self.qpos_index(name)])
 
     def set_joint(self, name: str, position: float) -> None:
         """For resets and appliances' own mechanisms. No expert may call it."""

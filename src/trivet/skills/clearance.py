@@ -14,6 +14,7 @@ import numpy as np
 from trivet.sim.mobile_base import JOINTS, ROOT, YAW_AXIS_X_M
 from trivet.sim.panda import FINGERS, HAND
 from trivet.sim.pose import Array, Pose
+from trivet.sim.proximity import Proximity
 from trivet.sim.world import World
 from trivet.skills.paths import Path, Posture
 
@@ -60,6 +61,7 @@ class Clearance:
         # Placed so that its first four joints are a stance.
         model.body(ROOT).pos, model.body(ROOT).quat = (-YAW_AXIS_X_M, 0, 0), (1, 0, 0, 0)
         self._data = mujoco.MjData(model)
+        self._proximity = Proximity(model, self._data)
         self._qpos = self._data.qpos[world.qpos_index(JOINTS[0]) :][: len(JOINTS)]
 
         geoms = world.contacts.geoms
@@ -127,12 +129,9 @@ class Clearance:
         riders = functools.reduce(np.logical_or, map(geoms, context.load.riders if context.load else ()), nothing)
         model.geom_contype[:] = np.where(self._loaded, _LOAD, self._types)
         model.geom_conaffinity[:] = np.where(self._loaded | riders, 0, self._affinities)
-        for of_bodies, of_geoms in (
-            (model.body_contype, model.geom_contype),
-            (model.body_conaffinity, model.geom_conaffinity),
-        ):
-            of_bodies[:] = 0
-            np.bitwise_or.at(of_bodies, model.geom_bodyid, of_geoms)
+        self._proximity.read_contact_types()
+        self._body_margins_m = np.full(model.nbody, -1.0)
+        self._body_margins_m[model.geom_bodyid[self._robot | self._loaded]] = _WIDEST_M
 
     def _pose(self, posture: Posture, progress: float) -> None:
         assert self._context is not None
@@ -144,6 +143,7 @@ class Clearance:
             pose, first = posture.world_from_grip @ load.grip_from_body, self._world.qpos_index(load.name)
             qpos[first : first + 3], qpos[first + 3 : first + 7] = pose.position, pose.quat_wxyz
         mujoco.mj_kinematics(self._model, self._data)
+        self._proximity.keep_near(self._body_margins_m)
         mujoco.mj_collision(self._model, self._data)
 
 

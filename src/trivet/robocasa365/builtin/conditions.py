@@ -164,7 +164,7 @@ class Moved:
     mechanisms: Sequence[Mechanism]
 
     def holds(self, world: World) -> bool:
-        return any(abs(world.joint(each.name) - each.start) > 0.1 * np.ptp(each.limits) for each in self.mechanisms)
+        return any(abs(each.fraction(world) - each.fraction_at(each.start)) > 0.1 for each in self.mechanisms)
 
 
 @dataclass(frozen=True)

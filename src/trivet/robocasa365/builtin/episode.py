@@ -22,6 +22,7 @@ from trivet.robocasa365.contract import ACTION_WIDTH
 from trivet.sim.mobile_base import ROOT, add_mobile_panda
 from trivet.sim.mobile_panda import MobilePanda
 from trivet.sim.pose import Array
+from trivet.sim.proximity import Proximity
 from trivet.sim.world import World
 
 _ATTEMPTS = 50
@@ -60,7 +61,7 @@ class KitchenEpisode:
         self.model = scene.finish().compile()
         self.data = mujoco.MjData(self.model)
         self.world, self.robot = World(self.model, self.data), MobilePanda(self.model, self.data)
-        fixtures = self.kitchen.fixtures
+        self._proximity, fixtures = Proximity(self.model, self.data), self.kitchen.fixtures
         self.mechanisms = [mechanism for fixture in fixtures for mechanism in fixture.mechanisms]
         self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
         self._with_effects = [fixture for fixture in fixtures if fixture.effects]
@@ -71,6 +72,7 @@ class KitchenEpisode:
         self._settle(sleep)
 
     def advance(self, action: Array) -> None:
+        self._proximity.before_step()
         self.robot.step(action)
         for fixture in self._with_memory:
             fixture.update(self.world)

@@ -106,7 +106,10 @@ def pick_place_counter_to_stove(scene: Staging) -> Goal:
 def pick_place_drawer_to_counter(scene: Staging) -> Goal:
     drawer = scene.top_drawer()
     drawer.runner.start = 0.3
-    tool = scene.put_in_drawer(scene.shape("graspable tool", "graspable utensil", fits_m=drawer.room_m), drawer)
+    bulky = ("reamer", "strainer", "cheese_grater")
+    tool = scene.put_in_drawer(
+        scene.shape("graspable tool", "graspable utensil", but=bulky, fits_m=drawer.room_m), drawer
+    )
     counter = scene.counter_by(drawer, 0.15)
     scene.distract(scene.counter_by(drawer))
     scene.face_beside(drawer)

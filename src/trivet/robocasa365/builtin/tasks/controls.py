@@ -46,7 +46,7 @@ def turn_on_microwave(scene: Staging) -> Goal:
     microwave = scene.appliance(Microwave)
     cavity = microwave.box_at_start(microwave.cavity)
     shape = scene.shape("graspable", fits_m=(0.22, 0.2, 0.22))
-    if scene.has_tag(shape, "food", "tool"):
+    if scene.has_tag(shape, "food", "tool", "iced"):
         plate = scene.shape("plate")
         scene.put_in(shape, scene.put_at(plate, cavity.pose.advanced(-plate.base_m)))
     else:
