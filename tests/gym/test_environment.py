@@ -6,6 +6,7 @@ from gymnasium.utils.env_checker import check_env
 import trivet
 import trivet.gym
 from trivet.contract.errors import InvalidActionError, UsageError
+from trivet.runs.plan import make_plan
 
 
 @pytest.fixture
@@ -20,6 +21,22 @@ def make(toy):
 @pytest.mark.filterwarnings("error")
 def test_it_passes_gymnasiums_checker_without_a_warning(make):
     check_env(make().unwrapped)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("CloseBlenderLid", {"cameras": ["wrist"]}), ("fallow-pour", {}), ("lid", {"embodiment": "joint_positions"})],
+)
+def test_real_tasks_pass_the_checker(name, options):
+    with gymnasium.make(f"trivet/{name}-v0", **options) as env:
+        check_env(env.unwrapped, skip_render_check=name != "lid", skip_close_check=True)
+
+
+def test_every_task_is_registered_with_its_horizon():
+    for name in ("robocasa365", "fallow"):
+        plan = make_plan(name)
+        for task in plan.tasks:
+            assert gymnasium.spec(f"trivet/{task.name}-v0").max_episode_steps == plan.max_steps(task.name)
 
 
 def test_a_seed_and_an_index_give_the_same_episode_as_a_run(make, tmp_path):

@@ -32,6 +32,8 @@ def events(story):
         ("COLLISION, reached, MISSED_GRASP, GRASPED grasped, lifted, DROPPED, GRASPED", CARRY, "timeout"),
         ("reached, GRASPED grasped, lifted, placed, RELEASED released", (*CARRY, "door_closed"), "step_undone"),
         ("reached, GRASPED grasped_mug, RELEASED", ("reached", "grasped_mug", "placed_mug"), "misplaced"),
+        ("opened_drawer, reached", ("opened_drawer", *CARRY), "missed_grasp"),
+        ("opened_drawer", ("opened_drawer", "grasped"), "step_undone"),
         ("reached", ("reached", "pressed"), "step_undone"),
         ("", (), "timeout"),
     ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from trivet.reports.wording import counted, percent, points, points_range
 from trivet.runs.folder import RunFolder
 from trivet.runs.records import Decision, Status
 from trivet.stats.intervals import wilson95
@@ -28,7 +29,7 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
         episodes = sum(receipt.tasks[name].episodes for name in names)
         low, high = wilson95(successes, episodes)
         digits = len(str(receipt.episodes))
-        text = f"{successes:>{digits}}/{episodes:<{digits}} {successes / episodes:>6.1%}"
+        text = f"{successes:>{digits}}/{episodes:<{digits}} {percent(successes / episodes):>6}"
         return f"{text}  {f'[{low:.1%}, {high:.1%}]':<16}" if with_interval else text
 
     for task_set, names in task_sets.items():
@@ -41,7 +42,7 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
     yield (
         f"{manifest.policy_label}{' (privileged)' if manifest.privileged else ''} on {manifest.benchmark}, "
         f"{manifest.simulator} simulator: {receipt.successes}/{receipt.episodes} succeeded, "
-        f"{receipt.successes / receipt.episodes:.1%}"
+        f"{percent(receipt.successes / receipt.episodes)}"
         + (f" (Wilson 95% interval {low:.1%} to {high:.1%})" if with_interval else " (stopped early: not a score)")
     )
     if receipt.decision:
@@ -53,9 +54,8 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
 
 
 def _decision(decision: Decision) -> str:
-    finding = {"this": "Decided: better than", "other": "Decided: worse than", None: "Undecided (not equal) against"}
-    low, high = (100 * limit for limit in decision.interval)
+    finding = {"this": "Decided: better than", "other": "Decided: worse than", None: "Undecided against"}
     return (
-        f"{finding[decision.better]} {decision.against} after {decision.pairs} pairs: "
-        f"{100 * decision.difference:+.1f} points (95% confidence sequence {low:+.1f} to {high:+.1f})"
-    )
+        f"{finding[decision.better]} {decision.against} after {counted(decision.pairs, 'pair')}: "
+        f"{points(decision.difference)} points (95% confidence sequence {points_range(decision.interval)})"
+    ) + ". That does not show them to be equal." * (decision.better is None)

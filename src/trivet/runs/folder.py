@@ -62,7 +62,7 @@ class RunFolder:
         return _validate(Receipt, _read_json(self.receipt_path), self.receipt_path)
 
     def episode_path(self, task: str, index: int) -> Path:
-        return self.path / "episodes" / task / f"{index:04d}.json"
+        return self.path / f"episodes/{task}/{index:04d}.json"
 
     def series_path(self, task: str, index: int) -> Path:
         return self.episode_path(task, index).with_suffix(".npz")

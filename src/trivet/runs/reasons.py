@@ -46,8 +46,7 @@ def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
         event.kind for event in events if event.kind in (EventKind.GRASPED, EventKind.RELEASED, EventKind.DROPPED)
     ]
     holding = handling[-1:] == [EventKind.GRASPED]
-    # A stage is named by its verb, with its object after it where a task has several: `placed`, `placed_mug`.
-    next_verb = undone[0].replace(" ", "_").split("_")[0] if undone else None
+    next_verb = _verb(undone[0]) if undone else None
 
     for kind, reason in _MISHAPS.items():
         if kind in since:
@@ -60,7 +59,12 @@ def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
         return Reason.TIMEOUT
     if not done:
         return Reason.NEVER_REACHED
-    if next_verb == "grasped" and len(done) == 1:
+    if next_verb == "grasped" and _verb(stages[stages.index(undone[0]) - 1]) == "reached":
         return Reason.MISSED_GRASP
     # With every stage done at some time, what was achieved did not last until the rule was met.
     return Reason.STEP_UNDONE if undone or not handling else Reason.MISPLACED
+
+
+def _verb(stage: str) -> str:
+    """A stage is named by its verb, with its object after it where a task has several: `placed`, `placed_mug`."""
+    return stage.replace(" ", "_").split("_")[0]
