@@ -1,7 +1,7 @@
 """Whether the camera example really looks: `python -m benchmarks._fallow_looking`.
 
-It and a blind replay each play the 50 held-out lid episodes from seed 1000: as they are, and with the lid moved 5 cm,
-in another direction each time. The camera example then plays the moved ones with blank images.
+It plays the 50 held-out lid episodes from seed 1000 with the lid moved 5 cm, in another direction each time: first with
+its images, and then with blank ones. A blind replay plays the same episodes.
 """
 
 from __future__ import annotations
@@ -40,9 +40,9 @@ def blind_replay() -> BlindReplay:
     return BlindReplay(np.array(actions))
 
 
-def succeeds(policy: Any, episode: EpisodeId, moved_m: float = 0.0, blank: bool = False) -> bool:
+def finds_moved_lid(policy: Any, episode: EpisodeId, blank: bool = False) -> bool:
     model, heading = copy.copy(built_in_model(LidTask)), math.tau * episode.index / EPISODES
-    model.joint(LID.name).qpos0[:2] += moved_m * np.array([math.cos(heading), math.sin(heading)])
+    model.joint(LID.name).qpos0[:2] += MOVED_M * np.array([math.cos(heading), math.sin(heading)])
     environment = FallowEnvironment(model, LidTask, SimulatorOptions(renderer="raster"))
     environment.reset(episode)
     policy.reset()
@@ -61,13 +61,10 @@ def succeeds(policy: Any, episode: EpisodeId, moved_m: float = 0.0, blank: bool 
 
 if __name__ == "__main__":
     episodes = [EpisodeId(task="lid", split="heldout", seed=SEED, index=index) for index in range(EPISODES)]
-    camera, replay = LidFromCamera(), blind_replay()
-    for name, *conditions in (
-        ("camera example", camera, 0.0, False),
-        ("camera example, lid moved", camera, MOVED_M, False),
-        ("camera example, lid moved, blank images", camera, MOVED_M, True),
-        ("blind replay", replay, 0.0, False),
-        ("blind replay, lid moved", replay, MOVED_M, False),
+    for name, policy, blank in (
+        ("camera example", LidFromCamera(), False),
+        ("camera example with blank images", LidFromCamera(), True),
+        ("blind replay", blind_replay(), False),
     ):
-        successes = sum(succeeds(conditions[0], episode, *conditions[1:]) for episode in episodes)
+        successes = sum(finds_moved_lid(policy, episode, blank) for episode in episodes)
         print(f"{name}: {successes}/{EPISODES}", flush=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks._fallow_looking import blind_replay, succeeds
+from benchmarks._fallow_looking import blind_replay, finds_moved_lid
 from examples.fallow_lid_camera import LidFromCamera
 from examples.fallow_planner import Planner
 from tests.fallow.support import episode, started
@@ -34,12 +34,12 @@ def test_a_blind_replay_solves_the_episode_that_it_was_recorded_in(tmp_path):
 
 @pytest.mark.parametrize("index", [0, 12, 25, 37])
 def test_the_camera_example_finds_a_lid_that_was_moved_5_cm(index):
-    assert succeeds(LidFromCamera(), episode("lid", index=index), moved_m=0.05)
+    assert finds_moved_lid(LidFromCamera(), episode("lid", index=index))
 
 
 def test_a_moved_lid_is_missed_with_blank_images_and_by_a_blind_replay():
-    assert not succeeds(LidFromCamera(), episode("lid"), moved_m=0.05, blank=True)
-    assert not succeeds(blind_replay(), episode("lid"), moved_m=0.05)
+    assert not finds_moved_lid(LidFromCamera(), episode("lid"), blank=True)
+    assert not finds_moved_lid(blind_replay(), episode("lid"))
 
 
 def test_the_planner_thinks_only_between_skills_and_retries_an_empty_grasp():
