@@ -41,7 +41,7 @@ def inspect_scene(task: str, model: mujoco.MjModel) -> Iterator[Check]:
     in_robot = model.body_rootid == model.body(ROOT).id
     yield near(scene, "physics_rate", 1 / model.opt.timestep, "Hz", 240, 1e-6)
     yield Check(scene, "gravity_error", math.dist(model.opt.gravity, (0, 0, -9.81)), "m/s^2", most=1e-6)
-    yield Check(scene, "weightless_bodies", np.count_nonzero(model.body_gravcomp), most=0)
+    yield Check(scene, "weightless_bodies", int(np.count_nonzero(model.body_gravcomp)), most=0)
     yield Check(scene, "least_friction", model.geom_friction[collides, 0].min(), least=0.1)
     yield Check(scene, "most_friction", model.geom_friction[collides, 0].max(), most=1.5)
     yield Check(scene, "drawn_colliders", (model.geom_group[collides] != COLLIDER["group"]).sum(), most=0)

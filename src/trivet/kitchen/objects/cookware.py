@@ -26,7 +26,7 @@ def _grip_material(design: Design) -> Material:
 
 @category(0.8, "cookware receptacle washable", "frying pan")
 def pan(design: Design) -> None:
-    """The first is of carbon steel, and the rest of aluminium."""
+    """The first is of carbon steel, and the rest are lighter."""
     design.relative_mass = 0.65 if design.instance else 1.0
     radius, height = design.vary(0.105, 0.06), design.vary(0.044)
     outside = design.pick(metal((0.3, 0.3, 0.32)), ceramic(palette.RED), STEEL, COPPER, ceramic(palette.BLUE))

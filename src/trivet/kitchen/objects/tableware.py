@@ -25,7 +25,7 @@ _CROCKERY = "receptacle washable dishwashable microwavable"
 def bowl(design: Design) -> None:
     """All have the same proportions, so that a smaller one nests in a larger."""
     radius, glaze = design.vary(0.08, 0.03), ceramic(design.pick(*GLAZES))
-    inside = [(0.52 * radius, 0.006), (0.86 * radius, 0.024), (radius, 0.062)]
+    inside = [(0.56 * radius, 0.006), (0.86 * radius, 0.024), (radius, 0.062)]
     round_vessel(design, inside, glaze, design.pick(ceramic(WHITE), glaze, ceramic(palette.CREAM)), wall=0.009)
     grip_rim(design, inside, 0.009)
 
