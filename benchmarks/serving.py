@@ -15,6 +15,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from benchmarks.timing import Row, median_seconds
 from trivet import ActionScale, CameraOrientation, ChannelOrder, GripperFormat, Observation, RotationFormat, StateVector
@@ -26,44 +27,37 @@ from trivet.robocasa365.contract import CONTRACT
 
 ROUNDS = 20
 QUERIES_A_ROUND = 20
+MOST_ADDED_MS = 1.5
+RESIZED = "images resized to 224 x 224"
 
 _OWN = CONTRACT.signature
 _ARM, *_BODY = _OWN.action_space.groups
 SIGNATURES = {
-    "the benchmark's own conventions": (_OWN, 1.5),
-    "flipped images, packed state and converted actions": (
-        _OWN.replace(
-            cameras=tuple(camera.replace(orientation=CameraOrientation.FLIPPED_VERTICAL) for camera in _OWN.cameras),
-            proprioception=_OWN.proprioception.replace(
-                ee_pose=_OWN.proprioception.ee_pose.replace(rotation=RotationFormat.ROTATION_6D)
-            ),
-            state_vectors=(StateVector(parts=("base_pose", "ee_pose")),),
-            action_space=_OWN.action_space.replace(
-                groups=(
-                    *_BODY,
-                    _ARM.replace(
-                        rotation=RotationFormat.EULER_XYZ,
-                        gripper=GripperFormat.UNSIGNED,
-                        scale=ActionScale(position=1.0, rotation=1.0),
-                    ),
-                )
-            ),
+    "the benchmark's own conventions": _OWN,
+    "flipped images, packed state and converted actions": _OWN.replace(
+        cameras=tuple(camera.replace(orientation=CameraOrientation.FLIPPED_VERTICAL) for camera in _OWN.cameras),
+        proprioception=_OWN.proprioception.replace(
+            ee_pose=_OWN.proprioception.ee_pose.replace(rotation=RotationFormat.ROTATION_6D)
         ),
-        1.5,
-    ),
-    "images turned 180 degrees and made BGR": (
-        _OWN.replace(
-            cameras=tuple(
-                camera.replace(orientation=CameraOrientation.ROTATED_180, channel_order=ChannelOrder.BGR)
-                for camera in _OWN.cameras
+        state_vectors=(StateVector(parts=("base_pose", "ee_pose")),),
+        action_space=_OWN.action_space.replace(
+            groups=(
+                *_BODY,
+                _ARM.replace(
+                    rotation=RotationFormat.EULER_XYZ,
+                    gripper=GripperFormat.UNSIGNED,
+                    scale=ActionScale(position=1.0, rotation=1.0),
+                ),
             )
         ),
-        1.5,
     ),
-    "images resized to 224 x 224": (
-        PRESETS["openpi-robocasa365"].signature.replace(chunk_size=1, execution_steps=1),
-        1.5,
+    "images turned 180 degrees and made BGR": _OWN.replace(
+        cameras=tuple(
+            camera.replace(orientation=CameraOrientation.ROTATED_180, channel_order=ChannelOrder.BGR)
+            for camera in _OWN.cameras
+        )
     ),
+    RESIZED: PRESETS["openpi-robocasa365"].signature.replace(chunk_size=1, execution_steps=1),
 }
 
 TRIVET_SERVER = "import numpy, trivet; trivet.serve(lambda observation: numpy.zeros(12), port=0)"
@@ -91,17 +85,23 @@ def measure() -> Iterable[Row]:
     )
     with ExitStack() as stack:
         address = _start(TRIVET_SERVER, stack)
-        queries = [_trivet_query(address, signature, observation, stack) for signature, _ in SIGNATURES.values()]
+        queries = [_trivet_query(address, signature, observation, stack) for signature in SIGNATURES.values()]
         queries.append(_vla_eval_query(_start(VLA_EVAL_SERVER, stack), observation, stack))
-        *ours, peer = _milliseconds(queries)
-    for (name, (_, limit)), added in zip(SIGNATURES.items(), ours, strict=True):
-        yield Row(f"Served query, {name}", added, "ms added", at_most=limit)
+        queries.append(lambda: [_pillow_resize(image) for image in observation.sensors.values()])
+        *ours, peer, pillow = _milliseconds(queries)
+    for name, added in zip(SIGNATURES, ours, strict=True):
+        detail = f"{pillow:.3g} ms of it is Pillow's resize, which openpi's own client runs too" * (name == RESIZED)
+        yield Row(f"Served query, {name}", added, "ms added", at_most=MOST_ADDED_MS, detail=detail)
     yield Row(
         "Served query, the benchmark's own conventions",
         ours[0] / peer,
         "x the time of vla-eval's client and server",
         detail="vla-eval with raw images, which is its fastest setting",
     )
+
+
+def _pillow_resize(image: np.ndarray) -> np.ndarray:
+    return np.asarray(Image.fromarray(image).resize((224, 224), Image.Resampling.BILINEAR))
 
 
 def _start(program: str, stack: ExitStack) -> str:

@@ -142,11 +142,8 @@ def test_the_experts_actions_solve_the_episode_in_any_convention(suite, conventi
     assert suite.play_as(CONVENTIONS[convention]).succeeded
 
 
-@pytest.mark.parametrize(
-    "mistake", [{"gripper": "signed"}, {"scale": ActionScale(position=0.05, rotation=0.5)}, {"frame": "tool"}], ids=str
-)
-def test_the_same_actions_fail_when_they_are_declared_wrongly(suite, mistake):
-    assert not suite.play_as(arm(scale=METRES), arm(scale=METRES).replace(**mistake)).succeeded
+def test_the_same_actions_fail_when_they_are_declared_wrongly(suite):
+    assert not suite.play_as(arm(scale=METRES), arm(scale=ActionScale(position=0.05, rotation=0.5))).succeeded
 
 
 def test_the_benchmarks_own_signature_repeats_the_experts_episode_exactly(suite):

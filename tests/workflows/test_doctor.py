@@ -41,7 +41,7 @@ def tabletop(monkeypatch):
     ],
 )
 def test_each_planted_fault_is_named_and_its_edit_cures_it(faults, name, edit):
-    diagnosis = diagnose("tabletop", policy=Mover(faults))
+    diagnosis = diagnose("tabletop", policy=Mover(faults), count=8)
     assert diagnosis.baseline.successes == 0
     assert f"Verdict: {name}." in diagnosis.text()
     assert any(line.startswith("+") and edit in line for line in diagnosis.text().splitlines())

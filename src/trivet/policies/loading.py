@@ -81,8 +81,9 @@ def _instance_maker(
             "Name a class, or a function that returns the policy."
         )
     if why := why_not_callable(factory, **arguments):
+        parameters = inspect.signature(factory).replace(return_annotation=inspect.Signature.empty)
         raise UsageError(
-            f"Cannot call the factory {name}{inspect.signature(factory)}: {why}. "
+            f"Cannot call the factory {name}{parameters}: {why}. "
             "A factory takes each --policy-arg NAME=VALUE as a keyword, and returns the policy."
         )
     sources = hash_modules(module, _home(factory), chosen.module)
