@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _CLASSES = {
     "raster": ("trivet.render.raster.renderer", "RasterRenderer"),
     "gl": ("trivet.render.gl", "GlRenderer"),
-    "pathtrace": ("trivet.render.pathtrace", "PathTracer"),
+    "pathtrace": ("trivet.render.pathtrace.renderer", "PathTracer"),
 }
 RENDERERS = tuple(_CLASSES)
 

@@ -1,0 +1,1 @@
+"""Path tracing with Mitsuba, for the `pathtrace` extra."""
