@@ -20,14 +20,15 @@ _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("at
 # The files have no colours, but each painted piece is a connected surface of its own. For each file, the pieces that
 # are kept, by rank in size: their finish, and how many triangles they are left with.
 _PIECES: dict[str, dict[int, tuple[str, int]]] = {
-    "link0": {0: ("white", 600), 1: ("dark", 120), 2: ("dark", 100), 3: ("dark", 100), 4: ("dark", 80)},
+    "link0": {0: ("white", 1000), **dict.fromkeys((1, 2, 3, 4), ("dark", 60)), **dict.fromkeys((8, 9), ("white", 40))},
     "link1": {0: ("white", 800)},
     "link2": {0: ("white", 800)},
     "link3": {0: ("white", 800), 1: ("dark", 160), 2: ("white", 80), 3: ("white", 80)},
     "link4": {0: ("white", 800), 1: ("dark", 160), 2: ("white", 80), 3: ("white", 80)},
     "link5": {0: ("white", 900), 1: ("dark", 240)},
-    "link6": {0: ("white", 900), 1: ("dark", 200), 2: ("dark", 140), 3: ("white", 80)},
-    "link7": {0: ("white", 400), 1: ("dark", 240), 2: ("dark", 100), 3: ("white", 100)},
+    "link6": {0: ("white", 900), 1: ("dark", 200), 2: ("dark", 140), 3: ("white", 80)}
+    | dict.fromkeys(range(4, 10), ("dark", 24)),
+    "link7": {0: ("white", 400), 1: ("dark", 240), 2: ("dark", 60), 3: ("white", 60), 4: ("dark", 60), 6: ("dark", 30)},
     "hand": {0: ("white", 500), 1: ("dark", 300), 2: ("white", 120), 3: ("white", 100)},
     "finger": {0: ("grey", 262), 1: ("grey", 254), 2: ("dark", 56), 3: ("dark", 52)},
 }
