@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from trivet.kitchen import shadows
 from trivet.kitchen.fixtures import clutter
 from trivet.kitchen.fixtures.cabinets import OpenShelves
 from trivet.kitchen.fixtures.counters import Counter, DiningCounter
@@ -72,6 +73,7 @@ class Furnishing:
 
     def add_appliance(self, kind: type[Kind], spot: Box) -> Kind:
         self.taken.append(spot)
+        shadows.add_halo(self.kitchen.scene, spot.pose, (spot.size[0] - 0.08, spot.size[1] - 0.08), 0.1, 0.9)
         site = self.kitchen.site(kind.label.replace(" ", "_"), spot.pose)
         return self.kitchen.add(kind(site, self.kitchen.style))
 
@@ -114,6 +116,7 @@ class Furnishing:
         with contextlib.suppress(NoRoomError):
             spot = find_spot(self.rng, clutter.FOOTPRINT_M, surfaces, self.taken, setback_m=(setback_m, math.inf))
             self.taken.append(spot)
+            shadows.add_halo(self.kitchen.scene, spot.pose, (0.04, 0.02), 0.09, 0.8)
             site = self.kitchen.site(draw.__name__, spot.pose)
             draw(
                 site.scene.world.add_part(site.name, spot.pose.position, spot.pose.yaw_rad),

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from trivet.kitchen import room, shapes
+from trivet.kitchen import decor, room, shapes
 from trivet.kitchen.fixtures import cabinets, clutter, fronts
 from trivet.kitchen.fixtures.cabinets import (
     DRAWER_HEIGHT_M,
@@ -30,14 +30,13 @@ from trivet.kitchen.fixtures.fixture import Fixture, Site
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
-from trivet.kitchen.layout import Layout, Run, Slot, Wall
+from trivet.kitchen.layout import WALLS, Layout, Run, Slot, Wall
 from trivet.kitchen.parts import Part, Scene
 from trivet.kitchen.regions import Box
 from trivet.kitchen.style import Style
 from trivet.sim.pose import Pose
 
 Kind = TypeVar("Kind", bound=Fixture)
-_WALLS: tuple[Wall, ...] = ("north", "west", "south", "east")
 
 
 class Kitchen:
@@ -54,6 +53,7 @@ class Kitchen:
             self._add_run(run)
         self._add_dining()
         self._decorate_bare_walls()
+        decor.decorate(scene, layout, style, self.fixtures)
 
     def all(self, kind: type[Kind]) -> list[Kind]:
         return [fixture for fixture in self.fixtures if isinstance(fixture, kind)]
@@ -149,6 +149,7 @@ class Kitchen:
             )
         elif slot.above == "window":
             room.add_window(trim, width - 0.14, 1.14, 2.12, x)
+            clutter.add_blind(trim, style, width - 0.1, 2.17, x)
         elif slot.above == "blank":
             z, size = (
                 WALL_UNIT_UNDERSIDE_M + WALL_UNIT_HEIGHT_M / 2,
@@ -193,7 +194,7 @@ class Kitchen:
 
     def _decorate_bare_walls(self) -> None:
         rng = np.random.default_rng([self.layout.number, self.style.number])
-        bare = [wall for wall in _WALLS if wall not in {run.wall for run in self.layout.runs}]
+        bare = [wall for wall in WALLS if wall not in {run.wall for run in self.layout.runs}]
         for index, wall in enumerate(bare):
             pose = self.layout.wall_pose(wall)
             part = self.scene.world.add_part(f"{wall}_wall", pose.position, pose.yaw_rad)
@@ -201,5 +202,7 @@ class Kitchen:
             if index == 0:
                 clutter.add_room_door(part, self.style, middle - 0.2)
                 clutter.add_picture(part, rng, middle + 0.85)
+                clutter.add_clock(part, middle - 1.1, 2.0)
             else:
                 room.add_window(part, 1.4, 0.95, 2.15, middle)
+                clutter.add_blind(part, self.style, 1.46, 2.2, middle)

@@ -24,6 +24,7 @@ FILLER_M = 0.1
 Unit = Literal["cabinet", "drawers", "sink", "dishwasher", "stove", "fridge", "corner", "filler"]
 Above = Literal["cabinet", "shelves", "window", "hood", "blank", "nothing"]
 Wall = Literal["north", "west", "south", "east"]
+WALLS: tuple[Wall, ...] = ("north", "west", "south", "east")
 _FRIDGES: tuple[FridgeKind, ...] = ("side_by_side", "french_door", "bottom_freezer")
 _WALL_YAW_RAD: dict[Wall, float] = {"north": 0.0, "west": math.pi / 2, "south": math.pi, "east": -math.pi / 2}
 

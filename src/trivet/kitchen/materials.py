@@ -9,7 +9,7 @@ from trivet.kitchen import textures
 
 Rgb = tuple[float, float, float]
 WHITE: Rgb = (1.0, 1.0, 1.0)
-STEEL: Rgb = (0.76, 0.77, 0.79)
+STEEL: Rgb = (0.77, 0.775, 0.78)
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,15 @@ def tiles(rgb: Rgb, grout_rgb: Rgb, width_m: float, *, brick: bool = False, seed
     return Material(WHITE, specular=0.2, shininess=0.7, texture=Texture(textures.tiles, arguments, 4 * width_m))
 
 
+def woven(rgb: Rgb) -> Material:
+    return Material(rgb, specular=0.0, texture=Texture(textures.weave, (0,), 0.6))
+
+
 def daylight() -> Material:
     return Material(WHITE, specular=0.0, emission=1.0, texture=Texture(textures.garden, (0,), 1.0))
 
 
+SHADOW = Material((0.04, 0.03, 0.02), specular=0.0, alpha=0.36, texture=Texture(textures.fade, (), 1.0))
 BLACK_PLASTIC = plastic((0.1, 0.1, 0.11))
 DARK_GLASS = Material((0.07, 0.08, 0.1), specular=0.8, shininess=0.85)
 CHROME = Material((0.78, 0.79, 0.81), specular=0.9, shininess=0.6)

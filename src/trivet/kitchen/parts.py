@@ -160,7 +160,7 @@ class Scene:
                 type=mujoco.mjtTexture.mjTEXTURE_2D,
                 height=pixels.shape[0],
                 width=pixels.shape[1],
-                nchannel=3,
+                nchannel=pixels.shape[2],
             )
             added.data = pixels.tobytes()
             self._textures[texture] = added.name

@@ -22,7 +22,7 @@ def add_room(scene: Scene, style: Style, width_m: float, depth_m: float) -> None
     floor, walls = scene.world.add_part(FLOOR), scene.world.add_part(WALLS)
     floor.show(shapes.quad(corners), style.floor)
     floor.collide_box((width_m + 1, depth_m + 1, 0.5), (width_m / 2, depth_m / 2, -0.25))
-    walls.show(shapes.quad(corners[::-1] + up), materials.Material((0.95, 0.95, 0.94), specular=0.0, emission=0.3))
+    walls.show(shapes.quad(corners[::-1] + up), materials.Material((0.95, 0.95, 0.94), specular=0.0, emission=0.46))
     for start, stop in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         along = np.abs(stop - start)
         outward = np.cross(stop - start, up) / (along.sum() * HEIGHT_M)
@@ -35,18 +35,18 @@ def add_room(scene: Scene, style: Style, width_m: float, depth_m: float) -> None
 
 def add_lights(scene: Scene, style: Style) -> None:
     """Two directional lights, so that faces of any heading differ in shade, and a faint one at the camera."""
-    tint = style.brightness * (1 + 0.04 * style.warmth * np.array([1, 0, -1.4]))
+    tint = style.brightness * (1 + 0.022 * (style.warmth + 0.5) * np.array([1, 0, -1.5]))
     visual = scene.spec.visual
-    visual.headlight.ambient, visual.headlight.diffuse = 0.47 * tint, 0.2 * tint
+    visual.headlight.ambient, visual.headlight.diffuse = 0.49 * tint, 0.2 * tint
     visual.headlight.specular = (0.1, 0.1, 0.1)
-    for name, direction, strength in (("key", (-0.35, 0.55, -0.75), 0.38), ("fill", (0.7, -0.55, -0.3), 0.27)):
+    for name, direction, strength in (("key", (-0.52, 0.66, -0.54), 0.45), ("fill", (0.74, -0.65, -0.17), 0.34)):
         scene.spec.worldbody.add_light(
             name=name,
             type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
             pos=(0, 0, HEIGHT_M),
             dir=direction,
             diffuse=strength * tint,
-            specular=(0.8 * strength,) * 3,
+            specular=(0.7 * strength,) * 3,
             castshadow=False,
         )
     # MuJoCo gives clipping planes as multiples of the extent, which would otherwise depend on the room.

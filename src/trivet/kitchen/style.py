@@ -15,15 +15,15 @@ from trivet.kitchen.materials import Material, Rgb
 
 Choice = TypeVar("Choice")
 
-_LIGHT_PAINTS: Sequence[Rgb] = ((0.93, 0.93, 0.91), (0.92, 0.89, 0.81), (0.8, 0.81, 0.8), (0.8, 0.76, 0.69))
+_LIGHT_PAINTS: Sequence[Rgb] = ((0.93, 0.93, 0.91), (0.92, 0.89, 0.81), (0.86, 0.87, 0.86), (0.87, 0.83, 0.76))
 _COLOURED_PAINTS: Sequence[Rgb] = (
     (0.55, 0.64, 0.55),
-    (0.2, 0.28, 0.41),
-    (0.22, 0.35, 0.3),
-    (0.27, 0.28, 0.3),
+    (0.22, 0.32, 0.47),
+    (0.25, 0.41, 0.35),
+    (0.3, 0.31, 0.34),
     (0.54, 0.64, 0.72),
     (0.68, 0.42, 0.33),
-    (0.5, 0.5, 0.48),
+    (0.58, 0.57, 0.53),
 )
 _WOODS: Sequence[Rgb] = ((0.86, 0.7, 0.5), (0.76, 0.57, 0.37), (0.52, 0.36, 0.24), (0.66, 0.42, 0.27), (0.9, 0.8, 0.64))
 _TILES: Sequence[Rgb] = (
@@ -35,7 +35,13 @@ _TILES: Sequence[Rgb] = (
     (0.8, 0.58, 0.46),
     (0.33, 0.48, 0.41),
 )
-_WALLS: Sequence[Rgb] = ((0.92, 0.9, 0.86), (0.86, 0.88, 0.87), (0.9, 0.85, 0.76), (0.79, 0.84, 0.8), (0.8, 0.84, 0.88))
+_WALLS: Sequence[Rgb] = (
+    (0.96, 0.94, 0.9),
+    (0.92, 0.93, 0.92),
+    (0.95, 0.89, 0.78),
+    (0.82, 0.88, 0.82),
+    (0.83, 0.88, 0.93),
+)
 _ACCENTS: Sequence[Rgb] = (
     (0.72, 0.12, 0.11),
     (0.5, 0.72, 0.7),
@@ -119,5 +125,5 @@ def numbered_style(number: int) -> Style:
         ),
         accent=materials.plastic(choose(rng, _ACCENTS)),
         warmth=float(rng.uniform(-1, 1)),
-        brightness=float(rng.uniform(0.92, 1.08)),
+        brightness=float(rng.uniform(0.96, 1.04)),
     )

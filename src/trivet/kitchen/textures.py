@@ -30,8 +30,8 @@ def _pixels(shade: Field, tint: tuple[float, float, float] = (1, 1, 1)) -> Pixel
 
 
 def _grain(rng: np.random.Generator) -> Field:
-    rings = np.abs(np.sin(np.pi * (9 * _V + 0.55 * noise(rng, 1, 3, 3.5))))
-    return 0.9 - 0.11 * rings**6 + 0.028 * noise(rng, 2, 90) + 0.025 * noise(rng, 1, 6)
+    rings = np.abs(np.sin(np.pi * (14 * _V + 0.5 * noise(rng, 0.6, 3, 3.5))))
+    return 0.92 - 0.065 * rings**6 + 0.022 * noise(rng, 1.5, 90) + 0.025 * noise(rng, 0.5, 6)
 
 
 def _courses(rows: int, columns: int, stagger: Field) -> tuple[NDArray[np.int64], Field]:
@@ -84,7 +84,7 @@ def concrete(seed: int) -> Pixels:
 def brushed(seed: int) -> Pixels:
     """Fine scratches along u, under broad bands that stand in for reflections."""
     rng = np.random.default_rng(seed)
-    return _pixels(0.89 + 0.014 * noise(rng, 1.5, 200) + 0.045 * noise(rng, 1.5, 0.1, 4))
+    return _pixels(0.9 + 0.01 * noise(rng, 1.5, 200) + 0.055 * noise(rng, 1, 0.1, 4))
 
 
 @functools.lru_cache(maxsize=32)
@@ -99,6 +99,22 @@ def tiles(
     cover = np.clip(to_joint - 0.5, 0, 1)[..., None]
     colour = cover * glaze[..., None] * rgb + (1 - cover) * np.array(grout_rgb)
     return (255 * np.clip(colour, 0, 1)).round().astype(np.uint8)
+
+
+@functools.lru_cache(maxsize=4)
+def weave(seed: int) -> Pixels:
+    """Coarse cloth, with pale stripes along u."""
+    rng = np.random.default_rng(seed)
+    stripes = (np.cos(2 * np.pi * 5 * _V) > 0.8) + (np.cos(2 * np.pi * 15 * _V) > 0.9)
+    return _pixels(0.82 + 0.15 * stripes + 0.02 * noise(rng, 6, 120) + 0.02 * noise(rng, 120, 6))
+
+
+@functools.cache
+def fade() -> Pixels:
+    """White, with an alpha of `(2 v) ** 2` up to the middle. It falls again from there, so as to tile."""
+    pixels = np.full((64, 64, 4), 255, np.uint8)
+    pixels[..., 3] = 255 * (1 - np.abs(np.linspace(-1, 1, 64)))[:, None] ** 2
+    return pixels
 
 
 @functools.lru_cache(maxsize=4)
