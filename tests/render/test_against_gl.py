@@ -5,12 +5,17 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.needs import OSMESA
-from tests.render.comparing import assert_alike, assert_same, everything, plain_gl, psnr_db
+from tests.render.comparing import assert_alike, assert_same, everything, plain_gl, psnr_db, share_within_a_millimetre
 from tests.render.scenes import WORLDS, scene
+from trivet.contract.environment import EpisodeId
 from trivet.render.renderer import create_renderer
+from trivet.robocasa365.builtin.episode import sample_episode
+from trivet.robocasa365.builtin.tasks import TASKS
+from trivet.robocasa365.contract import ACTION_WIDTH
 
 pytestmark = OSMESA
 
@@ -23,6 +28,24 @@ def test_raster_draws_what_gl_does(name):
     assert theirs.rgb.std() > 10
     # Well above the 28 dB that is promised, so that a fault in one small geom shows.
     assert_alike(everything(create_renderer("raster", model), data), theirs, least_psnr_db=35)
+
+
+def test_raster_draws_a_kitchen_as_gl_does_from_a_moving_robot():
+    episode = sample_episode(
+        TASKS["CloseBlenderLid"], EpisodeId(task="CloseBlenderLid", split="pretrain", seed=0, index=0)
+    )
+    raster = create_renderer("raster", episode.model)
+    with plain_gl(episode.model) as gl:
+        for action in np.random.default_rng(0).uniform(-1, 1, (2, ACTION_WIDTH)):
+            for _ in range(8):
+                episode.advance(action)
+            for camera in ("agentview_left", "agentview_right", "wrist", "overview"):
+                ours, theirs = (everything(renderer, episode.data, camera, 256, 256) for renderer in (raster, gl))
+                assert psnr_db(ours, theirs) >= 35
+                assert share_within_a_millimetre(ours, theirs) >= 0.99
+                # By body, since either geom may win where two of the chassis's lie in one plane.
+                bodies = episode.model.geom_bodyid
+                assert (bodies[ours.segmentation] == bodies[theirs.segmentation]).mean() >= 0.99
 
 
 def test_the_comparison_notices_a_wrong_texture_or_position():

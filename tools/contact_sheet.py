@@ -1,0 +1,67 @@
+"""Draws 24 different `pretrain` kitchens with the raster renderer: `python tools/contact_sheet.py [FILE]`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from PIL import Image
+
+from trivet.kitchen.furnishing import Furnishing
+from trivet.kitchen.kitchen import Kitchen
+from trivet.kitchen.layout import NUMBERS, Layout, numbered_layout
+from trivet.kitchen.parts import Scene
+from trivet.kitchen.style import numbered_style
+from trivet.render.renderer import create_renderer
+from trivet.sim.pose import Pose
+
+SHEET = Path(__file__).parents[1] / "docs" / "images" / "kitchens.jpg"
+ROWS, COLUMNS = 6, 4
+HEIGHT, WIDTH, GAP = 330, 500, 6
+OVERSAMPLING = 3
+
+
+def viewpoint(layout: Layout) -> Pose:
+    """From standing height inside the room, toward as many runs as can be seen at once."""
+    width, depth, walls = layout.width_m, layout.depth_m, {run.wall for run in layout.runs}
+    if "south" in walls:
+        eye, target = (layout.dining.x_m - 0.9, 0.36 * depth), (1.2, 0.78 * depth)
+    else:
+        # The view crosses the room to a corner with units in it.
+        east = "east" in walls and (layout.number % 2 or "west" not in walls)
+        eye_x, target_x = min(0.72 * width, 4.4), min(0.3 * width, 1.7)
+        eye = (width - eye_x if east else eye_x, max(depth - (4.3 if layout.dining.is_island else 3.4), 0.1))
+        target = (width - target_x if east else target_x, depth)
+    position = np.array([*eye, 1.6])
+    return Pose.from_axes(position, (0, 0, 1), position - (*target, 1.15))
+
+
+def draw_kitchen(number: int) -> Image.Image:
+    kitchen = Kitchen(numbered_layout(number), numbered_style(number), Scene())
+    Furnishing(kitchen, np.random.default_rng(number)).fill()
+    view = viewpoint(kitchen.layout)
+    kitchen.scene.spec.worldbody.add_camera(name="visitor", pos=view.position, quat=view.quat_wxyz, fovy=49)
+    model = kitchen.scene.finish().compile()
+    for fixture in kitchen.fixtures:
+        for name in fixture.effects:
+            model.geom(name).rgba[3] = 0
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_camlight(model, data)
+    rgb = create_renderer("raster", model).render(data, "visitor", OVERSAMPLING * HEIGHT, OVERSAMPLING * WIDTH).rgb
+    return Image.fromarray(rgb).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+
+
+def main(path: Path) -> None:
+    sheet = Image.new("RGB", (COLUMNS * (WIDTH + GAP) - GAP, ROWS * (HEIGHT + GAP) - GAP), "white")
+    for index, number in enumerate(NUMBERS["pretrain"][: ROWS * COLUMNS]):
+        row, column = divmod(index, COLUMNS)
+        sheet.paste(draw_kitchen(number), (column * (WIDTH + GAP), row * (HEIGHT + GAP)))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sheet.save(path, quality=80, optimize=True, progressive=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else SHEET)
