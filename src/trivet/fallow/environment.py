@@ -68,10 +68,11 @@ class FallowEnvironment:
         self._initial_state, self._start_hash = self.state(), self._hash()
 
     def observe(self, cameras: Collection[str]) -> Observation:
-        arm, sensors, calibrations = self.rig.arm, {}, {}
+        arm, calibrations = self.rig.arm, {}
+        sensors: dict[str, NDArray[Any]] = {}
         for name, stream in self.cameras.items():
             if (name in cameras or f"{name}_depth" in cameras) and (frame := stream.latest()):
-                images = {name: frame.rgb, f"{name}_depth": frame.depth_m}
+                images: dict[str, NDArray[Any]] = {name: frame.rgb, f"{name}_depth": frame.depth_m}
                 sensors |= {key: image.copy() for key, image in images.items() if key in cameras}
                 calibrations[name] = frame.calibration()
         state = {
@@ -175,7 +176,7 @@ class FallowEnvironment:
                 self.recording.images |= frame.files(name)
 
     def _final_samples(self) -> dict[str, NDArray[Any]]:
-        samples = {}
+        samples: dict[str, NDArray[Any]] = {}
         for name, stream in self.cameras.items():
             if self._runs_cameras and (frame := stream.latest()):
                 parts = {"rgb": frame.rgb, "depth": frame.depth_m, **frame.calibration()}

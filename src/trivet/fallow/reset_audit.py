@@ -70,7 +70,7 @@ def _fingerprints(environment: FallowEnvironment, episode: EpisodeId) -> dict[st
         label: hash_state(*(getattr(model, name) for name in names)) for label, names in _MODEL_ARRAYS.items()
     }
     found |= {
-        "the rest of the model": hashlib.sha256(whole_model).hexdigest(),
+        "the rest of the model": hashlib.sha256(whole_model.data).hexdigest(),
         "joints, poses and velocities": hash_state(data.qpos, data.qvel),
         "drive targets and applied forces": hash_state(
             *environment.rig.arm.targets, data.ctrl, data.qfrc_applied, data.xfrc_applied

@@ -55,7 +55,8 @@ class Session:
         options = SimulatorOptions(renderer=renderer, sensors=sensors, audit_reset=audit_reset)
         self._environment = FallowEnvironment(model, rules, options)
         self._cameras = [camera.name for camera in CONTRACT.cameras] if sensors else []
-        self._horizon, self._started = HORIZON_STEPS[rules.name], False
+        self._horizon = HORIZON_STEPS[rules.name]
+        self._episode: EpisodeId | None = None
         self.result: dict[str, Any] | None = None
         """Once the episode has ended, its record: JSON data with the keys of a run's episode file."""
 
@@ -65,10 +66,10 @@ class Session:
             raise unknown_name("split", str(split), SPLITS)
         if not isinstance(seed, Integral) or seed < 0:
             raise UsageError(f"A seed is a whole number from 0 up, not {seed!r}.")
-        self.result, self._started = None, False
-        self._episode = EpisodeId(task=self._environment.task.name, split=split, seed=int(seed), index=0)
-        self._environment.reset(self._episode)
-        self._started = True
+        self.result = self._episode = None
+        episode = EpisodeId(task=self._environment.task.name, split=split, seed=int(seed), index=0)
+        self._environment.reset(episode)
+        self._episode = episode
         return self._environment.observe(self._cameras)
 
     def step(self, action: Mapping[str, Any] | Action) -> tuple[Observation, bool]:
@@ -114,15 +115,16 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _require_episode(self) -> None:
-        if not self._started:
+    def _require_episode(self) -> EpisodeId:
+        if self._episode is None:
             raise UsageError("There is no episode yet. Call session.reset(seed, split) first.")
+        return self._episode
 
     def _end(self, verdict: Verdict) -> None:
         evidence = self._environment.evidence()
         recorded = {name: value for name, value in vars(evidence).items() if name not in ("series", "images")}
         self.result = {
-            **self._episode.model_dump(),
+            **self._require_episode().model_dump(),
             **verdict.model_dump(mode="json"),
             "steps": self._environment.recording.steps,
             **recorded,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 import mujoco
 
 from trivet.fallow.robot.model import add_robot
@@ -34,7 +32,11 @@ def build_spec(task: type[Task]) -> mujoco.MjSpec:
     return scene.finish()
 
 
-@functools.cache
+_COMPILED: dict[type[Task], mujoco.MjModel] = {}
+
+
 def built_in_model(task: type[Task]) -> mujoco.MjModel:
     """Shared, so copy it before changing it."""
-    return build_spec(task).compile()
+    if task not in _COMPILED:
+        _COMPILED[task] = build_spec(task).compile()
+    return _COMPILED[task]
