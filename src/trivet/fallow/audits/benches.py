@@ -19,7 +19,7 @@ from trivet.kitchen.parts import Scene
 
 def station_model(task: str) -> mujoco.MjModel:
     """A copy of the very model that episodes start from."""
-    return copy.copy(built_in_model(TASKS[task]))  # type: ignore[arg-type]  # mypy doubts that a class hashes.
+    return copy.copy(built_in_model(TASKS[task]))
 
 
 def bare_worktop(objects: Mapping[str, KitchenObject]) -> mujoco.MjModel:
