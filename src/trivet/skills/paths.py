@@ -114,11 +114,8 @@ def path_through(start: Posture, keys: Sequence[Pose], end_stance: Array) -> tup
     positions, rotations, progress = (np.concatenate(each) for each in zip(*pieces, strict=True))
     stances = start.stance + progress[:, None] * stance_change(start.stance, end_stance)
     headings = swept(np.eye(3), np.array([0, 0, -1.0]), stances[:, 2].copy())
-    positions = np.einsum("nij,nj->ni", headings, positions - stances[:, [0, 1, 3]]) + (
-        YAW_AXIS_X_M,
-        0,
-        -MOUNT_HEIGHT_M,
-    )
+    positions = np.einsum("nij,nj->ni", headings, positions - stances[:, [0, 1, 3]])
+    positions += (YAW_AXIS_X_M, 0, -MOUNT_HEIGHT_M)
     rotations = headings @ rotations
     arms = arms_along(start.arm_rad, positions, rotations)
     return None if arms is None else (Path(stances, arms, positions, rotations), progress)

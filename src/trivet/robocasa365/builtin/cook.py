@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 
@@ -13,6 +14,7 @@ from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.values import Action
 from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.furnishing import Item
+from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.regions import Box
 from trivet.kitchen.style import choose
 from trivet.robocasa365.builtin.conditions import Away, Condition, Open, Shut, position_of
@@ -56,10 +58,6 @@ class Cook:
 
     def move(self, item: Item, place: Place, until: Condition, *, level: bool = True) -> Motion[None]:
         """It is set down the right way up or, if not `level`, tilted as it is now."""
-        holds = [
-            carrying.Hold(Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach), grasp.width_m)
-            for grasp in item.shape.grasps
-        ]
 
         def destination(whim: float) -> Pose:
             now = self.world.pose(item.name)
@@ -71,7 +69,9 @@ class Cook:
             return attitude.shifted(place(whim).position - underside)
 
         if not until.holds(self.world):
-            yield from carrying.move(self.worker, carrying.Parcel(item.name, holds), destination, self._check(until))
+            yield from carrying.move(
+                self.worker, carrying.Parcel(item.name, _holds(item.shape)), destination, self._check(until)
+            )
 
     def at(self, pose: Pose) -> Place:
         return lambda whim: pose
@@ -125,3 +125,16 @@ class Cook:
 
     def _check(self, condition: Condition) -> Callable[[], bool]:
         return functools.partial(condition.holds, self.world)
+
+
+def _holds(shape: KitchenObject) -> list[carrying.Hold]:
+    """Its own grasps, then those that follow from its symmetry about the upright axis."""
+    width, depth, _ = shape.size_m
+    is_centred = math.hypot(*shape.base_m[:2]) < 0.002
+    turns = 4 if is_centred and abs(width - depth) < 0.03 * width else 2
+    holds = []
+    for turn, grasp in itertools.product(range(turns), shape.grasps):
+        if turn == 0 or turns > 2 or (is_centred and abs(grasp.approach[2]) < 0.1):
+            pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
+            holds.append(carrying.Hold(Pose.at((0, 0, 0), turn * math.tau / turns) @ pose, grasp.width_m))
+    return holds

@@ -34,6 +34,8 @@ ANY_YAW: Span = (-math.pi, math.pi)
 FRONT_OF_COUNTER_M: Span = (0.05, 0.22)
 _DROP_M = 0.001
 _HAND_ROOM_M = 0.05
+_UNCOVERED_M = 0.265
+"""Of a drawer that is 0.3 m out."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +115,11 @@ class Staging:
         setback_m: Span = FRONT_OF_COUNTER_M,
         yaw_rad: Span = ANY_YAW,
         gap_m: float = _HAND_ROOM_M,
+        suits: Callable[[Box], bool] = lambda spot: True,
     ) -> Item:
         """Stand it on one of the surfaces, with `gap_m` left free around it."""
         width, depth, height = shape.size_m
-        limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m}
+        limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m, "suits": suits}
         spot = self.furnishing.spot((width, depth, height), list(surfaces), **limits)
         self.keep_clear(spot.grown(gap_m))
         return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)), name)
@@ -132,11 +135,17 @@ class Staging:
         return self.put_at(shape, (burner.pose @ turn).advanced(-shape.base_m))
 
     def put_in_drawer(self, shape: KitchenObject, drawer: Drawer) -> Item:
-        """Lying across the part that is uncovered when it is out."""
+        """In the part that is uncovered when it is out, and far enough from the front for a hand to fit."""
         tray = drawer.box_at_start(drawer.regions[0])
-        front = Box(tray.pose.advanced((0, 0.125 - tray.size[1] / 2, 0)), (tray.size[0], 0.25, tray.size[2]))
-        yaw_rad = math.pi * self.rng.integers(2)
-        return self.put(shape, [front], setback_m=(0.05, 0.14), yaw_rad=(yaw_rad - 0.35, yaw_rad + 0.35), gap_m=0.02)
+        front = Box(
+            tray.pose.advanced((0, (_UNCOVERED_M - tray.size[1]) / 2, 0)), (tray.size[0], _UNCOVERED_M, tray.size[2])
+        )
+
+        def is_roomy(spot: Box) -> bool:
+            x, y, _ = front.pose.inverse().apply(spot.pose.position)
+            return abs(y) < 0.015 and abs(x) < tray.size[0] / 2 - 0.11
+
+        return self.put(shape, [front], setback_m=(0.01, 0.14), gap_m=0.02, suits=is_roomy)
 
     def put_in_sink(self, shape: KitchenObject, sink: Sink) -> Item:
         return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.05)], setback_m=(0.01, 0.15))

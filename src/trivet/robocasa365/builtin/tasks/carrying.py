@@ -112,7 +112,7 @@ def pick_place_drawer_to_counter(scene: Staging) -> Goal:
     )
     counter = scene.counter_by(drawer, 0.15)
     scene.distract(scene.counter_by(drawer))
-    scene.face_beside(drawer)
+    scene.face(drawer, back_m=0.33)
     placed = On(tool, scene.kitchen.all(Counter))
     return Goal(
         f"Take the {tool.label} out of the drawer and lay it on the counter.",

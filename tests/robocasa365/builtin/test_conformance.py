@@ -1,0 +1,132 @@
+"""One test for every built-in task. TRIVET_CONFORMANCE_SEEDS sets how many episodes of each it plays."""
+
+import functools
+import os
+import re
+
+import numpy as np
+import pytest
+
+from tests.robocasa365.builtin.near_misses import check_near_misses
+from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, started, wake
+from trivet.contract.environment import EventKind, Outcome
+from trivet.contract.values import Action
+from trivet.kitchen.fixtures.fixture import Button
+from trivet.render.renderer import create_renderer
+from trivet.robocasa365.builtin.tasks import TASKS
+from trivet.robocasa365.contract import CONTRACT
+
+SEEDS = int(os.environ.get("TRIVET_CONFORMANCE_SEEDS", "1"))
+CAMERAS = ("agentview_left", "agentview_right", "wrist")
+STILL = Action(np.zeros(12))
+LOCATED_BY = {
+    "CloseFridge": "fridge",
+    "NavigateKitchen": r"Drive to the \w",
+    "OpenDrawer": "top drawer on your (left|right)",
+    "PickPlaceDrawerToCounter": "out of the drawer",
+    "PickPlaceSinkToCounter": "from the sink",
+    "SlideDishwasherRack": "upper rack of the dishwasher",
+    "TurnOffStove": "(left|right|centre) burner",
+}
+"""In every other task, a camera must see what is to be handled."""
+
+
+def check_observation(environment):
+    observation = environment.observe(CAMERAS)
+    assert {name: (value.shape, value.dtype) for name, value in observation.state.items()} == {
+        "ee_pose": ((9,), np.float32),
+        "base_pose": ((7,), np.float32),
+    }
+    assert [np.linalg.norm(pose[3:7]) for pose in observation.state.values()] == pytest.approx([1, 1], abs=1e-6)
+    assert observation.state["base_pose"][2] == pytest.approx(0.7, abs=0.002)
+    assert tuple(observation.sensors) == CAMERAS
+    for name, image in observation.sensors.items():
+        assert (image.shape, image.dtype) == ((256, 256, 3), np.uint8)
+        assert image.std() > 5 or name == "wrist"
+    assert re.fullmatch(r"[A-Z][a-z ']+\.", observation.instruction)
+    assert not observation.cameras
+
+
+def check_target_can_be_found(episode):
+    if pattern := LOCATED_BY.get(episode.task.name):
+        assert re.search(pattern, episode.goal.instruction)
+        return
+    renderer, target = create_renderer("raster", episode.model), episode.goal.handled[0]
+    seen = [renderer.render(episode.data, name, 256, 256, segmentation=True).segmentation for name in CAMERAS]
+    name = (
+        episode.model.body(episode.model.geom(target.geom).bodyid[0]).name
+        if isinstance(target, Button)
+        else target.name
+    )
+    assert np.isin(seen, np.flatnonzero(episode.world.contacts.geoms(name))).sum() >= 4
+
+
+def check_start_is_calm(environment):
+    """Returns the verdict after a second of the `zero` policy."""
+    episode, before = environment.episode, environment.evidence().initial_state
+    assert not episode.solved()
+    assert not any(stage.holds(episode.world) for stage in episode.goal.stages[1:])
+    verdict, _ = play(environment, lambda: STILL, 20)
+    after = environment.evidence()
+    for name, pose in before["objects"].items():
+        assert after.final_state["objects"][name][:3] == pytest.approx(pose[:3], abs=0.005), name
+    assert after.final_state["joints"] == pytest.approx(before["joints"], abs=0.005)
+    assert not after.series["contact_force_n"].any()
+    return verdict
+
+
+def conditions_agree_once_awake(episode):
+    """Wakes the episode for good, and returns its contacts' depths."""
+    conditions = [*episode.goal.success, *episode.goal.stages, *episode.goal.strict]
+    asleep = [condition.holds(episode.world) for condition in conditions]
+    assert episode.data.nv_awake < episode.model.nv
+    wake(episode)
+    assert episode.data.nv_awake == episode.model.nv
+    assert [condition.holds(episode.world) for condition in conditions] == asleep
+    return -episode.data.contact.dist
+
+
+def check_success_closely(environment, actions):
+    """The expert's actions alone must repeat the episode, which they would not if it had touched the state."""
+    task, first = environment.episode.task, environment.evidence()
+    assert first.progress == 1
+    assert {event.subject for event in first.events if event.kind is EventKind.STAGE} == set(task.stages)
+    environment.reset(environment.episode.id)
+    verdict, _ = play(environment, functools.partial(next, iter(actions)), len(actions))
+    assert (verdict.outcome, environment.evidence().final_hash) == (Outcome.SUCCESS, first.final_hash)
+    for _ in range(40):
+        environment.step(STILL)
+    conditions_agree_once_awake(environment.episode)
+    check_near_misses(environment.episode)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_task_conforms(task, record_property):
+    horizon, successes, start_hashes = HORIZONS[task], 0, set()
+    environment = started(task)
+    assert play(environment, lambda: STILL, horizon if SEEDS > 1 else 30)[0] is None
+    assert conditions_agree_once_awake(environment.episode).max(initial=0) < 0.002
+    for index in range(SEEDS):
+        episode = episode_id(task, index)
+        environment.reset(episode)
+        start_hash = environment.evidence().start_hash
+        start_hashes.add(start_hash)
+        check_observation(environment)
+        check_target_can_be_found(environment.episode)
+        assert check_start_is_calm(environment) is None
+        wander = functools.partial(CONTRACT.wander, None, episode.generator("random"))
+        verdict, _ = play(environment, wander, horizon if SEEDS > 1 else 60)
+        assert verdict is None or verdict.outcome is Outcome.SUCCESS, (index, verdict)
+
+        environment.reset(episode)
+        assert environment.evidence().start_hash == start_hash
+        verdict, actions = play(environment, SIMULATOR.expert(environment), horizon)
+        assert verdict is None or verdict.outcome is not Outcome.SIMULATOR_FAILURE, (index, verdict)
+        assert all(np.abs(action.values).max() <= 1 + 1e-9 for action in actions)
+        if verdict and verdict.outcome is Outcome.SUCCESS:
+            successes += 1
+            if successes == 1:
+                check_success_closely(environment, actions)
+    record_property("expert_successes", successes)
+    assert len(start_hashes) == SEEDS
+    assert successes >= 0.9 * SEEDS

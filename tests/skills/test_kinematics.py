@@ -1,0 +1,60 @@
+"""The planner's picture of the arm, against the simulated arm and its controller."""
+
+import mujoco
+import numpy as np
+import pytest
+
+from trivet.sim.mobile_base import add_mobile_panda
+from trivet.sim.mobile_panda import HOME_RAD, MobilePanda
+from trivet.sim.pose import Pose
+from trivet.skills.kinematics import arm_for, grip_pose
+from trivet.skills.paths import Posture, path_through, stance_change, straight_path
+from trivet.skills.pilot import Pilot
+
+
+@pytest.fixture
+def robot():
+    spec = mujoco.MjSpec()
+    add_mobile_panda(spec)
+    spec.body("robot").pos, spec.body("robot").quat = (1, 2, 0), (0.8, 0, 0, 0.6)
+    model = spec.compile()
+    robot = MobilePanda(model, mujoco.MjData(model))
+    robot.reset()
+    return robot
+
+
+def test_forward_kinematics_are_mujocos(robot):
+    for arm in HOME_RAD + np.random.default_rng(0).uniform(-0.7, 0.7, (10, 7)):
+        robot.reset(arm)
+        assert grip_pose(arm).xyz_xyzw == pytest.approx(robot.base_from_grip.xyz_xyzw, abs=1e-9)
+
+
+def test_a_pose_out_of_reach_has_no_angles():
+    assert arm_for(grip_pose(HOME_RAD).shifted((0.9, 0, 0))) is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_robot_ends_where_the_plan_says_elbow_and_all(robot, seed):
+    rng, start, pilot = np.random.default_rng(seed), Posture.of(robot), Pilot(robot)
+    grip = start.base_from_grip.shifted(rng.uniform((0.1, -0.3, -0.3), (0.3, 0.3, 0))).turned(rng.uniform(-0.6, 0.6, 3))
+    end = Posture(start.stance + rng.uniform((-1, -1, -2, 0), (1, 1, 2, 0.3)), arm_for(grip), grip)
+    for motion in (pilot.follow(straight_path(start, end)), pilot.settle(lambda: robot.world_from_base @ grip), pilot.wait(40)):
+        for action in motion:
+            robot.step(action)
+    assert np.abs(stance_change(Posture.of(robot).stance, end.stance)).max() < 0.05
+    assert robot.arm_rad == pytest.approx(end.arm_rad, abs=0.1)
+
+
+def test_the_hand_keeps_to_a_line_in_the_world_while_the_base_drives(robot):
+    start = Posture.of(robot)
+    keys = [
+        start.world_from_grip,
+        Pose(start.world_from_grip.position + np.array([0.4, 0, 0]), start.world_from_grip.rotation),
+    ]
+    path, _ = path_through(start, keys, start.stance + np.array([0.3, -0.1, 0.3, 0.1]))
+    strays = []
+    for action in Pilot(robot).follow(path, pace=0.65):
+        robot.step(action)
+        strays.append(np.linalg.norm((robot.world_from_grip.position - keys[0].position)[1:]))
+    assert robot.world_from_grip.position == pytest.approx(keys[1].position, abs=0.03)
+    assert max(strays) < 0.025
