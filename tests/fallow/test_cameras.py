@@ -175,3 +175,12 @@ def test_recorded_images_are_the_frames_that_were_delivered():
     millimetres = np.array(PIL.Image.open(io.BytesIO(images["wrist_depth-0001.png"])))
     np.testing.assert_allclose(millimetres / 1000, last.sensors["wrist_depth"], atol=1e-6)
     np.testing.assert_equal(json.loads(images["wrist-0001.json"]), last.cameras["wrist"])
+
+
+def test_path_tracing_changes_the_colours_and_nothing_else(monkeypatch):
+    monkeypatch.setattr("trivet.render.pathtrace.renderer.SAMPLES", 1)
+    environments = [started("lid", renderer=renderer) for renderer in ("raster", "pathtrace")]
+    plain, traced = (watch(each, 2, ["fixed", "fixed_depth"])[-1] for each in environments)
+    assert environments[0].evidence().final_hash == environments[1].evidence().final_hash
+    assert np.array_equal(plain.sensors["fixed_depth"], traced.sensors["fixed_depth"])
+    assert 0.7 < np.corrcoef(plain.sensors["fixed"].ravel(), traced.sensors["fixed"].ravel())[0, 1] < 0.999

@@ -54,7 +54,7 @@ class Arm:
 
     def step(self, action: Action) -> None:
         """Apply a checked action for one control step."""
-        values, targets, rates = action.values, self.targets, np.zeros(8)
+        values, targets, rates = np.asarray(action.values, np.float64), self.targets, np.zeros(8)
         cartesian = action.kind == EE_POSE
         if cartesian:
             turn = Pose(values[:3], rotation_matrix(values[[6, 3, 4, 5]]) @ targets.tool_rotation.T).rotation_vector
