@@ -51,7 +51,7 @@ from trivet.contract.values import Action, Observation
 
 if TYPE_CHECKING:
     from trivet.policies.server import serve
-    from trivet.workflows.evaluation import evaluate
+    from trivet.workflows.evaluation import evaluate as evaluate  # Not in `__all__`: a light install cannot load it.
 
 __version__ = "0.1.0"
 
@@ -100,7 +100,6 @@ __all__ = [
     "StateVector",
     "TrivetError",
     "UnifiedActionSpace",
-    "evaluate",
     "serve",
 ]
 

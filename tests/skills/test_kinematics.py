@@ -42,7 +42,8 @@ def test_the_robot_ends_where_the_plan_says_elbow_and_all(robot, seed):
         for action in motion:
             robot.step(action)
     assert np.abs(stance_change(Posture.of(robot).stance, end.stance)).max() < 0.05
-    assert robot.arm_rad == pytest.approx(end.arm_rad, abs=0.1)
+    assert robot.arm_rad[:4] == pytest.approx(end.arm_rad[:4], abs=0.1)
+    assert robot.arm_rad[4:] == pytest.approx(end.arm_rad[4:], abs=0.3)  # A straight wrist can roll freely.
 
 
 def test_the_hand_keeps_to_a_line_in_the_world_while_the_base_drives(robot):

@@ -34,7 +34,7 @@ from trivet.kitchen.layout import WALLS, Layout, Run, Slot, Wall
 from trivet.kitchen.parts import Part, Scene
 from trivet.kitchen.regions import Box
 from trivet.kitchen.style import Style
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 
 Kind = TypeVar("Kind", bound=Fixture)
 
@@ -71,17 +71,18 @@ class Kitchen:
         self.fixtures.append(fixture)
         return fixture
 
-    def unit_under(self, fixture: Fixture) -> Fixture:
-        """The worktop, stove or fridge on whose patch of floor it is."""
-        for unit in (fixture, *self.fixtures):
-            x, y, _ = unit.pose.inverse().apply(fixture.pose.position)
-            if isinstance(unit, Counter | Stove | Fridge) and abs(x) <= unit.size[0] / 2 and abs(y) <= unit.size[1] / 2:
-                return unit
-        raise ValueError(f"The {fixture.name} is not on, over or under a worktop.")
+    def unit_at(self, point: Array) -> Fixture:
+        """The worktop, stove or fridge that is nearest to a point, seen from above."""
+
+        def distance_m(unit: Fixture) -> float:
+            x, y, _ = np.abs(unit.pose.inverse().apply(point))
+            return max(x - unit.size[0] / 2, y - unit.size[1] / 2)
+
+        return min((unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge)), key=distance_m)
 
     def edge_before(self, fixture: Fixture) -> Pose:
         """On the floor, level with the fixture, at the front of the unit under it."""
-        front = self.unit_under(fixture).front
+        front = self.unit_at(fixture.pose.position).front
         return front.advanced((front.inverse().apply(fixture.pose.position)[0], 0, 0))
 
     def _add_run(self, run: Run) -> None:

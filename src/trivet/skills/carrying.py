@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from trivet.sim.panda import FINGER_TRAVEL_M, FINGERS
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 from trivet.skills.clearance import Context, Load
 from trivet.skills.pilot import Motion
 from trivet.skills.visits import Draw, Stroke, Visit
 from trivet.skills.worker import ATTEMPTS, CLOSE_PACE, StuckError, Worker
 
-Destination = Callable[[float], Pose]
-"""Proposes a pose in which the body would rest. Its argument is that of a `Draw`."""
+Destination = Callable[[float, Array], Pose]
+"""Proposes a pose for the body to rest in, given a `Draw`'s argument and where the hand points in the body's frame."""
 
 _DROP_M = 0.003
 _RELEASE_M = 0.01
@@ -143,7 +143,7 @@ def _placings(worker: Worker, load: Load, finger_m: float, destination: Destinat
 
     def draw(whim: float) -> list[Stroke]:
         drop_m = _DROP_M + worker.rng.uniform(0, 0.015) * whim
-        grip = destination(whim).shifted((0, 0, drop_m)) @ load.grip_from_body.inverse()
+        grip = destination(whim, load.grip_from_body.rotation[2]).shifted((0, 0, drop_m)) @ load.grip_from_body.inverse()
         return [Stroke(_way_out(grip, worker.rng, whim)[::-1], context)]
 
     return draw

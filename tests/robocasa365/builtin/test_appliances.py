@@ -33,7 +33,7 @@ def before(kind):
         if kind is Blender:
             scene.put_at(fixture.lid, fixture.seat, fixture.lid_name)
         scene.face(fixture)
-        return Goal("", handled=[], success=[When(lambda world: False)], stages=[], solve=None)
+        return Goal("", handled=[], success=[When(lambda world: False)], stages=[], solve=None, located=True)
 
     episode = sample_episode(idle, episode_id(kind.label))
     return episode, episode.kitchen.one(kind), Cook(episode)

@@ -20,7 +20,7 @@ from trivet.kitchen.style import choose
 from trivet.robocasa365.builtin.conditions import Away, Condition, Open, Shut, position_of
 from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.sim.mechanisms import Mechanism
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 from trivet.skills import carrying, working
 from trivet.skills.pilot import Motion
 from trivet.skills.worker import StuckError, Worker
@@ -44,6 +44,7 @@ def expert_for(episode: KitchenEpisode) -> Expert:
 class Cook:
     def __init__(self, episode: KitchenEpisode) -> None:
         self._goal, self.world, self.rng = episode.goal, episode.world, episode.id.generator("expert")
+        self._kitchen = episode.kitchen
         self.worker = Worker(episode.world, episode.robot, self.rng)
 
     def solve(self) -> Motion[None]:
@@ -59,14 +60,17 @@ class Cook:
     def move(self, item: Item, place: Place, until: Condition, *, level: bool = True) -> Motion[None]:
         """It is set down the right way up or, if not `level`, tilted as it is now."""
 
-        def destination(whim: float) -> Pose:
-            now = self.world.pose(item.name)
+        def destination(whim: float, body_pointing: Array) -> Pose:
+            now, spot = self.world.pose(item.name), place(whim)
             attitude = Pose.at((0, 0, 0), now.yaw_rad) if level else Pose(np.zeros(3), now.rotation)
-            attitude = attitude.turned((0, 0, self.rng.uniform(-math.pi, math.pi) * min(0.1 + 5 * whim, 1)))
-            underside = (
-                attitude.apply(item.shape.base_m) if level else (0, 0, item.box_at(attitude).corners[:, 2].min())
-            )
-            return attitude.shifted(place(whim).position - underside)
+            turn_rad = self.rng.uniform(-math.pi, math.pi) * min(0.1 + 5 * whim, 1)
+            x, y, _ = attitude.apply(body_pointing)
+            if math.hypot(x, y) > 0.4 and self.rng.random() < 0.85:  # A tilted hand comes in from the front.
+                front = self._kitchen.unit_at(spot.position).pose
+                turn_rad = front.yaw_rad + math.pi / 2 - math.atan2(y, x) + self.rng.normal(0, 0.3 + 0.6 * whim)
+            attitude = attitude.turned((0, 0, turn_rad))
+            lowest = (0, 0, item.box_at(attitude).corners[:, 2].min())
+            return attitude.shifted(spot.position - (attitude.apply(item.shape.base_m) if level else lowest))
 
         if not until.holds(self.world):
             yield from carrying.move(

@@ -9,13 +9,15 @@ import numpy as np
 
 from trivet.contract.environment import EpisodeId
 from trivet.contract.errors import SimulatorError
-from trivet.kitchen.fixtures.fixture import Fixture
+from trivet.kitchen.fixtures.fixture import Button, Fixture
+from trivet.kitchen.furnishing import Item
 from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.layout import NUMBERS, numbered_layout
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.placement import NoRoomError
 from trivet.kitchen.style import choose, numbered_style
-from trivet.robocasa365.builtin.spawning import add_overview_camera, spawn_robot
+from trivet.robocasa365.builtin.conditions import position_of
+from trivet.robocasa365.builtin.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import ACTION_WIDTH
@@ -115,6 +117,18 @@ class KitchenEpisode:
             raise NoRoomError(f"no place where the {restless} lay still")
         if self.solved():
             raise NoRoomError("the task already done")
+        if not self.goal.located and not self._target_is_in_view():
+            raise NoRoomError("no view of the target")
+
+    def _target_is_in_view(self) -> bool:
+        target = self.goal.handled[0]
+        if isinstance(target, Item):
+            # The middle of a bounding box can be empty, as it is for a banana.
+            pose = self.world.pose(target.name)
+            points = [pose.position, *(pose.apply(grasp.position_m) for grasp in target.shape.grasps)]
+            return any(is_in_view(self.world, target.name, point) for point in points)
+        body = self.model.geom(target.geom).bodyid[0] if isinstance(target, Button) else target.name
+        return is_in_view(self.world, self.model.body(body).name, position_of(target, self.world))
 
     def _restless(self) -> str | None:
         for item in self.items:

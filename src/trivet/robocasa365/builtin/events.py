@@ -33,7 +33,7 @@ class Watcher:
         self._handled = {each.geom if isinstance(each, Button) else each.name for each in episode.goal.handled}
         self._wanted = Reached([each for each in episode.goal.handled if isinstance(each, Item)])
         self._held: str | None = None
-        self._unheld_steps, self._fingers_were_shut = 0, False
+        self._held_height_m, self._unheld_steps, self._fingers_were_shut = 0.0, 0, False
         self._falling: tuple[str, float, int] | None = None
         """What was last let go, at what height, and when."""
         self.effects = episode.shown_effects()
@@ -74,13 +74,15 @@ class Watcher:
         if self._held and self._unheld_steps >= _LOST_AFTER_STEPS:
             if robot.targets.finger_m[0] > 0:
                 self._note(EventKind.RELEASED, self._held)
-                self._falling = self._held, self._world.pose(self._held).position[2], self._step
+                self._falling = self._held, self._held_height_m, self._step
             else:
                 self._note(EventKind.DROPPED, self._held)
             self._held, self._fingers_were_shut = None, True
         if pinched and not self._held:
             self._held, self._unheld_steps, self._falling = pinched, 0, None
             self._note(EventKind.GRASPED if pinched in self._handled else EventKind.WRONG_OBJECT, pinched)
+        if pinched:
+            self._held_height_m = self._world.pose(pinched).position[2]
         if self._falling and self._step - self._falling[2] <= _FALL_STEPS:
             name, height_m, _ = self._falling
             if self._world.pose(name).position[2] < height_m - _FALL_M:

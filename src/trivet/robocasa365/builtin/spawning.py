@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
+
 import mujoco
 import numpy as np
 
 from trivet.kitchen.layout import Layout
 from trivet.kitchen.placement import NoRoomError
 from trivet.robocasa365.builtin.staging import Spawn
+from trivet.sim.geoms import VISUAL
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.mobile_panda import HOME_NOISE_RAD, HOME_RAD, MobilePanda
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
 from trivet.sim.world import World
 
 _DEPTH_JITTER_M = 0.05
 _CLEARANCE_M = 0.015
+_VISUAL_GROUP = (np.arange(mujoco.mjNGROUP) == VISUAL["group"]).astype(np.uint8)
 
 
 def spawn_robot(world: World, robot: MobilePanda, spawn: Spawn, rng: np.random.Generator) -> None:
@@ -39,6 +43,18 @@ def _is_clear(world: World) -> bool:
     mujoco.mj_collision(world.model, world.data)
     option.enableflags = flags
     return bool(world.contacts.geoms("floor")[world.contacts.touched_geoms(ROOT)].all())
+
+
+def is_in_view(world: World, name: str, point: Array) -> bool:
+    """Whether one of the scene cameras, looking at a point within its frame, sees that body first."""
+    model, data, hit = world.model, world.data, np.empty(1, dtype=np.int32)
+    for camera in map(data.camera, ("agentview_left", "agentview_right")):
+        x, y, z = (point - camera.xpos) @ camera.xmat.reshape(3, 3)
+        if max(abs(x), abs(y)) < -z * math.tan(math.radians(model.cam_fovy[camera.id]) / 2):
+            mujoco.mj_ray(model, data, camera.xpos, point - camera.xpos, _VISUAL_GROUP, True, -1, hit)
+            if hit[0] >= 0 and world.contacts.geoms(name)[hit[0]]:
+                return True
+    return False
 
 
 def add_overview_camera(spec: mujoco.MjSpec, spawn: Spawn, layout: Layout) -> None:

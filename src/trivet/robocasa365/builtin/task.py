@@ -30,6 +30,8 @@ class Goal:
     solve: Callable[[Cook], Motion[None]]
     strict: Sequence[Condition] = ()
     """What the instruction asks for beyond the official rule."""
+    located: bool = False
+    """Whether the instruction says where to look. If not, a camera must see the first thing to be handled."""
 
 
 @dataclass(frozen=True)

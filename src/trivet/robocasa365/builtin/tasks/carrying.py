@@ -117,6 +117,7 @@ def pick_place_drawer_to_counter(scene: Staging) -> Goal:
     return Goal(
         f"Take the {tool.label} out of the drawer and lay it on the counter.",
         handled=[tool],
+        located=True,
         success=[placed, Away(tool)],
         stages=_stages(tool, placed),
         solve=lambda cook: cook.move(tool, cook.within(counter, tool), placed),
@@ -134,7 +135,8 @@ def pick_place_sink_to_counter(scene: Staging) -> Goal:
     return Goal(
         f"Move the {food.label} from the sink to the plate on the counter.",
         handled=[food],
-        success=[placed, On(plate, [scene.kitchen.unit_under(sink)]), Away(food)],
+        located=True,
+        success=[placed, On(plate, [scene.kitchen.unit_at(sink.pose.position)]), Away(food)],
         stages=_stages(food, placed),
         solve=lambda cook: cook.move(food, cook.in_middle_of(plate), placed),
     )

@@ -22,6 +22,7 @@ def turn_off_stove(scene: Staging) -> Goal:
     return Goal(
         f"Switch off the {burner.label} burner of the stove.",
         handled=[knob],
+        located=True,
         success=[Unlit(burner)],
         stages=[Reached([knob]), Moved([knob])],
         solve=lambda cook: cook.operate(knob, 0.1, Unlit(burner)),

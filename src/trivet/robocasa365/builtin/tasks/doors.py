@@ -21,6 +21,7 @@ def close_fridge(scene: Staging) -> Goal:
     return Goal(
         f"Shut the fridge's {'doors' if fridge.doors[1:] else 'door'}.",
         handled=fridge.doors,
+        located=True,
         success=[Shut(fridge.doors)],
         stages=[Reached(fridge.doors), Moved(fridge.doors)],
         solve=lambda cook: cook.shut(fridge.doors),
@@ -65,6 +66,7 @@ def open_drawer(scene: Staging) -> Goal:
     return Goal(
         f"Pull out the top drawer on your {side}.",
         handled=[drawer.runner],
+        located=True,
         success=[PulledOut(drawer)],
         stages=[Reached([drawer.runner]), Moved([drawer.runner])],
         solve=lambda cook: cook.operate(drawer.runner, drawer.full_pull_m, PulledOut(drawer)),
@@ -96,6 +98,7 @@ def slide_dishwasher_rack(scene: Staging) -> Goal:
     return Goal(
         f"Slide the upper rack of the dishwasher all the way {'out' if outward else 'in'}.",
         handled=[rack],
+        located=True,
         success=[slid],
         stages=[Reached([rack]), Moved([rack])],
         solve=lambda cook: cook.operate(rack, rack.position_at(outward), slid),

@@ -34,6 +34,7 @@ def navigate_kitchen(scene: Staging) -> Goal:
     return Goal(
         f"Drive to the {target.label} and face it.",
         handled=[],
+        located=True,
         success=[StandingAt(stance), Facing(stance)],
         stages=[StandingAt(stance, 0.5), StandingAt(stance)],
         solve=lambda cook: cook.worker.drive_to(stance, tolerance_m=0.18),
