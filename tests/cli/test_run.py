@@ -79,6 +79,15 @@ def test_bad_usage_exits_with_2_and_writes_nothing(trivet, tmp_path, arguments, 
     assert not list(tmp_path.iterdir())
 
 
+def test_a_missing_dependency_of_trivets_is_explained(trivet, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    for name in ("trivet.reports.page", "trivet.workflows.evaluation"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    status, _, errors = trivet("run", "toy")
+    assert status == 2
+    assert "needs jinja2, which is not installed" in errors
+
+
 def test_every_option_is_a_flag(trivet, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     _, out, _ = trivet("run", "--help")

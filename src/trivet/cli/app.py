@@ -6,6 +6,7 @@ import importlib
 import logging
 import pkgutil
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -13,7 +14,7 @@ import typer
 
 import trivet
 from trivet.cli import commands
-from trivet.contract.errors import TrivetError
+from trivet.contract.errors import TrivetError, UsageError
 
 
 def build_app() -> typer.Typer:
@@ -52,6 +53,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(note, file=sys.stderr)
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except ModuleNotFoundError as error:
+        importer, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+        if not importer.f_globals.get("__name__", "").startswith("trivet."):
+            raise
+        print(
+            f"Error: this command needs {error.name}, which is not installed. An install for serving can only serve. "
+            "For the whole of Trivet, run this in its folder: pip install .",
+            file=sys.stderr,
+        )
+        sys.exit(UsageError.exit_status)
     finally:
         logger.removeHandler(notices)
 

@@ -122,9 +122,6 @@ class Host:
     def environment(self, task: str) -> Environment:
         return self._environments.get(task, self.plan.simulator_options)
 
-    def close_environment(self) -> None:
-        self._environments.close()
-
     def _common_facts(self, source_sha256: str) -> Message:
         """What every worker of a run must have in common, besides the policy's files."""
         return {
