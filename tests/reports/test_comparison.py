@@ -76,7 +76,7 @@ def test_a_refusal_is_bad_usage(tmp_path, capsys):
 def test_whatever_is_left_out_or_also_differs_is_said(tmp_path):
     comparison = compare(make_run(tmp_path / "a", A), make_run(tmp_path / "b", {"lid": "SSS"}, latency_ms=100))
     assert (comparison.pairs, list(comparison.tasks)) == (3, ["lid"])
-    assert "latency in milliseconds: 0.0 and 100.0" in comparison.notes[0]
+    assert "--latency-ms: 0.0 and 100.0" in comparison.notes[0]
     assert "57 episodes of a" in comparison.notes[1]
 
 

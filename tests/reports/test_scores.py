@@ -122,3 +122,11 @@ def test_an_edited_outcome_is_never_reported_silently(tmp_path):
     episode.write_text(episode.read_text().replace("policy_failure", "success"))
     assert csv_lines(run)[0]["status"] == "altered"
     assert "trivet verify" in limits(load_result(run))[0]
+
+
+def test_another_horizon_than_the_default_is_a_limit(tmp_path):
+    usual, short = (make_run(tmp_path / name, {"lid": "S"}, horizon=name) for name in ("standard", "short"))
+    assert limits(load_results([usual])[0]) == []
+    assert limits(load_results([short])[0]) == [
+        "The horizon is short, so scores do not compare with those at standard."
+    ]

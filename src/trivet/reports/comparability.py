@@ -16,7 +16,7 @@ _MUST_MATCH = {
 }
 _MAY_DIFFER = {
     "renderer": "renderer",
-    "latency_ms": "latency in milliseconds",
+    "latency_ms": "--latency-ms",
     "execution_steps": "--execution-steps",
     "privileged": "use of privileged state",
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 NOT_MEASURED = "n/a"
 
 
@@ -36,3 +38,8 @@ def words(code: str) -> str:
     """`missed_grasp` as `Missed grasp`."""
     text = code.replace("_", " ")
     return text[:1].upper() + text[1:]
+
+
+def name_parts(name: str) -> list[str]:
+    """`OpenDrawer` as `Open` and `Drawer`, between which a narrow page may break the line."""
+    return re.split(r"(?<=[a-z])(?=[A-Z])", name)
