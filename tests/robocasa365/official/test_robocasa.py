@@ -1,0 +1,171 @@
+"""RoboCasa's real code, on placeholder assets. A scene takes seconds to build, so the tests share theirs."""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks._episodes import CAMERAS, episode, images, moving_action
+from benchmarks._stock_robocasa import StockLoop
+from tests.needs import ROBOCASA, ROBOCASA_PYTHON
+from tests.reports.command_line import run_trivet
+from tests.robocasa365.official import driver
+from trivet.contract.benchmark import SimulatorOptions
+from trivet.contract.environment import Outcome
+from trivet.contract.values import Action
+from trivet.robocasa365.official.child.patches import PATCHES
+from trivet.robocasa365.official.process import child_environment
+from trivet.robocasa365.official.simulator import OfficialSimulator
+from trivet.runs.folder import RunFolder
+
+pytestmark = ROBOCASA
+
+NAVIGATE = episode("NavigateKitchen")
+SINK = episode("PickPlaceSinkToCounter")
+"""Its plate moves 1.2 m if the counter's regions come in the other order."""
+
+
+def modification_times():
+    """Of folders too, which change when a file is made in them and removed again."""
+    (packages,) = ROBOCASA_PYTHON.parents[1].glob("lib/python*/site-packages")
+    paths = (path for name in ("robocasa", "robosuite") for path in (packages / name).rglob("*"))
+    return {path: path.stat().st_mtime_ns for path in paths}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def osmesa():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MUJOCO_GL", "osmesa")
+        patch.setenv("TRIVET_ROBOCASA_PYTHON", os.fspath(ROBOCASA_PYTHON))
+        yield
+
+
+@pytest.fixture(scope="module")
+def stock(osmesa):
+    """By task, the stock wrapper's replies: that of the reset, and then one for each `action`."""
+    with contextlib.closing(StockLoop(ROBOCASA_PYTHON, child_environment("osmesa"))) as loop:
+        loop.make(NAVIGATE.task)
+        drive = [loop.reset(NAVIGATE.task, NAVIGATE.derive_seed("scene"))]
+        while not drive[-1]["success"] and len(drive) < 50:
+            action = driver.drive(drive[-1]["base_pose"], drive[0]["goal"])
+            drive.append(loop.step(action) | {"action": action})
+        sink = [loop.reset(SINK.task, SINK.derive_seed("scene"))]
+        sink += [loop.step(action) | {"action": action} for action in map(moving_action, range(2))]
+    return {NAVIGATE.task: drive, SINK.task: sink}
+
+
+@pytest.fixture(scope="module")
+def gl(osmesa):
+    with contextlib.closing(OfficialSimulator().open(SINK.task, SimulatorOptions(renderer="gl"))) as environment:
+        yield environment
+
+
+@pytest.fixture(scope="module")
+def navigation(stock, tmp_path_factory):
+    """A whole run, and whether it left the install as it was."""
+    folder, before = tmp_path_factory.mktemp("official") / "run", modification_times()
+    goal = json.dumps(stock[NAVIGATE.task][0]["goal"].tolist())
+    options = ["--sim", "robocasa", "--renderer", "raster", "--tasks", NAVIGATE.task, "--count", 1, "--max-steps", 50]
+    policy = ["--policy", f"{driver.__file__}:make", "--policy-arg", f"goal={goal}"]
+    assert run_trivet("run", "robocasa365-atomic-seen", folder, *options, *policy, "--record-images") == 0
+    return RunFolder(folder), modification_times() == before
+
+
+def stock_images(reply):
+    return np.array([reply[name] for name in CAMERAS])
+
+
+# The other way round from the stock loop, and in another process, so an episode can owe nothing to either.
+@pytest.mark.parametrize(("episode", "succeeds"), [(SINK, False), (NAVIGATE, True)], ids=["sink", "navigate"])
+def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode, succeeds):
+    replies = stock[episode.task]
+    assert replies[-1]["success"] == succeeds
+    assert not np.array_equal(stock_images(replies[0]), stock_images(replies[-1]))
+    gl.reset(episode)
+    for step, reply in enumerate(replies):
+        verdict = gl.step(Action(reply["action"])) if step else None
+        observation = gl.observe(())
+        assert (verdict and verdict.outcome) == (Outcome.SUCCESS if reply["success"] else None)
+        assert observation.instruction == reply["instruction"]
+        for name in ("ee_pose", "base_pose"):
+            np.testing.assert_array_equal(observation.state[name], reply[name], strict=True)
+        # The frames in between are never drawn, as when a policy plays a chunk.
+        if step % 16 == 0 or reply is replies[-1]:
+            np.testing.assert_array_equal(images(gl), stock_images(reply), strict=True)
+    np.testing.assert_array_equal(gl.evidence().series["qpos"], [reply["qpos"] for reply in replies])
+
+
+def test_an_episode_records_its_scene_and_physics_that_diverges_is_a_simulator_failure(gl):
+    gl.reset(SINK)
+    evidence = gl.evidence()
+    configuration, series = evidence.configuration, evidence.series
+    assert {configuration["layout"], configuration["style"]} <= set(range(11, 61))
+    assert configuration["objects"]["container"]["model"].startswith("objects/")
+    assert configuration["objects"].keys() == evidence.initial_state["objects"].keys()
+
+    series["qpos"][0, -7] = 1e11
+    next(gl.film(series, "wrist", 16, 16, [0]))
+    assert gl.step(Action(np.zeros(12))).outcome is Outcome.SIMULATOR_FAILURE
+
+
+def test_a_policy_succeeds_through_its_actions_alone(stock, navigation):
+    folder, _ = navigation
+    (record,) = folder.episodes(NAVIGATE.task)
+    assert (record.outcome, record.progress) == (Outcome.SUCCESS, None)
+    assert record.steps == len(stock[NAVIGATE.task]) - 1 > 10
+    assert folder.video_path(NAVIGATE.task, 0).exists()
+    assert "placeholder assets" in folder.report_path.read_text()
+
+
+def test_raster_gives_the_same_episode_and_nearly_the_same_pixels(stock, navigation):
+    folder, replies = navigation[0], stock[NAVIGATE.task]
+    with np.load(folder.series_path(NAVIGATE.task, 0)) as series:
+        np.testing.assert_array_equal(series["qpos"], [reply["qpos"] for reply in replies])
+    for step, reply in enumerate(replies[:-1]):
+        for camera in CAMERAS:
+            (path,) = folder.path.glob(f"images/**/{camera}_{step:05d}.png")
+            assert 0 < np.abs(np.array(Image.open(path), int) - reply[camera]).mean() < 2.5
+
+
+def test_a_run_changes_nothing_in_the_install(navigation):
+    _, untouched = navigation
+    assert untouched
+
+
+def test_the_manifest_says_what_ran(navigation):
+    manifest = navigation[0].manifest
+    details = manifest.simulator_details
+    assert (manifest.simulator, manifest.renderer, manifest.privileged) == ("robocasa", "raster", False)
+    assert (details["robocasa_version"], details["placeholder_assets"]) == ("1.0.0", True)
+    assert len(details["robocasa_source_sha256"]) == len(manifest.assets["robocasa/objects/objaverse"]) == 64
+    assert details["patches"] == {patch.__name__: patch.__doc__ for patch in PATCHES}
+    assert any("raster renderer" in limit for limit in manifest.limits)
+
+
+def test_the_docs_list_every_patch():
+    page = (Path(__file__).parents[3] / "docs" / "official.md").read_text()
+    assert [patch.__name__ for patch in PATCHES if f"`{patch.__name__}`" not in page] == []
+
+
+def test_the_run_is_simulated_again(navigation, capsys):
+    assert run_trivet("verify", navigation[0].path, "--resimulate", "--workers", 1) == 0
+    assert "repeated to the same final state" in capsys.readouterr().out
+
+
+def test_a_replay_shows_what_the_camera_saw(stock, navigation, tmp_path):
+    view = ["--camera", "agentview_left", "--width", 256, "--height", 256, "--to", tmp_path / "left.mp4"]
+    assert run_trivet("replay", navigation[0].path, NAVIGATE.task, 0, *view) == 0
+    with av.open(tmp_path / "left.mp4") as video:
+        frames = [frame.to_ndarray(format="rgb24")[:256].astype(int) for frame in video.decode(video=0)]
+    for frame, reply in zip(frames, stock[NAVIGATE.task], strict=True):
+        assert np.abs(frame - reply["agentview_left"]).mean() < 6
+
+
+def test_the_leaderboard_refuses_it(navigation, tmp_path, capsys):
+    assert run_trivet("export", "leaderboard", navigation[0].path, "--to", tmp_path / "entry.json") == 1
+    assert "ran on placeholder assets" in capsys.readouterr().err
