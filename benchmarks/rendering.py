@@ -7,20 +7,20 @@ process's CPU time, so OSMesa's threads count. Each figure is the median over si
 from __future__ import annotations
 
 import copy
+import itertools
 import os
 import statistics
 from collections.abc import Iterable
 from contextlib import closing
 
 import mujoco
-import numpy as np
 
 from benchmarks.timing import Row, median_seconds
-from tests.render.comparing import psnr_db, share_within_a_millimetre
+from tests.render.comparing import everything, psnr_db, share_within_a_millimetre
 from trivet.contract.environment import EpisodeId
 from trivet.render.gl import GlRenderer
 from trivet.render.raster.renderer import RasterRenderer
-from trivet.render.renderer import Image, Renderer
+from trivet.render.renderer import Renderer
 from trivet.robocasa365.builtin.episode import sample_episode
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.contract import ACTION_WIDTH
@@ -52,8 +52,9 @@ def moving_robot(task: str) -> tuple[mujoco.MjModel, list[mujoco.MjData]]:
     return episode.model, moments
 
 
-def draw(renderer: Renderer, moments: list[mujoco.MjData], *, depth: bool = False) -> list[Image]:
-    return [renderer.render(data, camera, SIDE, SIDE, depth=depth) for data in moments for camera in CAMERAS]
+def draw(renderer: Renderer, moments: list[mujoco.MjData]) -> None:
+    for data, camera in itertools.product(moments, CAMERAS):
+        renderer.render(data, camera, SIDE, SIDE)
 
 
 def compare(task: str) -> dict[str, float]:
@@ -61,7 +62,10 @@ def compare(task: str) -> dict[str, float]:
     raster = RasterRenderer(model)
     with closing(GlRenderer(model, effects=False)) as gl:
         ours, theirs = median_seconds(lambda: draw(raster, moments), lambda: draw(gl, moments), rounds=ROUNDS)
-        pairs = list(zip(*(draw(renderer, moments[::4], depth=True) for renderer in (raster, gl)), strict=True))
+        pairs = [
+            [everything(renderer, data, camera, SIDE, SIDE) for renderer in (raster, gl)]
+            for data, camera in itertools.product(moments[::4], CAMERAS)
+        ]
     (first_step,) = median_seconds(lambda: draw(RasterRenderer(model), moments[:1]), rounds=ROUNDS)
     return {
         "speed": theirs / ours,
@@ -78,7 +82,7 @@ def measure() -> Iterable[Row]:
     os.environ["MUJOCO_GL"] = "osmesa"
     results = [compare(task) for task in TASK_NAMES]
     median = {key: statistics.median(result[key] for result in results) for key in results[0]}
-    worst = {key: float(np.min([result[key] for result in results])) for key in results[0]}
+    worst = {key: min(result[key] for result in results) for key in results[0]}
     times = f"{median['raster_ms']:.1f} ms against {median['gl_ms']:.0f} ms a step"
     yield Row("raster, three cameras", median["speed"], "x as fast as gl on OSMesa", at_least=15, detail=times)
     yield Row("raster, in the worst kitchen", worst["speed"], "x as fast as gl on OSMesa", at_least=8)

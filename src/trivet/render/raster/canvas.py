@@ -6,6 +6,7 @@ a triangle on screen: one over the depth, or its negative under an orthographic 
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,9 +26,9 @@ from trivet.render.raster.lanes import (
     store_rgb,
 )
 
-BLOCK_WIDTH = 4
-BLOCK_HEIGHT = LANES // BLOCK_WIDTH
-COLUMN_SHIFT, ROW_SHIFT = BLOCK_WIDTH.bit_length() - 1, BLOCK_HEIGHT.bit_length() - 1
+SIDE = math.isqrt(LANES)
+"""Pixels along a block's side, and blocks along a tile's."""
+SIDE_BITS = SIDE.bit_length() - 1
 
 NOTHING = 0
 """The id of no triangle."""
@@ -55,18 +56,21 @@ class Canvas(NamedTuple):
     """The whole image."""
     blended: Blocks
     """Each block that a blended triangle shows in, in the order of drawing."""
+    farthest: NDArray[np.float32]
+    """For each block, a nearness that none of its pixels is below. Blocks lie in tiles, as pixels do in blocks."""
     whole: NDArray[np.int32]
     """Scratch space, as is `real`."""
     real: NDArray[np.float32]
 
 
 def new_canvas(height: int, width: int) -> Canvas:
-    rows, columns = -(-height // BLOCK_HEIGHT), -(-width // BLOCK_WIDTH)
+    rows, columns = -(-height // SIDE), -(-width // SIDE)
     opaque = new_blocks(rows * columns)
     opaque.used[0], opaque.places[:] = rows * columns, (np.arange(columns) | np.arange(rows)[:, None] << 16).ravel()
     whole, real = (aligned_empty(_SCRATCH_ROWS * LANES, kind) for kind in (np.int32, np.float32))
     real[:] = 0
-    return Canvas(rows, columns, opaque, new_blocks(rows * columns), whole, real)
+    farthest = aligned_empty(-(-rows // SIDE) * -(-columns // SIDE) * LANES, np.float32)
+    return Canvas(rows, columns, opaque, new_blocks(rows * columns), farthest, whole, real)
 
 
 def new_blocks(room: int) -> Blocks:
@@ -82,7 +86,7 @@ def first_pixel(place: int, canvas: Canvas) -> int:
 @inlined
 def block_offsets() -> tuple[Ints, Ints]:
     """Each lane's column and row within its block."""
-    return counting(0) & (BLOCK_WIDTH - 1), counting(0) >> COLUMN_SHIFT
+    return counting(0) & (SIDE - 1), counting(0) >> SIDE_BITS
 
 
 @inlined
@@ -95,19 +99,19 @@ def rays(place: int, lens: Lens) -> tuple[Floats, Floats]:
     """The eye x and y, at a depth of 1, of the centres of a block's pixels."""
     x, y = block_offsets()
     return (
-        (floats(x + (place & 0xFFFF) * BLOCK_WIDTH) + (0.5 - lens.centre_x)) * (1 / lens.focal_x),
-        (floats(y + (place >> 16) * BLOCK_HEIGHT) + (0.5 - lens.centre_y)) * (1 / lens.focal_y),
+        (floats(x + (place & 0xFFFF) * SIDE) + (0.5 - lens.centre_x)) * (1 / lens.focal_x),
+        (floats(y + (place >> 16) * SIDE) + (0.5 - lens.centre_y)) * (1 / lens.focal_y),
     )
 
 
 def in_rows(canvas: Canvas, pixels: NDArray[Any], lens: Lens) -> NDArray[Any]:
     """An image of values that lie in blocks."""
-    blocks = pixels.reshape(canvas.rows, canvas.columns, BLOCK_HEIGHT, BLOCK_WIDTH).swapaxes(1, 2)
-    return np.ascontiguousarray(blocks.reshape(canvas.rows * BLOCK_HEIGHT, -1)[: lens.height, : lens.width])
+    blocks = pixels.reshape(canvas.rows, canvas.columns, SIDE, SIDE).swapaxes(1, 2)
+    return np.ascontiguousarray(blocks.reshape(canvas.rows * SIDE, -1)[: lens.height, : lens.width])
 
 
 def read_colours(canvas: Canvas, lens: Lens) -> NDArray[np.uint8]:
-    rgb = np.empty((canvas.rows * BLOCK_HEIGHT, canvas.columns * BLOCK_WIDTH, 3), np.uint8)
+    rgb = np.empty((canvas.rows * SIDE, canvas.columns * SIDE, 3), np.uint8)
     _unpack_colours(canvas.opaque.pixels, rgb)
     return np.ascontiguousarray(rgb[: lens.height, : lens.width])
 
@@ -115,7 +119,7 @@ def read_colours(canvas: Canvas, lens: Lens) -> NDArray[np.uint8]:
 @outer_kernel
 def _unpack_colours(pixels: Any, rgb: Any) -> None:
     pixel, stride = 0, 3 * rgb.shape[1]
-    for row in range(0, rgb.size, BLOCK_HEIGHT * stride):
-        for corner in range(row, row + stride, 3 * BLOCK_WIDTH):
+    for row in range(0, rgb.size, SIDE * stride):
+        for corner in range(row, row + stride, 3 * SIDE):
             store_rgb(rgb, corner, stride, load(pixels, pixel))
             pixel += LANES

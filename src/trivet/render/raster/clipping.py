@@ -8,6 +8,8 @@ from trivet.render.lens import Lens
 from trivet.render.raster.lanes import LANES, floats, inlined, inner_kernel, lane, load
 from trivet.render.raster.vectors import Vector
 
+LEAST_REACH = 1024
+
 _ROW = 2 * LANES
 _POLYGON = 3 * _ROW
 
@@ -15,7 +17,7 @@ _POLYGON = 3 * _ROW
 @inlined
 def guard_band(lens: Lens) -> tuple[int, int]:
     """How many pixels from the image's centre a corner may lie, and the bits of a pixel that then fit in an int32."""
-    reach, subpixel_bits = 1024, 8
+    reach, subpixel_bits = LEAST_REACH, 8
     while 2 * reach < max(lens.height, lens.width) + 2:
         reach, subpixel_bits = 2 * reach, subpixel_bits - 2
     return reach, subpixel_bits

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from trivet.render.lens import Lens
+from trivet.render.raster.clipping import LEAST_REACH
 from trivet.render.raster.geometry import BOX, CAPSULE, CYLINDER, ELLIPSOID, LEVELS, PLANE, SPHERE, Geometry
 from trivet.render.raster.lanes import (
+    LANES,
     bits,
     counting,
     floats,
@@ -21,6 +23,7 @@ from trivet.render.raster.lanes import (
     inlined,
     inner_kernel,
     lowest,
+    magnitude,
     multiply_add,
     outer_kernel,
 )
@@ -42,7 +45,9 @@ INSTANCE = np.dtype(
         ("scale", np.float32, 3),
         ("stretch", np.float32),  # Added to z at the ends of a capsule's shaft.
         ("nearest", np.float32),
+        ("farthest", np.float32),
         ("pixel_box", np.int32, 4),  # Left, top, right and bottom, all inside the image.
+        ("may_need_clipping", np.bool_),
         ("colour", np.float32, 3),
         ("glow", np.float32, 3),
         ("alpha", np.float32),
@@ -110,7 +115,7 @@ def place_geoms(
             _scale(instance, 1.0, 1.0, 1.0)
             bounds = geometry.bounds[geom]
             centre, half = (bounds[0], bounds[1], bounds[2]), (bounds[3], bounds[4], bounds[5])
-        instance.nearest = lens.near
+        instance.nearest, instance.farthest = lens.near, lens.far
         if cull and not _find_pixel_box(instance, centre, half, lens):
             continue
         shape = geometry.own_shape[geom]
@@ -122,7 +127,7 @@ def place_geoms(
         paint(instance, model)
         map_texture(instance, model, textures, sizes)
         if instance.alpha >= _OPAQUE_FROM_ALPHA:
-            instance.layer, sort_keys[count] = OPAQUE, -1 - 1 / (1 + instance.nearest)
+            instance.layer, sort_keys[count] = OPAQUE, -1 - 1 / (1 + instance.nearest + instance.farthest)
         else:
             instance.layer = TRANSPARENT
             sort_keys[count] = 2e9 if kind == PLANE else 1e6 + distance - _bounding_radius(kind, sizes, centre, half)
@@ -146,7 +151,7 @@ def place_backdrop(
             for column in range(4):
                 instance.eye_from_shape[axis, column] = eye_from_world[axis, column] if column < 3 else 0
                 instance.texture_from_shape[axis, column] = 0
-        box = instance.pixel_box
+        box, instance.may_need_clipping = instance.pixel_box, True
         box[0], box[1], box[2], box[3] = 0, 0, lens.width - 1, lens.height - 1
     sky, ring = out[0], out[1]
     sky.first_batch, sky.batches = geometry.primitives[CYLINDER, LEVELS - 1, 0, 0]
@@ -230,11 +235,15 @@ def _find_pixel_box(instance: Any, centre: Any, half: Any, lens: Lens) -> bool:
         return False
     if not (bits(x < w * lens.width) and bits(y < w * lens.height)):
         return False
-    instance.nearest = max(-greatest_lane(0.0 - z), lens.near)
+    instance.nearest = -greatest_lane(lowest(0.0 - z, -lens.near))
+    instance.farthest = greatest_lane(lowest(highest(z, 0.0), lens.far))
     box = instance.pixel_box
     box[0], box[1], box[2], box[3] = 0, 0, lens.width - 1, lens.height - 1
-    if not bits(z < lens.near):
+    instance.may_need_clipping = bits(z > 1.01 * lens.near) != (1 << LANES) - 1
+    if not instance.may_need_clipping:
         x, y = x / w, y / w
+        offset = highest(magnitude(x - lens.width / 2), magnitude(y - lens.height / 2))
+        instance.may_need_clipping = bits(offset < 0.99 * LEAST_REACH) != (1 << LANES) - 1
         box[0], box[1] = -greatest_lane(lowest(0.0 - x, 0.0)), -greatest_lane(lowest(0.0 - y, 0.0))
         box[2], box[3] = greatest_lane(lowest(x, box[2])), greatest_lane(lowest(y, box[3]))
     return box[0] <= box[2] and box[1] <= box[3]

@@ -296,7 +296,11 @@ def lane(call: _Call) -> ir.Value:
 @_operation(types.float32)
 def greatest_lane(call: _Call) -> ir.Value:
     """`greatest_lane(floats)`."""
-    return call.intrinsic(f"llvm.vector.reduce.fmax.v{LANES}f32", call.values[0], result=ir.FloatType())
+    value, width = call.values[0], LANES
+    while width := width // 2:
+        halves = call.shuffle(value, range(width)), call.shuffle(value, range(width, 2 * width))
+        value = call.builder.select(call.builder.fcmp_ordered(">", *halves), *halves)
+    return call.builder.extract_element(value, _I32(0))
 
 
 @_operation(_of_array)

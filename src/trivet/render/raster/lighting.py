@@ -80,6 +80,7 @@ def lit_colour(instance: Any, point: Vector, normal: Vector, lights: Any) -> Vec
     zero = floats(0.0)
     matte = gloss = (zero, zero, zero)
     from_eye = unit(point)
+    faintest = 1 - 14 / instance.shininess  # Below this squared cosine, a highlight is under a thousandth.
     for index in range(len(lights)):
         light = lights[index]
         to_light, strength = repeated(light.backward), floats(1.0)
@@ -96,8 +97,11 @@ def lit_colour(instance: Any, point: Vector, normal: Vector, lights: Any) -> Vec
         facing = highest(dot(normal, to_light), 0.0)
         matte = plus_scaled(matte, plus_scaled(repeated(light.ambient), repeated(light.diffuse), facing), strength)
         if instance.specular * (light.specular[0] + light.specular[1] + light.specular[2]) != 0:
-            shine = power(dot(normal, unit(minus(to_light, from_eye))), instance.shininess)
-            gloss = plus_scaled(gloss, repeated(light.specular), where(facing > 0.0, shine * strength, 0.0))
+            halfway = minus(to_light, from_eye)
+            aligned, squared_length = dot(normal, halfway), dot(halfway, halfway)
+            if bits((facing > 0.0) & (aligned * aligned >= squared_length * faintest)):
+                shine = power(aligned / sqrt(squared_length), instance.shininess)
+                gloss = plus_scaled(gloss, repeated(light.specular), where(facing > 0.0, shine * strength, 0.0))
     colour = plus_scaled(repeated(instance.glow), gloss, floats(instance.specular))
     return (
         saturated(colour[0] + matte[0] * instance.colour[0]),

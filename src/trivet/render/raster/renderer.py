@@ -26,7 +26,7 @@ class RasterRenderer:
     def __init__(self, model: mujoco.MjModel, *, textures_as_in_mujoco_3_3: bool = False) -> None:
         self.scene = Scene(model, textures_as_in_mujoco_3_3)
         self._canvases: dict[tuple[int, int], Canvas] = {}
-        self._surfaces = new_surfaces(1 << 16)
+        self._surfaces = new_surfaces(0)
 
     def render(
         self,
@@ -43,7 +43,13 @@ class RasterRenderer:
             self._canvases[height, width] = new_canvas(height, width)
         canvas, lens = self._canvases[height, width], view.lens
 
-        triangles = draw(self.scene.geometry.batches, view.instances, view.opaque, FIRST_ID, True, canvas, lens)
+        batches = int(view.instances["batches"].sum())
+        if batches >= len(self._surfaces.shown):
+            self._surfaces = new_surfaces(2 * batches)
+
+        triangles = draw(
+            self.scene.geometry.batches, view.instances, view.opaque, FIRST_ID, True, canvas, lens, self._surfaces.shown
+        )
         if not (depth or segmentation):
             return Image(self._finish(view, triangles))
 
@@ -63,17 +69,15 @@ class RasterRenderer:
 
     def _finish(self, view: View, opaque_triangles: int) -> NDArray[np.uint8]:
         batches, textures, lens = self.scene.geometry.batches, self.scene.textures, view.lens
-        canvas, triangles, blended = self._canvases[lens.height, lens.width], opaque_triangles, 0
+        canvas, blended = self._canvases[lens.height, lens.width], 0
         while len(view.rest):
-            triangles = draw(batches, view.instances, view.rest, opaque_triangles, False, canvas, lens)
+            draw(batches, view.instances, view.rest, opaque_triangles, False, canvas, lens, self._surfaces.shown)
             blended = int(canvas.blended.used[0])
             if blended <= len(canvas.blended.places):
                 break
             canvas = self._canvases[lens.height, lens.width] = canvas._replace(blended=new_blocks(2 * blended))
-        if triangles > len(self._surfaces.addresses):
-            self._surfaces = new_surfaces(2 * triangles)
 
-        light_surfaces(batches, view.instances, triangles, view.lights, textures, canvas, lens, self._surfaces)
+        light_surfaces(batches, view.instances, view.lights, textures, canvas, lens, self._surfaces)
         shade(canvas.opaque, False, self._surfaces, textures, canvas.whole, lens)
         if blended:
             shade(canvas.blended, True, self._surfaces, textures, canvas.whole, lens)

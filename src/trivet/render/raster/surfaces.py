@@ -1,4 +1,4 @@
-"""The third stage of a frame: lights the corners of the triangles that turned out to show, and no others.
+"""The third stage of a frame: lights the corners of the triangles that won a pixel, and no others.
 
 A triangle's surface is a few linear functions of a pixel's ray `(x, y, 1)`. Each, times the pixel's depth (or 1 under
 an orthographic lens), gives a colour or a texture coordinate there. Surfaces lie in batches, as triangles do.
@@ -12,21 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.lens import Lens
-from trivet.render.raster.canvas import NOTHING, Blocks, Canvas
+from trivet.render.raster.canvas import NOTHING, Canvas
 from trivet.render.raster.geometry import BATCH, NORMALS, POSITIONS, TEXCOORDS
 from trivet.render.raster.instances import HAZE, eye_point, transformed
 from trivet.render.raster.lanes import (
     LANES,
     Floats,
     aligned_empty,
-    bits,
     counting,
     first_lane,
     floats,
     gather,
     inlined,
     inner_kernel,
-    item,
     load,
     outer_kernel,
     store,
@@ -43,23 +41,27 @@ SURFACE_BATCH = TEXTURE + LANES
 
 
 class Surfaces(NamedTuple):
+    shown: NDArray[np.int32]
+    """For each batch of triangle ids, a bit for each that won a pixel."""
     addresses: NDArray[np.int32]
     """By triangle id, where its surface is in `values`. At 0 is the black of an empty pixel."""
     values: NDArray[np.float32]
 
 
-def new_surfaces(triangles: int) -> Surfaces:
-    """Only the pages that a frame uses take up memory."""
-    values = aligned_empty((triangles // LANES + 1) * SURFACE_BATCH, np.float32)
-    values[:SURFACE_BATCH], values[TEXTURE] = 0, -1
-    return Surfaces(aligned_empty(triangles, np.int32), values)
+def new_surfaces(batches: int) -> Surfaces:
+    """With room for a frame of that many batches. Only the pages that are used take up memory."""
+    values, addresses = (
+        aligned_empty((batches + 1) * SURFACE_BATCH, np.float32),
+        np.empty((batches + 1) * LANES, np.int32),
+    )
+    values[:SURFACE_BATCH], values[TEXTURE], addresses[NOTHING] = 0, -1, 0
+    return Surfaces(np.empty(batches + 1, np.int32), addresses, values)
 
 
 @outer_kernel
 def light_surfaces(
     batches: Any,
     instances: Any,
-    triangles: int,
     lights: Any,
     textures: Textures,
     canvas: Canvas,
@@ -67,11 +69,6 @@ def light_surfaces(
     surfaces: Surfaces,
 ) -> None:
     addresses, waiting = surfaces.addresses, canvas.whole
-    for triangle in range(0, triangles, LANES):
-        store(addresses, triangle, 0)
-    for blocks in (canvas.opaque, canvas.blended):
-        _mark_shown(blocks, addresses)
-    addresses[NOTHING] = 0
     address = SURFACE_BATCH
     for index in range(len(instances)):
         instance = instances[index]
@@ -86,24 +83,13 @@ def light_surfaces(
             else:
                 batch += 1
                 if batch < instance.batches:
-                    shown = bits(load(addresses, instance.first_id + batch * LANES) < 0)
+                    shown = surfaces.shown[instance.first_id // LANES + batch] + 0
             if count == LANES or (count and batch == instance.batches):
                 if instance.texture >= 0 and not textures.table[instance.texture].ready:
                     prepare(textures, instance.texture, canvas.whole[LANES:])
                 store(waiting, 0, where(counting(0) < count, load(waiting, 0), waiting[0]))
                 _light_batch(batches, waiting, instance, lights, lens, surfaces.values[address:])
                 count, address = 0, address + SURFACE_BATCH
-
-
-@inlined
-def _mark_shown(blocks: Blocks, addresses: Any) -> None:
-    triangle = np.int32(NOTHING)
-    for pixel in range(0, blocks.used[0] * LANES, LANES):
-        left = bits(load(blocks.pixels, pixel) == triangle) ^ ((1 << LANES) - 1)
-        while left:
-            triangle = item(blocks.pixels, pixel + first_lane(left))
-            left &= ~bits(load(blocks.pixels, pixel) == triangle)
-            addresses[np.uint32(triangle)] = -1
 
 
 @inner_kernel

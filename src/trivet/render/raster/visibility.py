@@ -10,9 +10,8 @@ from typing import Any
 
 from trivet.render.lens import Lens
 from trivet.render.raster.canvas import (
-    COLUMN_SHIFT,
     NOTHING,
-    ROW_SHIFT,
+    SIDE_BITS,
     Canvas,
     nearness_at,
 )
@@ -43,12 +42,16 @@ from trivet.render.raster.vectors import Vector, cross, dot, minus
 
 
 @outer_kernel
-def draw(batches: Any, instances: Any, order: Any, first_id: int, clear: bool, canvas: Canvas, lens: Lens) -> int:
-    """Returns the next unused triangle id."""
+def draw(
+    batches: Any, instances: Any, order: Any, first_id: int, clear: bool, canvas: Canvas, lens: Lens, shown: Any
+) -> int:
+    """Returns the next unused triangle id. For each batch of ids, `shown` gets the lanes that won a pixel."""
     if clear:
         for pixel in range(0, len(canvas.opaque.pixels), LANES):
             store(canvas.opaque.nearness, pixel, nearness_at(floats(lens.far), lens))
             store(canvas.opaque.pixels, pixel, NOTHING)
+        for block in range(0, len(canvas.farthest), LANES):
+            store(canvas.farthest, block, nearness_at(floats(lens.far), lens))
     canvas.blended.used[0] = 0
     for index in order:
         instance = instances[index]
@@ -56,7 +59,7 @@ def draw(batches: Any, instances: Any, order: Any, first_id: int, clear: bool, c
         if _may_show(instance, canvas, lens):
             instance.first_id = first_id
             first_id += instance.batches * LANES
-            _draw_instance(batches, instance, canvas, lens)
+            _draw_instance(batches, instance, canvas, lens, shown[instance.first_id // LANES :])
         instance.blended[1] = canvas.blended.used[0]
     return first_id
 
@@ -64,15 +67,15 @@ def draw(batches: Any, instances: Any, order: Any, first_id: int, clear: bool, c
 @inlined
 def _may_show(instance: Any, canvas: Canvas, lens: Lens) -> bool:
     box, nearness = instance.pixel_box, nearness_at(floats(instance.nearest), lens)
-    for row in range(box[1] >> ROW_SHIFT, (box[3] >> ROW_SHIFT) + 1):
-        for column in range(box[0] >> COLUMN_SHIFT, (box[2] >> COLUMN_SHIFT) + 1):
+    for row in range(box[1] >> SIDE_BITS, (box[3] >> SIDE_BITS) + 1):
+        for column in range(box[0] >> SIDE_BITS, (box[2] >> SIDE_BITS) + 1):
             if bits(load(canvas.opaque.nearness, (row * canvas.columns + column) * LANES) <= nearness):
                 return True
     return False
 
 
 @inner_kernel
-def _draw_instance(batches: Any, instance: Any, canvas: Canvas, lens: Lens) -> None:
+def _draw_instance(batches: Any, instance: Any, canvas: Canvas, lens: Lens, shown: Any) -> None:
     blended = instance.layer >= HAZE
     # With y pointing down, corners that ran anticlockwise give a negative area unless two are swapped.
     second, third = (3 * LANES, 6 * LANES) if instance.inside_out else (6 * LANES, 3 * LANES)
@@ -85,12 +88,16 @@ def _draw_instance(batches: Any, instance: Any, canvas: Canvas, lens: Lens) -> N
         b = eye_point(instance, _load_point(batches, at + second))
         c = eye_point(instance, _load_point(batches, at + third))
         ids = counting(instance.first_id + batch * LANES)
-        whole = bits(_drawable(a, reach, lens) & _drawable(b, reach, lens) & _drawable(c, reach, lens))
-        cut = 0 if whole == (1 << LANES) - 1 else ~whole & _may_be_in_view(a, b, c, lens)
+        whole, cut = (1 << LANES) - 1, 0
+        if instance.may_need_clipping:
+            whole = bits(_drawable(a, reach, lens) & _drawable(b, reach, lens) & _drawable(c, reach, lens))
+            cut = 0 if whole == (1 << LANES) - 1 else ~whole & _may_be_in_view(a, b, c, lens)
+        shown[batch], position = 0, -1
         while True:
             if whole:
                 corners = _on_screen(a, lens), _on_screen(b, lens), _on_screen(c, lens)
-                fill_batch(corners, ids, whole, blended, subpixel_bits, canvas, lens)
+                won = fill_batch(corners, ids, whole, blended, subpixel_bits, canvas, lens)
+                shown[batch] |= won if position < 0 else min(won, 1) << position
             if not cut:
                 break
             # The pieces of each triangle that needs clipping make a batch of their own.
