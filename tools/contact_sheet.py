@@ -24,25 +24,27 @@ OVERSAMPLING = 3
 
 
 def viewpoint(layout: Layout) -> Pose:
-    """From standing height inside the room, toward as many runs as can be seen at once."""
+    """From standing height, across the room toward its units."""
     width, depth, walls = layout.width_m, layout.depth_m, {run.wall for run in layout.runs}
-    if "south" in walls:
-        eye, target = (layout.dining.x_m - 0.9, 0.36 * depth), (1.2, 0.78 * depth)
+    if layout.shape == "galley":
+        eye, target = (layout.dining.x_m - 0.9, 0.4 * depth, 1.6), (1.2, 0.75 * depth, 1.15)
+    elif layout.shape in ("one_wall", "island"):
+        # From the far corner, so that the dining counter and its stools show too.
+        eye, target = (min(layout.dining.x_m + 2.6, width - 0.15), 0.1, 1.7), (layout.dining.x_m - 1.1, depth, 0.85)
+        if "east" in walls:
+            eye, target = (max(layout.dining.x_m - 2.6, 0.15), 0.1, 1.7), (layout.dining.x_m + 1.3, depth, 0.85)
     else:
-        # The view crosses the room to a corner with units in it.
-        east = "east" in walls and (layout.number % 2 or "west" not in walls)
-        eye_x, target_x = min(0.72 * width, 4.4), min(0.3 * width, 1.7)
-        eye = (width - eye_x if east else eye_x, max(depth - (4.3 if layout.dining.is_island else 3.4), 0.1))
-        target = (width - target_x if east else target_x, depth)
-    position = np.array([*eye, 1.6])
-    return Pose.from_axes(position, (0, 0, 1), position - (*target, 1.15))
+        eye, target = (min(0.72 * width, 4.4), depth - 3.4, 1.6), (min(0.3 * width, 1.7), depth, 1.15)
+        if "west" not in walls or ("east" in walls and layout.number % 2):
+            eye, target = (width - eye[0], *eye[1:]), (width - target[0], *target[1:])
+    return Pose.from_axes(eye, (0, 0, 1), np.subtract(eye, target))
 
 
 def draw_kitchen(number: int) -> Image.Image:
     kitchen = Kitchen(numbered_layout(number), numbered_style(number), Scene())
     Furnishing(kitchen, np.random.default_rng(number)).fill()
     view = viewpoint(kitchen.layout)
-    kitchen.scene.spec.worldbody.add_camera(name="visitor", pos=view.position, quat=view.quat_wxyz, fovy=49)
+    kitchen.scene.spec.worldbody.add_camera(name="visitor", pos=view.position, quat=view.quat_wxyz, fovy=51)
     model = kitchen.scene.finish().compile()
     for fixture in kitchen.fixtures:
         for name in fixture.effects:
@@ -60,7 +62,7 @@ def main(path: Path) -> None:
         row, column = divmod(index, COLUMNS)
         sheet.paste(draw_kitchen(number), (column * (WIDTH + GAP), row * (HEIGHT + GAP)))
     path.parent.mkdir(parents=True, exist_ok=True)
-    sheet.save(path, quality=80, optimize=True, progressive=True)
+    sheet.save(path, quality=78, optimize=True, progressive=True)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ class GlRenderer:
         return geoms
 
 
-def _metres(nearness: NDArray[np.float32], lens: Lens) -> NDArray[np.float32]:
+def _metres(nearness: NDArray[np.float32], lens: Lens) -> NDArray[Any]:
     """MuJoCo's depth buffer runs from 0 at the far plane to 1 at the near one."""
     if lens.orthographic:
         return lens.far - nearness * (lens.far - lens.near)

@@ -109,7 +109,7 @@ def _lathe(
 ) -> Triangles:
     """Turns a profile, given with its normals, about the z axis."""
     turn = np.linspace(0, 1, slices + 1)[:, None]
-    radius = np.round(radius, 12)  # So that a pole is one point.
+    radius = np.asarray(radius).round(12)  # So that a pole is one point.
     cos, sin = np.cos(2 * np.pi * (turn % 1)), np.sin(2 * np.pi * (turn % 1))
     return _sheet(_stack(cos * radius, sin * radius, z), _stack(cos * outward, sin * outward, upward), turn, v)
 

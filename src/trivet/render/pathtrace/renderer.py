@@ -82,7 +82,7 @@ class PathTracer:
             # Left to itself, Mitsuba would choose by the number of cores, and the noise would differ with it.
             "block_size": 32,
         }
-        radiance = mitsuba.render(mitsuba.load_dict(description, optimize=False), spp=SAMPLES, seed=0)
+        radiance = mitsuba.render(mitsuba.load_dict(description, optimize=False), spp=SAMPLES)
         return np.nan_to_num(np.array(radiance))
 
 
@@ -114,7 +114,8 @@ def _denoised(radiance: NDArray[Any], guide: NDArray[np.uint8]) -> NDArray[Any]:
     albedo = linear(guide / 255).astype(np.float32)
     if mitsuba.variant() == "scalar_rgb":
         return pyoidn.denoise(radiance, albedo=albedo, hdr=True)
-    denoiser = mitsuba.OptixDenoiser(radiance.shape[1::-1], albedo=True)
+    height, width, _ = radiance.shape
+    denoiser: Any = mitsuba.OptixDenoiser(mitsuba.ScalarVector2u(width, height), albedo=True)
     return np.array(denoiser(mitsuba.TensorXf(radiance), mitsuba.TensorXf(albedo)))
 
 

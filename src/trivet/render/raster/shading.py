@@ -48,7 +48,7 @@ _QUEUE = 16 * _ENTRY
 @outer_kernel
 def shade(blocks: Blocks, with_alpha: bool, surfaces: Surfaces, textures: Textures, queue: Any, lens: Lens) -> None:
     """Turns the blocks' triangle ids into colours."""
-    end, last = 0, blocks.used[0] - 1
+    end, last = np.intp(0), blocks.used[0] - 1  # From a plain 0, numba would compile `_light_block` twice.
     for block in range(last + 1):
         end += _ENTRY * _light_block(blocks, block, with_alpha, surfaces, textures, queue, end, lens)
         if end == _QUEUE or block == last:
@@ -57,7 +57,7 @@ def shade(blocks: Blocks, with_alpha: bool, surfaces: Surfaces, textures: Textur
                 even = odd_bytes(multiply_halves(even + 0x00010001, load(queue, at + _EVEN_LIGHT)))
                 odd = odd_bytes(multiply_halves(odd + 0x00010001, load(queue, at + _ODD_LIGHT)))
                 store(blocks.pixels, item(queue, at + _PIXEL), even | odd << 8)
-            end = 0
+            end = np.intp(0)
 
 
 @inlined
