@@ -27,7 +27,8 @@ _PIECES: dict[str, dict[int, tuple[str, int]]] = {
     "link4": {0: ("white", 800), 1: ("dark", 160), 2: ("white", 80), 3: ("white", 80)},
     "link5": {0: ("white", 900), 1: ("dark", 240)},
     "link6": {0: ("white", 900), 1: ("dark", 200), 2: ("dark", 140), 3: ("white", 80)}
-    | dict.fromkeys(range(4, 10), ("dark", 24)),
+    | dict.fromkeys(range(4, 9), ("dark", 24))
+    | {9: ("white", 151), 17: ("white", 22)},
     "link7": {0: ("white", 400), 1: ("dark", 240), 2: ("dark", 60), 3: ("white", 60), 4: ("dark", 60), 6: ("dark", 30)},
     "hand": {0: ("white", 500), 1: ("dark", 300), 2: ("white", 120), 3: ("white", 100)},
     "finger": {0: ("grey", 262), 1: ("grey", 254), 2: ("dark", 56), 3: ("dark", 52)},

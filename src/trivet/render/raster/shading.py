@@ -68,7 +68,7 @@ def _light_block(
     surfaces: Surfaces,
     textures: Textures,
     queue: Any,
-    end: int,
+    end: Any,
     lens: Lens,
 ) -> bool:
     """Goes through the block's few triangles to find each lane's values. Says whether it joined the queue."""
