@@ -1,4 +1,4 @@
-"""Marks for tests that need more than Python. `.ci/run` provides it all, and sets TRIVET_NO_SKIPS so that none skips."""
+"""Marks for tests that need more than Python. `.ci/run` provides it all, and forbids skips with TRIVET_NO_SKIPS."""
 
 import ctypes.util
 import os

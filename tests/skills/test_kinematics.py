@@ -38,7 +38,7 @@ def test_the_robot_ends_where_the_plan_says_elbow_and_all(robot, seed):
     rng, start, pilot = np.random.default_rng(seed), Posture.of(robot), Pilot(robot)
     grip = start.base_from_grip.shifted(rng.uniform((0.1, -0.3, -0.3), (0.3, 0.3, 0))).turned(rng.uniform(-0.6, 0.6, 3))
     end = Posture(start.stance + rng.uniform((-1, -1, -2, 0), (1, 1, 2, 0.3)), arm_for(grip), grip)
-    for motion in (pilot.follow(straight_path(start, end)), pilot.settle(lambda: robot.world_from_base @ grip), pilot.wait(40)):
+    for motion in (pilot.follow(straight_path(start, end)), pilot.settle(end.world_from_grip), pilot.wait(40)):
         for action in motion:
             robot.step(action)
     assert np.abs(stance_change(Posture.of(robot).stance, end.stance)).max() < 0.05

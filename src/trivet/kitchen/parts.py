@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections import defaultdict
 from typing import Any
 
@@ -26,7 +27,8 @@ class Part:
     """
 
     def __init__(self, scene: Scene, body: mujoco.MjsBody) -> None:
-        self.scene, self.body = scene, body
+        self.scene = scene
+        self.body = body
         self.name: str = body.name
         self._visuals: dict[tuple[Material, str], list[Mesh]] = defaultdict(list)
         self._volumes_m3: list[tuple[mujoco.MjsGeom, float]] = []
@@ -127,7 +129,9 @@ class Scene:
     def __init__(self, spec: mujoco.MjSpec | None = None) -> None:
         self.spec = spec or mujoco.MjSpec()
         self.spec.compiler.degree = False
-        self.world = Part(self, self.spec.worldbody)
+        self.spec.compiler.usethread = False  # The meshes are too small to repay it.
+        # Parts refer back weakly: a cycle would keep every past scene in memory until the collector ran.
+        self.world = Part(weakref.proxy(self), self.spec.worldbody)
         self.parts = [self.world]
         self._materials: dict[Material, str] = {}
         self._textures: dict[Texture, str] = {}

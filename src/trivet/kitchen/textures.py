@@ -42,13 +42,13 @@ def _courses(rows: int, columns: int, stagger: Field) -> tuple[NDArray[np.int64]
     return (row * columns + column).astype(np.int64), to_joint
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def wood(seed: int) -> Pixels:
     """The grain runs along u."""
     return _pixels(_grain(np.random.default_rng(seed)), (0.85, 1.05, 1.3))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def planks(seed: int, rows: int) -> Pixels:
     rng = np.random.default_rng(seed)
     plank, to_joint = _courses(rows, 1, rng.uniform(0, 1, rows))
@@ -59,7 +59,7 @@ def planks(seed: int, rows: int) -> Pixels:
     return _pixels(shade, (0.85, 1.05, 1.3))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def marble(seed: int) -> Pixels:
     rng = np.random.default_rng(seed)
     veins = [np.exp(-np.abs(np.sin(np.pi * (k * _U + _V + 0.3 * noise(rng, 1.5, 1.5, 2.2)))) * 14) for k in (1, -2)]
@@ -67,27 +67,27 @@ def marble(seed: int) -> Pixels:
     return _pixels(0.96 + 0.015 * noise(rng, 5, 5) - strength * (0.27 * veins[0] + 0.13 * veins[1]), (1.05, 1, 0.92))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def granite(seed: int) -> Pixels:
     rng = np.random.default_rng(seed)
     flecks = noise(rng, 70, 70, 3)
     return _pixels(0.8 + 0.035 * noise(rng, 8, 8) - 0.3 * (flecks > 1.3) + 0.2 * (flecks < -1.4))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def concrete(seed: int) -> Pixels:
     rng = np.random.default_rng(seed)
     return _pixels(0.9 + 0.025 * noise(rng, 4, 4, 1.6) + 0.012 * noise(rng, 90, 90))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def brushed(seed: int) -> Pixels:
     """Fine scratches along u, under broad bands that stand in for reflections."""
     rng = np.random.default_rng(seed)
     return _pixels(0.9 + 0.01 * noise(rng, 1.5, 200) + 0.055 * noise(rng, 1, 0.1, 4))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def tiles(
     seed: int, rows: int, columns: int, staggered: bool, rgb: tuple[float, ...], grout_rgb: tuple[float, ...]
 ) -> Pixels:

@@ -8,7 +8,10 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from trivet.sim.panda import FINGERS
+
 Mask = NDArray[np.bool_]
+_AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)
 
 
 class Contacts:
@@ -17,8 +20,9 @@ class Contacts:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._model, self._data = model, data
         self._body_awake = data.body_awake
-        self.geoms = functools.cache(self._find_geoms)
-        self._bodies = functools.cache(lambda name: np.unique(model.geom_bodyid[self.geoms(name)]).tolist())
+        # Bound to the model alone: a cycle through `self` would keep every past scene until the collector ran.
+        geoms = self.geoms = functools.cache(functools.partial(_find_geoms, model))
+        self._bodies = functools.cache(lambda name: np.unique(model.geom_bodyid[geoms(name)]).tolist())
         self._scratch: mujoco.MjData | None = None
         self._resting_key, self._resting_pairs = b"", np.empty((0, 2), dtype=np.int32)
 
@@ -30,6 +34,10 @@ class Contacts:
         if self._awake(first) or self._awake(second):
             return False
         return bool(_between(self._resting(), ours, theirs).any())
+
+    def pinched(self, name: str) -> bool:
+        """Whether both of the Panda's fingers touch it."""
+        return all(self.touching(finger, name) for finger in FINGERS)
 
     def touched_geoms(self, name: str) -> NDArray[np.int32]:
         """The ids of the other geoms that something awake, such as the robot, is touching."""
@@ -71,18 +79,15 @@ class Contacts:
             self._resting_key, self._resting_pairs = key, pairs[at_rest]
         return self._resting_pairs
 
-    def _find_geoms(self, name: str) -> Mask:
-        model = self._model
-        root = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
-        if root < 0:
-            return np.arange(model.ngeom) == model.geom(name).id
-        # Bodies are numbered depth first, so a subtree ends at the first body whose parent comes before its root.
-        outside = np.flatnonzero(model.body_parentid[root + 1 :] < root)
-        stop = root + 1 + outside[0] if len(outside) else model.nbody
-        return (model.geom_bodyid >= root) & (model.geom_bodyid < stop)
 
-
-_AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)
+def _find_geoms(model: mujoco.MjModel, name: str) -> Mask:
+    root = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
+    if root < 0:
+        return np.arange(model.ngeom) == model.geom(name).id
+    # Bodies are numbered depth first, so a subtree ends at the first body whose parent comes before its root.
+    outside = np.flatnonzero(model.body_parentid[root + 1 :] < root)
+    stop = root + 1 + outside[0] if len(outside) else model.nbody
+    return (model.geom_bodyid >= root) & (model.geom_bodyid < stop)
 
 
 def _between(pairs: NDArray[np.int32], first: Mask, second: Mask) -> Mask:

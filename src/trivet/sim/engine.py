@@ -5,6 +5,7 @@ dispatcher more than a physics step.
 """
 
 from pathlib import Path
+from typing import Any
 
 import llvmlite.binding
 import mujoco
@@ -17,9 +18,9 @@ llvmlite.binding.load_library_permanently(str(_LIBRARY))
 
 _ON_MODEL_AND_DATA = types.void(types.intp, types.intp)
 
-mj_step1 = types.ExternalFunction("mj_step1", _ON_MODEL_AND_DATA)
+mj_step1: Any = types.ExternalFunction("mj_step1", _ON_MODEL_AND_DATA)
 """Positions, velocities and all that follows from them. Set the controls after it."""
-mj_step2 = types.ExternalFunction("mj_step2", _ON_MODEL_AND_DATA)
+mj_step2: Any = types.ExternalFunction("mj_step2", _ON_MODEL_AND_DATA)
 """Forces, accelerations and the integration."""
 
 _DIVERGED = [mujoco.mjtWarning.mjWARN_BADQPOS, mujoco.mjtWarning.mjWARN_BADQVEL, mujoco.mjtWarning.mjWARN_BADQACC]

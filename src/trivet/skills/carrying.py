@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trivet.sim.panda import FINGER_TRAVEL_M, FINGERS
+from trivet.sim.panda import FINGER_TRAVEL_M
 from trivet.sim.pose import Array, Pose
 from trivet.skills.clearance import Context, Load
 from trivet.skills.pilot import Motion
@@ -29,6 +29,8 @@ class Hold:
 
     body_from_grip: Pose
     width_m: float
+    leeway_m: float = 0.0
+    """How much higher on the body the fingers would hold as well."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,28 +52,17 @@ def move(worker: Worker, parcel: Parcel, destination: Destination, arrived: Call
     raise StuckError(f"could not move the {parcel.name}")
 
 
-def is_held(worker: Worker, name: str) -> bool:
-    return all(worker.world.contacts.touching(finger, name) for finger in FINGERS)
-
-
 def pick(worker: Worker, parcel: Parcel, destination: Destination) -> Motion[bool]:
     """Lift it with a grip that will also serve at the destination."""
     pilot = worker.pilot
     visit = yield from worker.go_to(_pickings(worker, parcel, destination))
     if visit is None:
         return False
-    (approach, lift), load = visit.strokes, visit.strokes[1].context.load
-    assert load is not None
-    yield from pilot.move_fingers(approach.context.finger_m)
-    yield from pilot.settle(lambda: approach.keys[0], tolerance_m=0.006)
-    if (yield from pilot.follow(visit.paths[0], CLOSE_PACE)):
-        yield from pilot.settle(lambda: approach.keys[-1])
-        yield from pilot.move_fingers(0.0)
-        if is_held(worker, parcel.name):
-            yield from pilot.follow(visit.paths[1], CLOSE_PACE)
-        if is_held(worker, parcel.name):
+    if (yield from worker.take_hold(visit, parcel.name)):
+        yield from pilot.follow(visit.paths[1], CLOSE_PACE)
+        if worker.world.contacts.pinched(parcel.name):
             return True
-    yield from pilot.move_fingers(lift.context.finger_m + _RELEASE_M)
+    yield from pilot.move_fingers(visit.strokes[1].context.finger_m + _RELEASE_M)
     yield from worker.back_off()
     return False
 
@@ -80,7 +71,7 @@ def place(worker: Worker, parcel: Parcel, destination: Destination) -> Motion[No
     """Put down what is held. If it is lost on the way, or there is no way, this ends with the hand empty and open."""
     pilot = worker.pilot
     for _ in range(3):
-        if not is_held(worker, parcel.name):
+        if not worker.world.contacts.pinched(parcel.name):
             break
         load = load_in_hand(worker, parcel)
         draw = _placings(worker, load, float(worker.robot.fingers_m[0]), destination)
@@ -97,13 +88,13 @@ def load_in_hand(worker: Worker, parcel: Parcel) -> Load:
 
 def _lower(worker: Worker, parcel: Parcel, visit: Visit, planned: Load) -> Motion[None]:
     keys = visit.strokes[0].keys
-    yield from worker.pilot.settle(lambda: keys[0], tolerance_m=0.006)
+    yield from worker.pilot.settle(keys[0], tolerance_m=0.006)
     yield from worker.pilot.follow(visit.paths[0], CLOSE_PACE)
     # It may have shifted between the fingers on the way, and it is the body that has to arrive.
     shift = (keys[-1] @ planned.grip_from_body).position - (
         keys[-1] @ load_in_hand(worker, parcel).grip_from_body
     ).position
-    yield from worker.pilot.settle(lambda: keys[-1].shifted(np.clip(shift, -0.02, 0.02)), steps=10)
+    yield from worker.pilot.settle(keys[-1].shifted(np.clip(shift, -0.02, 0.02)), steps=10)
 
 
 def _pickings(worker: Worker, parcel: Parcel, destination: Destination) -> Iterator[Visit]:
@@ -111,10 +102,12 @@ def _pickings(worker: Worker, parcel: Parcel, destination: Destination) -> Itera
 
     def draw(whim: float) -> list[Stroke]:
         hold = parcel.holds[int(rng.random() ** (2 - whim) * len(parcel.holds))]
-        grip = body @ hold.body_from_grip
+        grip = body @ hold.body_from_grip.shifted((0, 0, hold.leeway_m * min(1.5 * whim * rng.random(), 1)))
         grip = grip.turned(grip.rotation[:, 2] * math.pi * rng.integers(2))
         grip = grip.turned(grip.rotation[:, 1] * _tilt_rad(grip, rng, whim))
-        grip = grip.advanced((0, 0, -rng.uniform(0, 0.012) * rng.integers(2) * min(4 * whim, 1)))
+        # Held short of its middle, something fat is squeezed out of the fingers.
+        shallow_m = rng.uniform(0, 0.012) * rng.integers(2) * min(4 * whim, 1) * (hold.width_m < 0.05)
+        grip = grip.advanced((0, 0, -shallow_m))
         finger_m = min(hold.width_m / 2 + rng.uniform(0.016 - 0.01 * whim, 0.02), FINGER_TRAVEL_M)
         load = Load(parcel.name, grip.inverse() @ body, parcel.riders)
         return [
@@ -143,7 +136,9 @@ def _placings(worker: Worker, load: Load, finger_m: float, destination: Destinat
 
     def draw(whim: float) -> list[Stroke]:
         drop_m = _DROP_M + worker.rng.uniform(0, 0.015) * whim
-        grip = destination(whim, load.grip_from_body.rotation[2]).shifted((0, 0, drop_m)) @ load.grip_from_body.inverse()
+        grip = (
+            destination(whim, load.grip_from_body.rotation[2]).shifted((0, 0, drop_m)) @ load.grip_from_body.inverse()
+        )
         return [Stroke(_way_out(grip, worker.rng, whim)[::-1], context)]
 
     return draw

@@ -53,11 +53,15 @@ class Pilot:
             yield self._action(target.base_from_grip, stance_change(now.stance, target.stance))
         return True
 
-    def settle(self, world_from_grip: Callable[[], Pose], tolerance_m: float = 0.002, steps: int = 16) -> Motion[None]:
+    def settle(
+        self, world_from_grip: Pose, tolerance_m: float = 0.002, steps: int = 16, until: Callable[[], bool] = _never
+    ) -> Motion[None]:
         """Bring the grip to rest at a pose, making up for the sag under any load."""
         sag = np.zeros(3)
         for _ in range(steps):
-            goal, now = self.robot.world_from_base.inverse() @ world_from_grip(), self.robot.base_from_grip
+            if until():
+                return
+            goal, now = self.robot.world_from_base.inverse() @ world_from_grip, self.robot.base_from_grip
             error = goal.position - now.position
             if math.hypot(*error) < tolerance_m and math.hypot(*turn_between(now.rotation, goal.rotation)) < 0.025:
                 return

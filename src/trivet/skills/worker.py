@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.mobile_panda import HOME_RAD, MobilePanda
+from trivet.sim.panda import HAND
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import World
-from trivet.skills.clearance import Clearance, Context
+from trivet.skills.clearance import Clearance, Context, Load
+from trivet.skills.kinematics import arm_for, arms_along
 from trivet.skills.paths import Path, Posture, stance_at
 from trivet.skills.pilot import Motion, Pilot
 from trivet.skills.routes import Router
@@ -58,30 +60,32 @@ class Worker:
             if route := router.route(visit.paths[0][0]):
                 if not context.load:
                     self.pilot.finger_m = context.finger_m
-                return visit if (yield from self._travel(route)) else None
+                return visit if (yield from self._travel(route, context.load)) and self._can_still_make(visit) else None
         return None
 
-    def make_stroke(
-        self, keys: Sequence[Pose], context: Context, until: Callable[[], bool] = lambda: False
-    ) -> Motion[bool]:
-        """From where the grip is, without moving the base. Returns False, having done nothing, if that is not clear."""
-        posture = self.posture
-        stroke = Stroke([posture.world_from_grip, *keys], context)
-        path = self.survey().trace(stroke, posture, posture.stance, tolerant=True)
-        return isinstance(path, Path) and (yield from self.pilot.follow(path, CLOSE_PACE, until))
+    def take_hold(self, visit: Visit, name: str) -> Motion[bool]:
+        """Make the visit's first stroke, and close the fingers. Returns whether they have that body between them."""
+        approach, pilot = visit.strokes[0], self.pilot
+        yield from pilot.move_fingers(approach.context.finger_m)
+        yield from pilot.settle(approach.keys[0], tolerance_m=0.006)
+        if not (yield from pilot.follow(visit.paths[0], CLOSE_PACE)):
+            return False
+        yield from pilot.settle(approach.keys[-1])
+        yield from pilot.move_fingers(0.0)
+        return self.world.contacts.pinched(name)
 
     def back_off(self) -> Motion[None]:
-        """Draw an empty hand out of whatever it was working on."""
-        grip, context = self.robot.world_from_grip, Context(float(self.robot.fingers_m[0]))
-        back = -grip.rotation[:, 2]
-        for distance_m in (0.08, 0.04):
-            for direction in (back, back * (1, 1, 0) + (0, 0, 0.1), back + np.array([0, 0, 1.0])):
-                if (
-                    yield from self.make_stroke(
-                        [grip.shifted(direction * distance_m / math.hypot(*direction))], context
-                    )
-                ):
-                    return
+        """Draw an empty hand out of whatever it was working on, if there is room to."""
+        start, surveyor = self.posture, self.survey()
+        grip, context = start.world_from_grip, Context(float(self.robot.fingers_m[0]))
+        back, up = -grip.rotation[:, 2], np.array([0, 0, 1.0])
+        for distance_m, direction in itertools.product(
+            (0.08, 0.04), (back, back * (1, 1, 0) + 0.1 * up, back + 1.01 * up)
+        ):
+            stroke = Stroke([grip, grip.shifted(direction * distance_m / math.hypot(*direction))], context)
+            if isinstance(path := surveyor.trace(stroke, start, start.stance, tolerant=True), Path):
+                yield from self.pilot.follow(path, CLOSE_PACE)
+                return
 
     def keep_away(self, points: Sequence[Array], distance_m: float) -> Motion[None]:
         """Take the empty hand further than this from all of the points."""
@@ -112,9 +116,24 @@ class Worker:
                 return
         raise StuckError("found no way to drive there")
 
-    def _travel(self, route: Sequence[Path]) -> Motion[bool]:
+    def _can_still_make(self, visit: Visit) -> bool:
+        """Near a straight wrist, the arm can roll over into a posture other than the one foreseen."""
+        arm_rad = self.robot.arm_rad
+        if np.abs(arm_rad - visit.paths[0].arms_rad[0]).max() < 0.6:
+            return True
+        for path in visit.paths:
+            settled = arm_for(path[0].base_from_grip, arm_rad)
+            if settled is None or (arms := arms_along(settled, path.positions, path.rotations)) is None:
+                return False
+            arm_rad = arms[-1]
+        return True
+
+    def _travel(self, route: Sequence[Path], load: Load | None = None) -> Motion[bool]:
+        def lost() -> bool:
+            return load is not None and not self.world.contacts.touching(HAND, load.name)
+
         for path in route:
-            if not (yield from self.pilot.follow(path)):
+            if not (yield from self.pilot.follow(path, until=lost)) or lost():
                 return False
         return True
 

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 
 from trivet.sim.mechanisms import Mechanism
-from trivet.sim.panda import FINGER_TRAVEL_M, FINGERS, HAND
+from trivet.sim.panda import FINGER_TRAVEL_M, HAND
 from trivet.sim.pose import Array, Pose
 from trivet.skills.clearance import Context
 from trivet.skills.pilot import Motion
-from trivet.skills.visits import Stroke
+from trivet.skills.visits import Draw, Stroke, Visit
 from trivet.skills.worker import ATTEMPTS, CLOSE_PACE, StuckError, Worker
 
 _FINGERTIP_M = 0.009
@@ -22,29 +22,19 @@ _OVERSHOOT_M = 0.006
 
 def operate(worker: Worker, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
     """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes."""
-    pilot, world = worker.pilot, worker.world
 
-    def slipped() -> bool:
-        return worker.robot.fingers_m[0] < 0.001 and not world.contacts.touching(HAND, mechanism.name)
+    def draw(whim: float) -> list[Stroke]:
+        start, rng = worker.world.joint(mechanism.name), worker.rng
+        # The wrist has most room when the hand points a little downward, and none when it points up.
+        drawn = [_pulling(mechanism, start, goal, rng, max(whim, 0.3 * number)) for number in range(4)]
+        rises = [max(-0.35, *(key.rotation[2, 2] for key in strokes[1].keys)) for strokes in drawn]
+        return drawn[np.argmin(rises + 0.05 * np.arange(4) + rng.normal(0, 0.3 * whim, 4))]
 
     for _ in range(2 * ATTEMPTS):
         if done():
             return
-        start = world.joint(mechanism.name)
-        visits = worker.visits(lambda whim: _pulling(mechanism, start, goal, worker.rng, whim), [mechanism.name])  # noqa: B023
-        if not (visit := (yield from worker.go_to(visits))):
-            continue
-        approach = visit.strokes[0]
-        yield from pilot.move_fingers(approach.context.finger_m)
-        yield from pilot.settle(lambda: approach.keys[0], tolerance_m=0.005)  # noqa: B023
-        if (yield from pilot.follow(visit.paths[0], CLOSE_PACE)):
-            yield from pilot.settle(lambda: approach.keys[-1])  # noqa: B023
-            yield from pilot.move_fingers(0.0)
-            if all(world.contacts.touching(finger, mechanism.name) for finger in FINGERS):
-                yield from pilot.follow(visit.paths[1], CLOSE_PACE, until=slipped)
-                yield from pilot.settle(lambda: visit.strokes[1].keys[-1], steps=6)
-        yield from pilot.move_fingers(approach.context.finger_m)
-        yield from worker.back_off()
+        if visit := (yield from worker.go_to(worker.visits(draw, [mechanism.name]))):
+            yield from _pull(worker, mechanism.name, visit)
     if not done():
         raise StuckError(f"could not work the {mechanism.name}")
 
@@ -83,16 +73,29 @@ def press(worker: Worker, geom: str, face: Array, inward: Array, done: Callable[
     yield from _poke(worker, draw, done, geom)
 
 
-def _poke(worker: Worker, draw: Callable[[float], list[Stroke]], done: Callable[[], bool], name: str) -> Motion[None]:
+def _pull(worker: Worker, name: str, visit: Visit) -> Motion[None]:
+    pilot, (approach, pull) = worker.pilot, visit.strokes
+
+    def slipped() -> bool:
+        return worker.robot.fingers_m[0] < 0.001 and not worker.world.contacts.touching(HAND, name)
+
+    if (yield from worker.take_hold(visit, name)):
+        yield from pilot.follow(visit.paths[1], CLOSE_PACE, until=slipped)
+        yield from pilot.settle(pull.keys[-1], steps=6)
+    yield from pilot.move_fingers(approach.context.finger_m)
+    yield from worker.back_off()
+
+
+def _poke(worker: Worker, draw: Draw, done: Callable[[], bool], name: str) -> Motion[None]:
     pilot = worker.pilot
     for _ in range(ATTEMPTS):
         if visit := (yield from worker.go_to(worker.visits(draw))):
             approach, poke = visit.strokes
             yield from pilot.move_fingers(0.0)
             yield from pilot.follow(visit.paths[0], CLOSE_PACE)
-            yield from pilot.settle(lambda: approach.keys[-1])  # noqa: B023
+            yield from pilot.settle(approach.keys[-1])
             yield from pilot.follow(visit.paths[1], CLOSE_PACE / 2, until=done)
-            yield from pilot.settle(lambda: worker.robot.world_from_grip if done() else poke.keys[-1], 0.0005)  # noqa: B023
+            yield from pilot.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
             yield from worker.back_off()
         if done():
             return

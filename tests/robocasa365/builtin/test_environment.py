@@ -178,10 +178,10 @@ def test_a_task_that_fits_no_kitchen_gives_up(monkeypatch):
         raise NoRoomError("no room for a piano")
 
     monkeypatch.setattr("trivet.robocasa365.builtin.episode._ATTEMPTS", 2)
-    with pytest.raises(SimulatorError, match="Cramped.*piano"):
+    with pytest.raises(SimulatorError, match=r"Cramped.*piano"):
         sample_episode(cramped, episode_id("Cramped"))
 
 
 def test_a_task_that_is_not_built_in_is_refused_with_the_way_round():
-    with pytest.raises(UsageError, match="do not have Flambe. Use --sim robocasa"):
+    with pytest.raises(UsageError, match=r"do not have Flambe\. Use --sim robocasa"):
         SIMULATOR.prepare([LID, "Flambe"], SimulatorOptions(renderer="raster"))

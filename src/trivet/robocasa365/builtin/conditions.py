@@ -19,7 +19,7 @@ from trivet.kitchen.furnishing import Item
 from trivet.kitchen.regions import Region
 from trivet.sim.mechanisms import Mechanism
 from trivet.sim.mobile_base import ROOT
-from trivet.sim.panda import FINGERS, GRIP_SITE
+from trivet.sim.panda import GRIP_SITE
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import World
 
@@ -77,7 +77,7 @@ class Pinched:
     item: Item
 
     def holds(self, world: World) -> bool:
-        return all(world.contacts.touching(finger, self.item.name) for finger in FINGERS)
+        return world.contacts.pinched(self.item.name)
 
 
 @dataclass(frozen=True)

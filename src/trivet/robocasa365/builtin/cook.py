@@ -77,8 +77,9 @@ class Cook:
                 self.worker, carrying.Parcel(item.name, _holds(item.shape)), destination, self._check(until)
             )
 
-    def at(self, pose: Pose) -> Place:
-        return lambda whim: pose
+    def at(self, pose: Pose, leeway_m: float = 0.0) -> Place:
+        """Or up to `leeway_m` in front of it."""
+        return lambda whim: pose.advanced((0, -leeway_m * whim, 0))
 
     def in_middle_of(self, receptacle: Item) -> Place:
         def place(whim: float) -> Pose:
@@ -133,12 +134,13 @@ class Cook:
 
 def _holds(shape: KitchenObject) -> list[carrying.Hold]:
     """Its own grasps, then those that follow from its symmetry about the upright axis."""
-    width, depth, _ = shape.size_m
+    width, depth, height = shape.size_m
     is_centred = math.hypot(*shape.base_m[:2]) < 0.002
     turns = 4 if is_centred and abs(width - depth) < 0.03 * width else 2
     holds = []
     for turn, grasp in itertools.product(range(turns), shape.grasps):
         if turn == 0 or turns > 2 or (is_centred and abs(grasp.approach[2]) < 0.1):
             pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
-            holds.append(carrying.Hold(Pose.at((0, 0, 0), turn * math.tau / turns) @ pose, grasp.width_m))
+            leeway_m = np.clip(height / 2 - grasp.position_m[2] - 0.011, 0, 0.013) if shape.cavity else 0.0
+            holds.append(carrying.Hold(Pose.at((0, 0, 0), turn * math.tau / turns) @ pose, grasp.width_m, leeway_m))
     return holds

@@ -60,7 +60,7 @@ def coffee_setup_mug(scene: Staging) -> Goal:
         success=[placed, Away(mug)],
         strict=[Upright(mug), On(mug, [machine])],
         stages=_stages(mug, placed),
-        solve=lambda cook: cook.move(mug, cook.at(machine.cup_spot), placed),
+        solve=lambda cook: cook.move(mug, cook.at(machine.cup_spot, leeway_m=0.018), placed),
     )
 
 
