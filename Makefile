@@ -20,7 +20,7 @@ bench: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks $(ONLY)
 
 conformance: .venv/installed-for-tests
-	TRIVET_CONFORMANCE_SEEDS=100 $(BIN)/python -m pytest --numprocesses auto --timeout 0 tests/robocasa365/builtin/test_conformance.py
+	TRIVET_CONFORMANCE_SEEDS=100 $(BIN)/python -m pytest --numprocesses auto --timeout 0 -rP tests/robocasa365/builtin/test_conformance.py
 
 robocasa-test-env: .venv-robocasa/installed
 

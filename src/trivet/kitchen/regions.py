@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,8 @@ class Box:
 
     def overlaps(self, other: Box) -> bool:
         """For two upright boxes. Resting one on the other is no overlap."""
+        if math.dist(self.pose.position[:2], other.pose.position[:2]) > sum(self.size[:2] + other.size[:2]) / 2:
+            return False
         offset = other.pose.position - self.pose.position
         if not 1e-3 - other.size[2] < offset[2] < self.size[2] - 1e-3:
             return False

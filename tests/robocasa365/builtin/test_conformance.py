@@ -31,6 +31,11 @@ LOCATED_BY = {
 """In every other task, a camera must see what is to be handled."""
 
 
+def random_steps(index, horizon):
+    """Flailing costs more than all the rest, so only every tenth episode of it goes on to the horizon."""
+    return 60 if SEEDS == 1 else horizon if index % 10 == 0 else 300
+
+
 def check_observation(environment):
     observation = environment.observe(CAMERAS)
     assert {name: (value.shape, value.dtype) for name, value in observation.state.items()} == {
@@ -101,8 +106,8 @@ def check_success_closely(environment, actions):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_task_conforms(task, record_property):
-    horizon, successes, start_hashes = HORIZONS[task], 0, set()
+def test_task_conforms(task):
+    horizon, successes, start_hashes = HORIZONS[task], {}, set()
     environment = started(task)
     assert play(environment, lambda: STILL, horizon if SEEDS > 1 else 30)[0] is None
     assert conditions_agree_once_awake(environment.episode).max(initial=0) < 0.002
@@ -115,7 +120,7 @@ def test_task_conforms(task, record_property):
         check_target_can_be_found(environment.episode)
         assert check_start_is_calm(environment) is None
         wander = functools.partial(CONTRACT.wander, None, episode.generator("random"))
-        verdict, _ = play(environment, wander, horizon if SEEDS > 1 else 60)
+        verdict, _ = play(environment, wander, random_steps(index, horizon))
         assert verdict is None or verdict.outcome is Outcome.SUCCESS, (index, verdict)
 
         environment.reset(episode)
@@ -124,9 +129,12 @@ def test_task_conforms(task, record_property):
         assert verdict is None or verdict.outcome is not Outcome.SIMULATOR_FAILURE, (index, verdict)
         assert all(np.abs(action.values).max() <= 1 + 1e-9 for action in actions)
         if verdict and verdict.outcome is Outcome.SUCCESS:
-            successes += 1
-            if successes == 1:
+            successes[index] = len(actions)
+            if len(successes) == 1:
                 check_success_closely(environment, actions)
-    record_property("expert_successes", successes)
+    first_50, median = sum(index < 50 for index in successes), np.median([*successes.values()] or np.nan)
+    print(
+        f"{task}: the expert solved {len(successes)} of {SEEDS}, {first_50} in the first 50; median {median:.0f} steps"
+    )
     assert len(start_hashes) == SEEDS
-    assert successes >= 0.9 * SEEDS
+    assert len(successes) >= 0.9 * SEEDS
