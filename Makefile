@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors
 
 test: lint
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -29,12 +29,13 @@ def kernel(**numba_options: Any) -> Callable[[Function], Function]:
 
     def compile_lazily(function: Function) -> Function:
         # numba reads the folder as it decorates, so the user's own kernels keep theirs.
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(cache_folder() / "compiled" / _source_digest(function.__module__))
+        config: Any = numba.config
+        users_folder = config.CACHE_DIR
+        config.CACHE_DIR = str(cache_folder() / "compiled" / _source_digest(function.__module__))
         try:
             return cast(Function, numba.njit(cache=True, error_model="numpy", **numba_options)(function))
         finally:
-            numba.config.CACHE_DIR = users_folder
+            config.CACHE_DIR = users_folder
 
     return compile_lazily
 

@@ -54,7 +54,7 @@ _ACCENTS: Sequence[Rgb] = (
 
 def choose(rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
     """Unlike `rng.choice`, this leaves the choice as it is instead of making it an array."""
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 @dataclass(frozen=True)

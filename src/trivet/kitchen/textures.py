@@ -34,7 +34,7 @@ def _grain(rng: np.random.Generator) -> Field:
     return 0.92 - 0.065 * rings**6 + 0.022 * noise(rng, 1.5, 90) + 0.025 * noise(rng, 0.5, 6)
 
 
-def _courses(rows: int, columns: int, stagger: Field) -> tuple[NDArray[np.int64], Field]:
+def _courses(rows: int, columns: int, stagger: NDArray[np.floating]) -> tuple[NDArray[np.int64], Field]:
     """For rows of equal blocks: each pixel's block, and its distance in pixels from the nearest joint."""
     row, v = np.divmod(_V * rows, 1)
     column, u = np.divmod((_U * columns + stagger[row.astype(int)]) % columns, 1)

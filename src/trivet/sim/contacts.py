@@ -91,4 +91,5 @@ def _find_geoms(model: mujoco.MjModel, name: str) -> Mask:
 
 
 def _between(pairs: NDArray[np.int32], first: Mask, second: Mask) -> Mask:
-    return (first[pairs] & second[pairs[:, ::-1]]).any(axis=1)
+    ours = first[pairs] & second[pairs[:, ::-1]]
+    return ours[:, 0] | ours[:, 1]

@@ -1,6 +1,5 @@
 """The atomic task in which nothing is touched."""
 
-import numpy as np
 from scipy.spatial.distance import cdist
 
 from trivet.kitchen.fixtures.cabinets import OpenShelves, WallCabinet
@@ -26,7 +25,8 @@ def navigate_kitchen(scene: Staging) -> Goal:
         return is_unique and isinstance(fixture, _LANDMARKS) and not isinstance(fixture, Blender)
 
     def is_far(fixture: Fixture) -> bool:
-        return isinstance(fixture, _LANDMARKS | WallCabinet) and np.min(cdist(fixture.box.corners[:, :2], corners)) > 1
+        gap_m = float(cdist(fixture.box.corners[:, :2], corners).min())
+        return isinstance(fixture, _LANDMARKS | WallCabinet) and gap_m > 1
 
     target = scene.fixture(Fixture, can_be_named)
     corners, stance = target.box.corners[:, :2], scene.stance_before(target)
