@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.policies.servers import connected, frame, port_of, served, serving_process
+from tests.runs.support import heed_ctrl_c
 from trivet import Action, Observation
 from trivet.contract.errors import InvalidActionError, PolicyOutputError, UsageError
 from trivet.policies import messages
@@ -265,7 +266,7 @@ def test_the_command_serves_refuses_a_taken_port_and_stops_cleanly_mid_query(tmp
     (tmp_path / "p.py").write_text(
         "import time\nmake = lambda seconds: lambda observation: (print('busy', flush=True), time.sleep(seconds))"
     )
-    interruptible = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "stderr": subprocess.PIPE}
+    interruptible = {"preexec_fn": heed_ctrl_c, "stderr": subprocess.PIPE}
     with serving_process(f"{tmp_path}/p.py:make", "--policy-arg", "seconds=60", **interruptible) as (process, address):
         assert address.startswith("trivet://127.0.0.1:")
         command = [sys.executable, "-m", "trivet", "serve", "p.py:make", "--port", str(port_of(address))]

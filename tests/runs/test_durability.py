@@ -62,7 +62,6 @@ def test_a_run_holds_its_folder_and_takes_a_stuck_worker_with_it(tmp_path, fault
     out = tmp_path / "run"
     process = start_trivet(
         *("run", "toy", out, "--policy", FAULTY, "--policy-arg", "at=2"),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits it ignored.
     )
     try:
         wait_until(lambda: written(out) == 2 and (tmp_path / "counter").stat().st_size == 3)

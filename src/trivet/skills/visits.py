@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -75,7 +76,8 @@ class Surveyor:
     def _try(self, strokes: Sequence[Stroke], stance: Array, whim: float) -> Visit | Obstructed:
         base_from_grip = world_from_base(stance).inverse() @ strokes[0].keys[0]
         arm = arm_for(base_from_grip)
-        if arm is None:
+        # With its wrist straight, the arm rolls over in ways that cannot be foreseen.
+        if arm is None or abs(arm[5] - math.pi) < 0.4 - 0.3 * whim:
             return Obstructed.ARM
         posture, paths = Posture(stance, arm, base_from_grip), []
         if found := self._crowding(posture, strokes[0].context):

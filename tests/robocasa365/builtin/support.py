@@ -8,7 +8,7 @@ from trivet.robocasa365.task_sets import TASK_SETS
 
 SIMULATOR = BuiltinSimulator()
 HORIZONS = {task.name: task.horizons["1.0.1"] for tasks in TASK_SETS.values() for task in tasks}
-UNTUNED_SEED = 2000
+UNTUNED_SEED = 3000
 
 
 def episode_id(task, index=0, split="pretrain"):

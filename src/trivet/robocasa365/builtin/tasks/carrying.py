@@ -69,7 +69,9 @@ def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
     cabinet = scene.fixture(WallCabinet if scene.rng.random() < 0.8 else OpenShelves)
     scene.ajar(cabinet.doors)
     shelves = [cabinet.box_at_start(region) for region in cabinet.regions]
-    item = scene.put(scene.shape("graspable", fits_m=(0.36, 0.26, 0.33)), scene.counter_by(cabinet, 0.1))
+    # Lying flat, a slice of bread is wider than the gripper opens.
+    shape = scene.shape("graspable", but=["sandwich_bread"], fits_m=(0.36, 0.26, 0.33))
+    item = scene.put(shape, scene.counter_by(cabinet, 0.1))
     scene.distract(scene.counter_by(cabinet))
     scene.distract(scene.back_of(shelves[0]))
     scene.keep_clear(shelves[0])
