@@ -1,5 +1,7 @@
 import functools
+import gc
 import io
+import weakref
 
 import numpy as np
 import pytest
@@ -185,3 +187,18 @@ def test_a_task_that_fits_no_kitchen_gives_up(monkeypatch):
 def test_a_task_that_is_not_built_in_is_refused_with_the_way_round():
     with pytest.raises(UsageError, match=r"do not have Flambe\. Use --sim robocasa"):
         SIMULATOR.prepare([LID, "Flambe"], SimulatorOptions(renderer="raster"))
+
+
+def test_a_reset_frees_the_last_kitchen_without_waiting_for_the_collector():
+    environment = started(LID, sensors=True)
+    environment.step(SIMULATOR.expert(environment)())
+    gc.collect()
+    past = environment.episode
+    references = [weakref.ref(each) for each in (past, past.world.contacts, past.kitchen.scene)]
+    del past
+    gc.disable()
+    try:
+        environment.reset(episode_id(LID, 1))
+        assert [reference() for reference in references] == [None] * 3
+    finally:
+        gc.enable()
