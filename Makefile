@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: demo test lint bench conformance robocasa-test-env constraints
 
 demo: .venv/installed
-	$(BIN)/trivet run debug-robocasa365 --sensors
+	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
 
 test: lint
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
