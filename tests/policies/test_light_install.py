@@ -15,17 +15,18 @@ from trivet.policies.loading import load_policy
 from trivet.policies.policy import PolicySource
 
 ROOT = Path(__file__).parents[2]
+OLDEST_NUMPY = "1.26" if sys.version_info < (3, 13) else "2.1"  # The first with wheels for this Python.
 
 
-def test_the_example_is_served_with_numpy_1_26_and_no_simulator(tmp_path):
+def test_the_example_is_served_with_the_oldest_numpy_and_no_simulator(tmp_path):
     (listed,) = re.findall(r"^pip install (numpy .*)$", (ROOT / "docs/serving.md").read_text(), re.MULTILINE)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     venv.create(tmp_path)
     install = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python", "install", "-q", "--no-compile"]
-    subprocess.run([*install, "numpy==1.26.*", *shlex.split(listed)], check=True, env=environment)
+    subprocess.run([*install, f"numpy=={OLDEST_NUMPY}.*", *shlex.split(listed)], check=True, env=environment)
     subprocess.run([*install, "--no-deps", ROOT], check=True, env=environment)
     installed = {path.name for path in tmp_path.glob("lib/*/site-packages/*")}
-    assert any(name.startswith("numpy-1.26") for name in installed)
+    assert any(name.startswith(f"numpy-{OLDEST_NUMPY}") for name in installed)
     assert not installed & {"mujoco", "numba", "scipy"}
 
     local = load_policy(PolicySource(reference=EXAMPLE))
