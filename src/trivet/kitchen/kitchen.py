@@ -80,10 +80,10 @@ class Kitchen:
 
         return min((unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge)), key=distance_m)
 
-    def edge_before(self, fixture: Fixture) -> Pose:
-        """On the floor, level with the fixture, at the front of the unit under it."""
-        front = self.unit_at(fixture.pose.position).front
-        return front.advanced((front.inverse().apply(fixture.pose.position)[0], 0, 0))
+    def edge_before(self, thing: Pose) -> Pose:
+        """On the floor, level with the thing, at the front of the unit under it."""
+        front = self.unit_at(thing.position).front
+        return front.advanced((front.inverse().apply(thing.position)[0], 0, 0))
 
     def _add_run(self, run: Run) -> None:
         wall_pose = self.layout.wall_pose(run.wall)

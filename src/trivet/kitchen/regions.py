@@ -33,6 +33,11 @@ class Box:
         width, depth, height = self.size
         return Box(self.pose, (width + 2 * margin_m, depth + 2 * margin_m, height))
 
+    def halves(self) -> list[Box]:
+        """The left and the right."""
+        width, depth, height = self.size
+        return [Box(self.pose.advanced((x, 0, 0)), (width / 2, depth, height)) for x in (-width / 4, width / 4)]
+
     def overlaps(self, other: Box) -> bool:
         """For two upright boxes. Resting one on the other is no overlap."""
         if math.dist(self.pose.position[:2], other.pose.position[:2]) > sum(self.size[:2] + other.size[:2]) / 2:

@@ -30,7 +30,7 @@ class Load:
     name: str
     grip_from_body: Pose
     riders: tuple[str, ...] = ()
-    """The bodies that it contains."""
+    """The bodies that it contains or is meant to rub against, which are not in anything's way."""
 
 
 @dataclass(frozen=True, eq=False)

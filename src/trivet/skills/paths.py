@@ -65,6 +65,9 @@ class Path:
     def __getitem__(self, row: int) -> Posture:
         return Posture(self.stances[row], self.arms_rad[row], Pose(self.positions[row], self.rotations[row]))
 
+    def backward(self) -> Path:
+        return Path(self.stances[::-1], self.arms_rad[::-1], self.positions[::-1], self.rotations[::-1])
+
 
 def stance_at(base: Pose) -> Array:
     x, y, z = base.apply((YAW_AXIS_X_M, 0, 0))

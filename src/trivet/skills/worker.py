@@ -74,6 +74,15 @@ class Worker:
         yield from pilot.move_fingers(0.0)
         return self.world.contacts.pinched(name)
 
+    def holds(self, name: str) -> bool:
+        return not self.pilot.finger_m and self.world.contacts.pinched(name)
+
+    def make(self, stroke: Stroke) -> Motion[bool]:
+        """From where the hand is, if that takes it no closer to anything than it may come."""
+        start = self.posture
+        path = self.survey().trace(stroke, start, start.stance, tolerant=True)
+        return isinstance(path, Path) and (yield from self.pilot.follow(path, CLOSE_PACE))
+
     def back_off(self) -> Motion[None]:
         """Draw an empty hand out of whatever it was working on, if there is room to."""
         start, surveyor = self.posture, self.survey()

@@ -89,6 +89,8 @@ def _pull(worker: Worker, name: str, visit: Visit) -> Motion[None]:
 def _poke(worker: Worker, draw: Draw, done: Callable[[], bool], name: str) -> Motion[None]:
     pilot = worker.pilot
     for _ in range(ATTEMPTS):
+        if done():
+            return
         if visit := (yield from worker.go_to(worker.visits(draw))):
             approach, poke = visit.strokes
             yield from pilot.move_fingers(0.0)
@@ -97,9 +99,8 @@ def _poke(worker: Worker, draw: Draw, done: Callable[[], bool], name: str) -> Mo
             yield from pilot.follow(visit.paths[1], CLOSE_PACE / 2, until=done)
             yield from pilot.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
             yield from worker.back_off()
-        if done():
-            return
-    raise StuckError(f"could not press the {name}")
+    if not done():
+        raise StuckError(f"could not press the {name}")
 
 
 def _pointing(direction: Array, rng: np.random.Generator, whim: float) -> Pose:

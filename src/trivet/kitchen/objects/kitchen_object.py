@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
 from trivet.kitchen.materials import Material
 from trivet.kitchen.mesh import Mesh
@@ -60,6 +61,12 @@ class KitchenObject:
         """The lowest and highest corner of the bounding box."""
         vertices = np.concatenate([mesh.vertices for mesh, _ in self.visuals])
         return np.array([vertices.min(axis=0), vertices.max(axis=0)])
+
+    @cached_property
+    def outline_m(self) -> Array:
+        """The corners of its convex hull."""
+        vertices = np.concatenate([mesh.vertices for mesh, _ in self.visuals])
+        return vertices[ConvexHull(vertices).vertices]
 
     @property
     def size_m(self) -> Array:

@@ -30,6 +30,14 @@ def bowl(design: Design) -> None:
     grip_rim(design, inside, 0.009)
 
 
+@category(0.7, _CROCKERY, "bowl")
+def serving_bowl(design: Design) -> None:
+    """Wide and shallow, so that fingers reach its floor."""
+    radius, glaze = design.vary(0.155, 0.03), ceramic(design.pick(*GLAZES))
+    inside = [(0.85 * radius, 0.006), (0.95 * radius, 0.018), (radius, 0.04)]
+    round_vessel(design, inside, glaze, design.pick(ceramic(palette.CREAM), ceramic(WHITE), glaze), wall=0.006)
+
+
 @category(0.35, _CROCKERY)
 def plate(design: Design) -> None:
     radius, rim = design.vary(0.108, 0.05), ceramic(design.pick(*GLAZES))

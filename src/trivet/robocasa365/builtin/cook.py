@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import math
 from collections.abc import Callable, Sequence
-
-import numpy as np
 
 from trivet.contract.benchmark import Expert
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.values import Action
 from trivet.kitchen.fixtures.fixture import Button
+from trivet.kitchen.fixtures.ovens import Microwave
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Burner
 from trivet.kitchen.furnishing import Item
-from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.regions import Box
-from trivet.kitchen.style import choose
-from trivet.robocasa365.builtin.conditions import Away, Condition, Open, Shut, position_of
+from trivet.robocasa365.builtin.conditions import (
+    All,
+    Away,
+    Condition,
+    Contained,
+    In,
+    Inside,
+    Lit,
+    Open,
+    Running,
+    Shut,
+    SwitchedOn,
+    position_of,
+)
+from trivet.robocasa365.builtin.courses import Courses
 from trivet.robocasa365.builtin.episode import KitchenEpisode
+from trivet.robocasa365.builtin.holds import holds_on
+from trivet.robocasa365.builtin.places import Place, Places
 from trivet.sim.mechanisms import Mechanism
-from trivet.sim.pose import Array, Pose
-from trivet.skills import carrying, working
+from trivet.skills import carrying, wielding, working
+from trivet.skills.picking import Hold, Parcel
 from trivet.skills.pilot import Motion
+from trivet.skills.wielding import Course
 from trivet.skills.worker import StuckError, Worker
-
-Place = Callable[[float], Pose]
-"""Proposes a point for the middle of an item's underside. Its argument, from 0 to 1, is how far it may stray."""
 
 
 def expert_for(episode: KitchenEpisode) -> Expert:
@@ -42,10 +54,13 @@ def expert_for(episode: KitchenEpisode) -> Expert:
 
 
 class Cook:
+    """Each step does nothing if what it is for has been done, so a plan can be run again after a mishap."""
+
     def __init__(self, episode: KitchenEpisode) -> None:
-        self._goal, self.world, self.rng = episode.goal, episode.world, episode.id.generator("expert")
-        self._kitchen = episode.kitchen
-        self.worker = Worker(episode.world, episode.robot, self.rng)
+        self._goal, self._items, self.world = episode.goal, episode.items, episode.world
+        rng = episode.id.generator("expert")
+        self.worker, self.places = Worker(episode.world, episode.robot, rng), Places(episode.kitchen, self.world, rng)
+        self.courses = Courses(self.places, self.world, rng)
 
     def solve(self) -> Motion[None]:
         """The episode ends at its first success, so to reach the end of this is to have failed."""
@@ -57,58 +72,51 @@ class Cook:
             yield from self.worker.pilot.wait(10)
         raise StuckError("did every step, but the task was not done")
 
-    def move(self, item: Item, place: Place, until: Condition, *, level: bool = True) -> Motion[None]:
-        """It is set down the right way up or, if not `level`, tilted as it is now."""
+    def in_turn(self, *steps: Motion[None]) -> Motion[None]:
+        for step in steps:
+            yield from step
 
-        def destination(whim: float, body_pointing: Array) -> Pose:
-            now, spot = self.world.pose(item.name), place(whim)
-            attitude = Pose.at((0, 0, 0), now.yaw_rad) if level else Pose(np.zeros(3), now.rotation)
-            turn_rad = self.rng.uniform(-math.pi, math.pi) * min(0.1 + 5 * whim, 1)
-            x, y, _ = attitude.apply(body_pointing)
-            if math.hypot(x, y) > 0.4 and self.rng.random() < 0.85:  # A tilted hand comes in from the front.
-                front = self._kitchen.unit_at(spot.position).pose
-                turn_rad = front.yaw_rad + math.pi / 2 - math.atan2(y, x) + self.rng.normal(0, 0.3 + 0.6 * whim)
-            attitude = attitude.turned((0, 0, turn_rad))
-            lowest = (0, 0, item.box_at(attitude).corners[:, 2].min())
-            return attitude.shifted(spot.position - (attitude.apply(item.shape.base_m) if level else lowest))
+    def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
+        if not until.holds(self.world) or self.worker.holds(item.name):
+            destination = self.places.destination(item, place)
+            yield from carrying.move(self.worker, self._parcel(item), destination, self._check(until))
 
-        if not until.holds(self.world):
-            yield from carrying.move(
-                self.worker, carrying.Parcel(item.name, _holds(item.shape)), destination, self._check(until)
-            )
+    def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
+        """In it or on it, so far from its middle."""
+        is_deep = receptacle.shape.cavity and receptacle.shape.cavity.depth_m > 0.05
+        until = All(In(item, receptacle), Contained(item, receptacle)) if is_deep else In(item, receptacle)
+        return self.move(item, self.places.into(receptacle, along_m, across_m), until)
 
-    def at(self, pose: Pose, leeway_m: float = 0.0) -> Place:
-        """Or up to `leeway_m` in front of it."""
-        return lambda whim: pose.advanced((0, -leeway_m * whim, 0))
+    def put_all(self, items: Sequence[Item], receptacle: Item) -> Motion[None]:
+        """Spread out, so that each touches it."""
+        assert receptacle.shape.cavity
+        radius_m = 0.52 * receptacle.shape.cavity.radius_m * (len(items) > 1)
+        for number, item in enumerate(items):
+            angle = number * math.tau / len(items)
+            yield from self.put(item, receptacle, radius_m * math.sin(angle), radius_m * math.cos(angle))
 
-    def in_middle_of(self, receptacle: Item) -> Place:
-        def place(whim: float) -> Pose:
-            floor = receptacle.floor_at(self.world.pose(receptacle.name))
-            return floor.shifted((*self.rng.uniform(-0.015, 0.015, 2) * whim, 0))
+    def microwave(self, dish: Item, microwave: Microwave) -> Motion[None]:
+        inside = Inside(dish, [microwave.cavity], exactly=True)
+        if not inside.holds(self.world):
+            yield from self.open(microwave.doors, 0.88)
+            yield from self.stow(dish, microwave.box_at_start(microwave.cavity), inside)
+        yield from self.shut(microwave.doors)
+        yield from self.press(microwave.start, SwitchedOn(microwave))
 
-        return place
+    def stow(self, item: Item, space: Box, until: Condition) -> Motion[None]:
+        return self.move(item, self.places.within([space], item), until)
 
-    def near_origin_of(self, pan: Item) -> Place:
-        """A long handle pulls the origin that success is measured from well off the middle of the floor."""
+    def wield(self, tool: Item, course: Course, until: Condition) -> Motion[None]:
+        yield from wielding.wield(self.worker, self._parcel(tool), course, self._check(until))
 
-        def place(whim: float) -> Pose:
-            pose = self.world.pose(pan.name)
-            floor = pan.floor_at(pose)
-            toward = (pose.position - floor.position) * (1, 1, 0)
-            return floor.shifted(toward * max(1 - self.rng.uniform(0.03, 0.04 + 0.02 * whim) / math.hypot(*toward), 0))
+    def wait(self, steps: int, until: Condition) -> Motion[None]:
+        return self.worker.pilot.wait(steps, self._check(until))
 
-        return place
+    def light(self, burner: Burner) -> Motion[None]:
+        return self.operate(burner.knob, 0.8, Lit(burner))
 
-    def within(self, boxes: Sequence[Box], item: Item) -> Place:
-        """Toward the front of one of them, and not overhanging it."""
-        size = item.shape.size_m
-
-        def place(whim: float) -> Pose:
-            box = choose(self.rng, boxes)
-            spare = np.maximum(np.array(box.size[:2]) / 2 - size[:2].max() / 2 - 0.02, 0)
-            return box.pose.advanced((*spare * self.rng.uniform(-1, (1, whim - 0.5)), 0))
-
-        return place
+    def run_water(self, sink: Sink) -> Motion[None]:
+        return self.operate(sink.lever, 0.6, Running(sink))
 
     def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
         for door in doors:
@@ -131,16 +139,10 @@ class Cook:
     def _check(self, condition: Condition) -> Callable[[], bool]:
         return functools.partial(condition.holds, self.world)
 
+    def _parcel(self, item: Item) -> Parcel:
+        def holds() -> list[Hold]:
+            return holds_on(item.shape, self.world.pose(item.name).rotation)
 
-def _holds(shape: KitchenObject) -> list[carrying.Hold]:
-    """Its own grasps, then those that follow from its symmetry about the upright axis."""
-    width, depth, height = shape.size_m
-    is_centred = math.hypot(*shape.base_m[:2]) < 0.002
-    turns = 4 if is_centred and abs(width - depth) < 0.03 * width else 2
-    holds = []
-    for turn, grasp in itertools.product(range(turns), shape.grasps):
-        if turn == 0 or turns > 2 or (is_centred and abs(grasp.approach[2]) < 0.1):
-            pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
-            leeway_m = np.clip(height / 2 - grasp.position_m[2] - 0.011, 0, 0.013) if shape.cavity else 0.0
-            holds.append(carrying.Hold(Pose.at((0, 0, 0), turn * math.tau / turns) @ pose, grasp.width_m, leeway_m))
-    return holds
+        others = [each for each in self._items if item.shape.cavity and each.shape.size_m[1] < item.shape.size_m[1]]
+        riders = tuple(each.name for each in others if Contained(each, item).holds(self.world))
+        return Parcel(item.name, holds, riders, keep_level=bool(item.shape.cavity))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import mujoco
@@ -16,7 +17,7 @@ from trivet.kitchen.layout import NUMBERS, numbered_layout
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.placement import NoRoomError
 from trivet.kitchen.style import choose, numbered_style
-from trivet.robocasa365.builtin.conditions import position_of
+from trivet.robocasa365.builtin.conditions import position_of, remembering_among
 from trivet.robocasa365.builtin.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
@@ -33,19 +34,19 @@ _DEEPEST_OVERLAP_M = 0.002
 _FASTEST_M_S, _FASTEST_RAD_S = 0.01, 0.2
 
 
-def sample_episode(task: KitchenTask, episode: EpisodeId, *, sleep: bool = True) -> KitchenEpisode:
+def sample_episode(task: KitchenTask, episode: EpisodeId) -> KitchenEpisode:
     """Draw kitchens until one has room for the task."""
     rng, reason = episode.generator("scene"), None
     for _ in range(_ATTEMPTS):
         try:
-            return KitchenEpisode(task, episode, rng, sleep)
+            return KitchenEpisode(task, episode, rng)
         except NoRoomError as error:
             reason = error
     raise SimulatorError(f"None of {_ATTEMPTS} kitchens could hold {task.name}. The last had {reason}.")
 
 
 class KitchenEpisode:
-    def __init__(self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator, sleep: bool) -> None:
+    def __init__(self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator) -> None:
         self.task, self.id = task, episode
         numbers = NUMBERS[episode.split]
         layout = choose(rng, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
@@ -56,6 +57,7 @@ class KitchenEpisode:
         staging = Staging(self.kitchen, episode.split, rng)
         self.goal = task.arrange(staging)
         assert staging.spawn, f"{task.name} does not say where the robot starts."
+        self.remembering = remembering_among([*self.goal.success, *self.goal.strict, *self.goal.stages])
         staging.furnishing.fill()
         self.items = staging.furnishing.items
         add_overview_camera(scene.spec, staging.spawn, layout)
@@ -71,13 +73,15 @@ class KitchenEpisode:
         for mechanism in self.mechanisms:
             self.world.set_joint(mechanism.name, mechanism.start)
         spawn_robot(self.world, self.robot, staging.spawn, rng)
-        self._settle(sleep)
+        self._settle()
 
     def advance(self, action: Array) -> None:
         self._proximity.before_step()
         self.robot.step(action)
         for fixture in self._with_memory:
             fixture.update(self.world)
+        for condition in self.remembering:
+            condition.update(self.world)
 
     def solved(self) -> bool:
         return all(condition.holds(self.world) for condition in self.goal.success)
@@ -99,16 +103,17 @@ class KitchenEpisode:
         }
 
     def memory(self) -> dict[str, Any]:
-        """What MuJoCo's own state leaves out: latches, timers and the controllers' targets."""
+        """What MuJoCo's own state leaves out: latches, timers, the controllers' targets and the task's memory."""
         targets = {name: value.tolist() for name, value in self.robot.targets._asdict().items()}
-        return {"controller": targets, **{fixture.name: dict(fixture.memory) for fixture in self._with_memory}}
+        memory = {"controller": targets, **{fixture.name: dict(fixture.memory) for fixture in self._with_memory}}
+        return memory | {f"task_{number}": copy.deepcopy(each.memory) for number, each in enumerate(self.remembering)}
 
-    def _settle(self, sleep: bool) -> None:
+    def _settle(self) -> None:
         data = self.data
         if data.ncon and data.contact.dist.min() < -_DEEPEST_OVERLAP_M:
             bodies = self.model.geom_bodyid[data.contact.geom[data.contact.dist.argmin()]]
             raise NoRoomError(f"an overlap of {' and '.join(self.model.body(body).name for body in bodies)}")
-        self.model.opt.enableflags |= sleep * int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+        self.model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
         for step in range(4 * _SETTLING_STEPS):
             self.advance(np.zeros(ACTION_WIDTH))
             if step + 1 >= _SETTLING_STEPS and not self._restless():

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from trivet.kitchen.fixtures.cabinets import Drawer
+from trivet.kitchen.fixtures.cabinets import Drawer, OpenShelves, WallCabinet
+from trivet.kitchen.fixtures.counters import DiningCounter
 from trivet.kitchen.fixtures.fixture import Appliance, Fixture
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.sink import Sink
@@ -44,6 +45,10 @@ class Spawn:
     sideways_jitter_m: float
 
 
+def _distance_m(first: Fixture, second: Fixture) -> float:
+    return math.dist(first.pose.position[:2], second.pose.position[:2])
+
+
 class Staging:
     def __init__(self, kitchen: Kitchen, split: str, rng: np.random.Generator) -> None:
         self.kitchen, self.rng, self._split = kitchen, rng, split
@@ -56,9 +61,13 @@ class Staging:
             raise NoRoomError(f"no suitable {kind.label}")
         return choose(self.rng, fixtures)
 
-    def top_drawer(self) -> Drawer:
+    def top_drawer(self, least_width_m: float = 0.0) -> Drawer:
         """One that is under a worktop along a wall."""
-        return self.fixture(Drawer, lambda drawer: drawer.pose.position[2] > 0.6 and bool(self.counter_by(drawer)))
+
+        def suits(drawer: Drawer) -> bool:
+            return drawer.pose.position[2] > 0.6 and drawer.size[0] >= least_width_m and bool(self.counter_by(drawer))
+
+        return self.fixture(Drawer, suits)
 
     def appliance(self, kind: type[Small], surfaces: Sequence[Box] | None = None) -> Small:
         """Stand one on a worktop, with nothing in front of it or close beside it."""
@@ -78,7 +87,14 @@ class Staging:
 
     def counter_by(self, fixture: Fixture, reach_m: float = 0.5) -> list[Box]:
         """The worktop along the same wall, up to `reach_m` beyond either side of the fixture."""
-        edge, half_m, found = self.kitchen.edge_before(fixture), fixture.size[0] / 2 + reach_m, []
+        return self._counter_along(self.kitchen.edge_before(fixture.pose), fixture.size[0] / 2 + reach_m)
+
+    def counter_near(self, item: Item, reach_m: float = 0.45) -> list[Box]:
+        """The worktop that it is on, up to `reach_m` to either side of its middle."""
+        return self._counter_along(self.kitchen.edge_before(item.start), reach_m)
+
+    def _counter_along(self, edge: Pose, half_m: float) -> list[Box]:
+        found = []
         for worktop in self.furnishing.worktops:
             width, depth, height = worktop.size
             x, y, _ = worktop.pose.inverse().apply(edge.position)
@@ -86,6 +102,35 @@ class Staging:
             if abs(y + depth / 2) < 0.2 and right > left and worktop.pose.rotation[:, 0] @ edge.rotation[:, 0] > 0.9:
                 found.append(Box(worktop.pose.advanced(((left + right) / 2, 0, 0)), (right - left, depth, height)))
         return found
+
+    def wall_unit(self, least_width_m: float = 0.0, apart_from: Fixture | None = None) -> Fixture:
+        """A wall cabinet or, one time in five, open shelves. Another that it is `apart_from` is 1 m to 2.5 m away."""
+
+        def suits(unit: Fixture) -> bool:
+            return unit.size[0] >= least_width_m and (not apart_from or 1 < _distance_m(unit, apart_from) < 2.5)
+
+        return self.fixture(WallCabinet if self.rng.random() < 0.8 else OpenShelves, suits)
+
+    def double_cabinet(self, near: Fixture | None = None) -> WallCabinet:
+        return self.fixture(
+            WallCabinet, lambda unit: len(unit.doors) == 2 and (not near or _distance_m(unit, near) < 1.5)
+        )
+
+    def fridge_shelves(self, fridge: Fridge) -> list[Box]:
+        """Those between 1 m and 1.5 m up."""
+        return [shelf for shelf in map(fridge.box_at_start, fridge.shelves) if 1 < shelf.pose.position[2] < 1.5]
+
+    def shelf_of(self, fixture: Fixture) -> Box:
+        """A cabinet's lowest, or one of the `fridge_shelves`."""
+        if isinstance(fixture, Fridge):
+            return choose(self.rng, self.fridge_shelves(fixture))
+        return fixture.box_at_start(fixture.regions[0])
+
+    def dining_top(self, middle_m: float = 0.0, width_m: float = 1.2) -> list[Box]:
+        """A stretch of the dining counter."""
+        counter = self.kitchen.one(DiningCounter)
+        top = counter.box_at_start(counter.regions[0])
+        return [Box(top.pose.advanced((middle_m, 0, 0)), (width_m, *top.size[1:]))]
 
     def back_of(self, shelf: Box) -> list[Box]:
         width, depth, height = shelf.size
@@ -126,8 +171,38 @@ class Staging:
 
     def put_in(self, shape: KitchenObject, receptacle: Item) -> Item:
         """Near the middle of its floor."""
-        offset = (*self.rng.uniform(-0.01, 0.01, 2), shape.size_m[2] / 2)
+        cavity, raised_m = receptacle.shape.cavity, 0.0
+        if cavity and cavity.depth_m > 0.05:  # What is wider than a bowl's floor drops onto its sides.
+            raised_m = max(shape.horizontal_radius_m + 0.01 - cavity.radius_m, 0.0)
+        offset = (*self.rng.uniform(-0.01, 0.01, 2), shape.size_m[2] / 2 + raised_m)
         return self.put_at(shape, receptacle.floor_at(receptacle.start) @ Pose.at(offset, self.rng.uniform(*ANY_YAW)))
+
+    def put_in_row(self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025) -> list[Item]:
+        """Side by side in any order, lying along the receptacle."""
+        widths = np.array([shape.size_m[1] + gap_m for shape in shapes])
+        order, middles = self.rng.permutation(len(shapes)), np.zeros(len(shapes))
+        middles[order] = np.cumsum(widths[order]) - widths[order] / 2 - widths.sum() / 2
+        floor, items = receptacle.floor_at(receptacle.start), []
+        for shape, y in zip(shapes, middles, strict=True):
+            yaw_rad = math.pi * self.rng.integers(2) + self.rng.uniform(-2, 2) * gap_m
+            at = (self.rng.uniform(-0.005, 0.005), y, shape.size_m[2] / 2)
+            items.append(self.put_at(shape, floor @ Pose.at(at, yaw_rad)))
+        return items
+
+    def put_on_plate(self, shape: KitchenObject, surfaces: Sequence[Box]) -> Item:
+        return self.put_in(shape, self.put(self.shape("plate"), surfaces, gap_m=0.02))
+
+    def put_board(self, surfaces: Sequence[Box], category: str = "cutting_board") -> Item:
+        """Something flat, roughly square to the edge."""
+        return self.put(self.shape(category), surfaces, setback_m=(0.04, 0.14), yaw_rad=(-0.25, 0.25), gap_m=0.02)
+
+    def put_on_shelf(
+        self, shape: KitchenObject, *shelves: Box, turn_rad: Span = (0, math.pi / 4), gap_m: float = _HAND_ROOM_M
+    ) -> Item:
+        """At the front, clear of the sides, and with its length or handle turned this far from pointing out."""
+        inner = [Box(shelf.pose, (shelf.size[0] - 0.14, *shelf.size[1:])) for shelf in shelves]
+        low, high = np.sort(self.rng.choice([-1, 1]) * np.array(turn_rad)) - math.pi / 2
+        return self.put(shape, inner, setback_m=(0.0 if turn_rad[0] else 0.02, 0.08), yaw_rad=(low, high), gap_m=gap_m)
 
     def put_on_burner(self, shape: KitchenObject, burner: Burner) -> Item:
         """With any handle turned toward the cook, or a little to one side."""
@@ -180,7 +255,7 @@ class Staging:
     def stance_before(self, fixture: Fixture) -> Pose:
         """The pose of a base that faces it, 0.2 m from the worktop's edge or 0.3 m from a fridge."""
         standoff_m = 0.3 if isinstance(fixture, Fridge) else 0.2
-        return self.kitchen.edge_before(fixture) @ Pose.at((0, -standoff_m, 0), math.pi / 2)
+        return self.kitchen.edge_before(fixture.pose) @ Pose.at((0, -standoff_m, 0), math.pi / 2)
 
     def face(self, fixture: Fixture, *, right_m: float = 0.0, back_m: float = 0.0, jitter_m: float = 0.15) -> None:
         """Start the robot before it."""
@@ -199,6 +274,9 @@ class Staging:
         side = choose(self.rng, sides or [1])
         self.face(fixture, right_m=side * offset_m, back_m=back_m, jitter_m=jitter_m)
         return "left" if side > 0 else "right"
+
+    def face_item(self, item: Item) -> None:
+        self.spawn = Spawn(self.kitchen.edge_before(item.start) @ Pose.at((0, -0.2, 0), math.pi / 2), 0.15)
 
     def face_between(self, fixture: Fixture, item: Item) -> None:
         """Start the robot halfway from the fixture to the item, so that it sees both."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from trivet.kitchen.fixtures.cabinets import OpenShelves, WallCabinet
 from trivet.kitchen.fixtures.counters import Counter
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.kitchen.fixtures.mixers import Blender
@@ -44,7 +43,7 @@ def close_blender_lid(scene: Staging) -> Goal:
         handled=[lid],
         success=[on, Away(lid, 0.15)],
         stages=_stages(lid, on),
-        solve=lambda cook: cook.move(lid, cook.at(rim), on),
+        solve=lambda cook: cook.move(lid, cook.places.at(rim), on),
     )
 
 
@@ -60,21 +59,21 @@ def coffee_setup_mug(scene: Staging) -> Goal:
         success=[placed, Away(mug)],
         strict=[Upright(mug), On(mug, [machine])],
         stages=_stages(mug, placed),
-        solve=lambda cook: cook.move(mug, cook.at(machine.cup_spot, leeway_m=0.018), placed),
+        solve=lambda cook: cook.move(mug, cook.places.at(machine.cup_spot, leeway_m=0.018), placed),
     )
 
 
 @task(_STAGES)
 def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
-    cabinet = scene.fixture(WallCabinet if scene.rng.random() < 0.8 else OpenShelves)
+    cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
-    shelves = [cabinet.box_at_start(region) for region in cabinet.regions]
+    shelf = scene.shelf_of(cabinet)
     # Lying flat, a slice of bread is wider than the gripper opens.
     shape = scene.shape("graspable", but=["sandwich_bread"], fits_m=(0.36, 0.26, 0.33))
     item = scene.put(shape, scene.counter_by(cabinet, 0.1))
     scene.distract(scene.counter_by(cabinet))
-    scene.distract(scene.back_of(shelves[0]))
-    scene.keep_clear(shelves[0])
+    scene.distract(scene.back_of(shelf))
+    scene.keep_clear(shelf)
     scene.face(cabinet)
     placed, really = Inside(item, cabinet.regions), Inside(item, cabinet.regions, exactly=True)
     return Goal(
@@ -83,7 +82,7 @@ def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
         success=[placed, Away(item)],
         strict=[really],
         stages=_stages(item, placed),
-        solve=lambda cook: cook.move(item, cook.within(shelves[:1], item), really),
+        solve=lambda cook: cook.move(item, cook.places.within([shelf], item), really),
     )
 
 
@@ -100,7 +99,7 @@ def pick_place_counter_to_stove(scene: Staging) -> Goal:
         handled=[food],
         success=[placed, Away(food)],
         stages=_stages(food, placed),
-        solve=lambda cook: cook.move(food, cook.near_origin_of(pan), placed),
+        solve=lambda cook: cook.move(food, cook.places.near_origin_of(pan), placed),
     )
 
 
@@ -122,7 +121,7 @@ def pick_place_drawer_to_counter(scene: Staging) -> Goal:
         located=True,
         success=[placed, Away(tool)],
         stages=_stages(tool, placed),
-        solve=lambda cook: cook.move(tool, cook.within(counter, tool), placed),
+        solve=lambda cook: cook.move(tool, cook.places.within(counter, tool), placed),
     )
 
 
@@ -140,7 +139,7 @@ def pick_place_sink_to_counter(scene: Staging) -> Goal:
         located=True,
         success=[placed, On(plate, [scene.kitchen.unit_at(sink.pose.position)]), Away(food)],
         stages=_stages(food, placed),
-        solve=lambda cook: cook.move(food, cook.in_middle_of(plate), placed),
+        solve=lambda cook: cook.put(food, plate),
     )
 
 
@@ -156,5 +155,5 @@ def pick_place_toaster_to_counter(scene: Staging) -> Goal:
         handled=[toast],
         success=[placed, Away(toast)],
         stages=_stages(toast, placed),
-        solve=lambda cook: cook.move(toast, cook.in_middle_of(plate), placed, level=False),
+        solve=lambda cook: cook.put(toast, plate),
     )

@@ -5,7 +5,7 @@ from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.style import choose
-from trivet.robocasa365.builtin.conditions import Away, Moved, Reached, Running, SwitchedOn, Unlit
+from trivet.robocasa365.builtin.conditions import Away, Lit, Moved, Not, Reached, Running, SwitchedOn
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
@@ -23,9 +23,9 @@ def turn_off_stove(scene: Staging) -> Goal:
         f"Switch off the {burner.label} burner of the stove.",
         handled=[knob],
         located=True,
-        success=[Unlit(burner)],
+        success=[Not(Lit(burner))],
         stages=[Reached([knob]), Moved([knob])],
-        solve=lambda cook: cook.operate(knob, 0.1, Unlit(burner)),
+        solve=lambda cook: cook.operate(knob, 0.1, Not(Lit(burner))),
     )
 
 
@@ -73,5 +73,5 @@ def turn_on_sink_faucet(scene: Staging) -> Goal:
         handled=[sink.lever],
         success=[Running(sink)],
         stages=[Reached([sink.lever]), Moved([sink.lever])],
-        solve=lambda cook: cook.operate(sink.lever, 0.6, Running(sink)),
+        solve=lambda cook: cook.run_water(sink),
     )

@@ -1,0 +1,79 @@
+"""The ways in which the expert may grip an item."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+
+from trivet.kitchen.objects.design import FINGER_REACH_M
+from trivet.kitchen.objects.kitchen_object import KitchenObject
+from trivet.sim.pose import Array, Pose
+from trivet.skills.picking import Hold
+
+_WIDEST_M = 0.071
+_END_M = 0.018
+"""The nearest that the fingers go to the end of something long."""
+
+
+def stands(shape: KitchenObject) -> bool:
+    """Whether it has a right way up, as a bottle or a bowl has and a carrot has not."""
+    sideways = any(grasp.approach[0] > 0.9 for grasp in shape.grasps)
+    return bool(shape.cavity) or sideways or _has_handle(shape)
+
+
+def holds_on(shape: KitchenObject, rotation: Array) -> list[Hold]:
+    """For an item that lies with this rotation in the world."""
+    own = _own_holds(shape)
+    is_level = rotation[2, 2] > 0.9
+    if shape.cavity or (is_level and stands(shape)):
+        return own
+    # Fingers cannot get underneath it, so a hold that has rolled over with it is of no use.
+    usable = [hold for hold in own if abs(rotation[2] @ hold.body_from_grip.rotation[:, 1]) < 0.4]
+    return usable + _holds_from_above(shape, rotation) or own
+
+
+def _has_handle(shape: KitchenObject) -> bool:
+    return any(collider.label == "handle" for collider in shape.colliders)
+
+
+def _own_holds(shape: KitchenObject) -> list[Hold]:
+    """Its own grasps, then those that follow from its symmetry about the upright axis."""
+    width, depth, height = shape.size_m
+    is_centred = math.hypot(*shape.base_m[:2]) < 0.002
+    is_square = is_centred and abs(width - depth) < 0.03 * width
+    is_round = is_square and np.hypot(*shape.outline_m[:, :2].T).max() < 0.53 * width
+    turns, holds = 8 if is_round else 4 if is_square else 2, []
+    for turn, grasp in itertools.product(range(turns), shape.grasps):
+        if turn == 0 or turns > 2 or (is_centred and abs(grasp.approach[2]) < 0.1):
+            pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
+            leeway_m = np.clip(height / 2 - grasp.position_m[2] - 0.011, 0, 0.013) if shape.cavity else 0.0
+            pose = Pose.at((0, 0, 0), turn * math.tau / turns) @ pose
+            holds.append(Hold(pose, grasp.width_m, leeway_m, _slide_m(shape, pose)))
+    return holds
+
+
+def _holds_from_above(shape: KitchenObject, rotation: Array) -> list[Hold]:
+    """Across its outline as it lies, the narrowest way first."""
+    points, holds = shape.outline_m @ rotation.T, []
+    for yaw_rad in np.arange(8) * math.pi / 8:
+        turn = Pose.at((0, 0, 0), yaw_rad)
+        low, high = (points @ turn.rotation).min(axis=0), (points @ turn.rotation).max(axis=0)
+        x, y, z = (low + high) / 2
+        grip = turn @ Pose.from_axes((x, y, max(z, high[2] - FINGER_REACH_M)), (0, 1, 0), (0, 0, -1))
+        pose = Pose(np.zeros(3), rotation.T) @ grip
+        holds.append(Hold(pose, high[1] - low[1], slide_m=_slide_m(shape, pose)))
+    holds.sort(key=lambda hold: hold.width_m)
+    return [hold for hold in holds if hold.width_m < min(_WIDEST_M, 1.15 * holds[0].width_m)]
+
+
+def _slide_m(shape: KitchenObject, grip: Pose) -> tuple[float, float]:
+    along = grip.rotation[:, 0]
+    if shape.cavity or abs(along[0]) < 0.9 or shape.size_m[0] < 1.4 * shape.size_m[1:].max():
+        return 0.0, 0.0
+    reach = (shape.outline_m - grip.position) @ along
+    low, high = min(reach.min() + _END_M, 0.0), max(reach.max() - _END_M, 0.0)
+    if _has_handle(shape):  # Which lies along +x.
+        return (0.0, high) if along[0] > 0 else (low, 0.0)
+    return low, high

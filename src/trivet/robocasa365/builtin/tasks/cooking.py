@@ -1,0 +1,118 @@
+"""Composite tasks at the stove."""
+
+import math
+
+from trivet.kitchen.fixtures.stove import Stove
+from trivet.kitchen.style import choose
+from trivet.robocasa365.builtin.conditions import (
+    All,
+    Away,
+    Contained,
+    Either,
+    Ever,
+    Heated,
+    In,
+    Not,
+    OnBurner,
+    Pinched,
+    Stirred,
+    Touched,
+    Upright,
+)
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, task
+
+
+@task("grasped placed lit")
+def kettle_boiling(scene: Staging) -> Goal:
+    stove = scene.fixture(Stove)
+    taken = choose(scene.rng, stove.burners)
+    scene.put_on_burner(scene.shape("pan", "pot"), taken)
+    kettle = scene.put(scene.shape("kettle"), scene.counter_by(stove, 0.45))
+    scene.face_between(stove, kettle)
+    free = max(stove.burners, key=lambda burner: math.dist(burner.pose.position, taken.pose.position))
+    standing = All(OnBurner(kettle, stove, [free]), Upright(kettle))
+    return Goal(
+        "Set the kettle on a burner, and light that burner.",
+        handled=[kettle, *(burner.knob for burner in stove.burners)],
+        success=[Heated(kettle, stove), Away(kettle)],
+        strict=[OnBurner(kettle, stove, stove.burners), Upright(kettle)],
+        stages=[Pinched(kettle), OnBurner(kettle, stove, stove.burners, 0.15)],
+        solve=lambda cook: cook.in_turn(cook.move(kettle, cook.places.at(free.pose, 0.02), standing), cook.light(free)),
+    )
+
+
+@task("pan_grasped pan_placed meat_added lit")
+def searing_meat(scene: Staging) -> Goal:
+    stove = scene.fixture(Stove)
+    cabinet = scene.double_cabinet(near=stove)
+    burner = choose(scene.rng, stove.burners)
+    scene.ajar(cabinet.doors)
+    pan = scene.put_on_shelf(scene.shape("pan", scale=0.85), scene.shelf_of(cabinet), turn_rad=(0.75, 1.0))
+    meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(stove, 0.45))
+    scene.face(cabinet)
+    placed, added = All(OnBurner(pan, stove, [burner]), Upright(pan)), In(meat, pan, within_m=0.07)
+    return Goal(
+        f"Take the pan from the cabinet to the {burner.label} burner, put the {meat.label} in it and light the burner.",
+        handled=[pan, meat, burner.knob],
+        located=True,
+        success=[Heated(pan, stove, burner), added, Away(meat)],
+        strict=[placed],
+        stages=[Pinched(pan), OnBurner(pan, stove, [burner], 0.15), added],
+        solve=lambda cook: cook.in_turn(
+            cook.move(pan, cook.places.at(burner.pose), placed),
+            cook.move(meat, cook.places.near_origin_of(pan), added),
+            cook.light(burner),
+        ),
+    )
+
+
+@task("one_added both_added spatula_grasped stirred")
+def stir_vegetables(scene: Staging) -> Goal:
+    stove = scene.fixture(Stove)
+    burner = choose(scene.rng, stove.burners)
+    burner.knob.start = scene.rng.uniform(0.5, burner.knob.limits[1])
+    pot, counter = scene.put_on_burner(scene.shape("pot"), burner), scene.counter_by(stove, 0.6)
+    first = scene.put(scene.shape("graspable cookable vegetable"), counter)
+    second = scene.put(scene.shape("graspable cookable vegetable", but=[first.shape.category]), counter)
+    spatula = scene.put(scene.shape("spatula"), counter)
+    scene.face_between(stove, first)
+    added, stirred = (
+        [In(first, pot), In(second, pot)],
+        Stirred(spatula, [first, second], pot, Heated(pot, stove, burner)),
+    )
+    return Goal(
+        f"Put the {first.label} and the {second.label} in the pot, and stir them with the spatula.",
+        handled=[first, second, spatula, pot],
+        success=[stirred],
+        strict=[Contained(first, pot), Contained(second, pot)],
+        stages=[Either(*added), All(*added), Touched(spatula)],
+        solve=lambda cook: cook.in_turn(
+            cook.put(first, pot),
+            cook.put(second, pot),
+            cook.wield(spatula, cook.courses.stirring(spatula, pot, [first, second]), stirred),
+        ),
+    )
+
+
+@task("grasped tipped_out returned")
+def pan_transfer(scene: Staging) -> Goal:
+    stove = scene.fixture(Stove)
+    burner = choose(scene.rng, stove.burners)
+    pan = scene.put_on_burner(scene.shape("pan"), burner)
+    food = scene.put_in(scene.shape("graspable cookable vegetable"), pan)
+    plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45))
+    scene.distract(scene.counter_by(stove, 0.9))
+    scene.face_between(stove, plate)
+    served, back = In(food, plate), OnBurner(pan, stove, stove.burners)
+    return Goal(
+        f"Tip the {food.label} out of the pan onto the plate without touching it, then put the pan back on the stove.",
+        handled=[pan],
+        success=[served, back, Away(pan), Not(Ever(Touched(food)))],
+        strict=[Upright(pan)],
+        stages=[Pinched(pan), served],
+        solve=lambda cook: cook.in_turn(
+            cook.wield(pan, cook.courses.tipping(pan, plate), Not(Contained(food, pan))),
+            cook.move(pan, cook.places.at(burner.pose), back),
+        ),
+    )

@@ -1,0 +1,87 @@
+"""Composite tasks in which food goes into boxes, bowls and the fridge."""
+
+from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.robocasa365.builtin.conditions import (
+    All,
+    Away,
+    Either,
+    HoldsOne,
+    In,
+    Inside,
+    Not,
+    On,
+    Shelved,
+)
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, task
+
+_BOXABLE_M = (0.15, 0.07, 0.1)
+
+
+@task("one_packed one_box_full both_boxes_full released")
+def pack_identical_lunches(scene: Staging) -> Goal:
+    fridge = scene.fixture(Fridge)
+    scene.ajar(fridge.doors)
+    vegetable = scene.shape("graspable vegetable", fits_m=_BOXABLE_M)
+    meat = scene.shape("graspable meat", but=["shrimp"], fits_m=_BOXABLE_M)
+    foods = [scene.put_on_shelf(shape, *scene.fridge_shelves(fridge), gap_m=0.03) for shape in (vegetable, meat) * 2]
+    boxes = [scene.put(scene.shape("tupperware", scale=1.2), scene.counter_by(fridge, 1.0)) for _ in range(2)]
+    scene.face(fridge, back_m=0.35)
+    packed = [HoldsOne(box, kind) for box in boxes for kind in (foods[::2], foods[1::2])]
+    shared = Either(*(All(*(In(food, box) for box in boxes)) for food in foods))
+    return Goal(
+        f"Pack each of the two boxes on the counter with one {foods[0].label} and one {foods[1].label} from the fridge.",
+        handled=foods,
+        located=True,
+        success=[*packed, Not(shared), *map(Away, foods)],
+        stages=[Either(*packed), Either(All(*packed[:2]), All(*packed[2:])), All(*packed)],
+        solve=lambda cook: cook.in_turn(cook.put_all(foods[:2], boxes[0]), cook.put_all(foods[2:], boxes[1])),
+    )
+
+
+@task("one_added both_added stored released")
+def store_leftovers_in_bowl(scene: Staging) -> Goal:
+    fridge = scene.fixture(Fridge)
+    scene.ajar(fridge.doors)
+    bowl = scene.put(scene.shape("bowl", scale=1.1), scene.dining_top(0, 0.4))
+    drumstick = scene.put_on_plate(scene.shape("chicken_drumstick"), scene.dining_top())
+    vegetable = scene.put_on_plate(scene.shape("graspable vegetable", fits_m=_BOXABLE_M), scene.dining_top())
+    shelves = scene.fridge_shelves(fridge)
+    scene.distract([back for shelf in shelves for back in scene.back_of(shelf)], 2, "graspable fridgable")
+    scene.face_item(bowl)
+    eligible = [shelf for shelf in fridge.shelves if 0.5 <= fridge.box_at_start(shelf).pose.position[2] <= 1.5]
+    added, really = [In(drumstick, bowl), In(vegetable, bowl)], Inside(bowl, eligible, exactly=True)
+    return Goal(
+        f"Put the {drumstick.label} and the {vegetable.label} in the bowl, and the bowl on a shelf in the fridge.",
+        handled=[bowl, drumstick, vegetable],
+        success=[*added, Shelved(bowl, eligible), Away(bowl)],
+        strict=[really, On(bowl, [fridge])],
+        stages=[Either(*added), All(*added), Shelved(bowl, eligible)],
+        solve=lambda cook: cook.in_turn(
+            cook.put_all([drumstick, vegetable], bowl), cook.stow(bowl, shelves[0], really)
+        ),
+    )
+
+
+@task("one_stored both_stored released", suits=lambda layout: layout.fridge == "side_by_side")
+def separate_freezer_rack(scene: Staging) -> Goal:
+    fridge = scene.fixture(Fridge)
+    scene.ajar([fridge.freezer_door])
+    meats, greens = (scene.put(scene.shape("tupperware"), scene.counter_by(fridge, 1.0)) for _ in range(2))
+    (meat,) = scene.put_in_row([scene.shape("freezable meat", fits_m=_BOXABLE_M)], meats, gap_m=0.02)
+    pair = [scene.shape("freezable vegetable", fits_m=(0.15, 0.052, 0.1)) for _ in range(2)]
+    vegetables = scene.put_in_row(pair, greens, gap_m=0.004)
+    scene.face_item(meats)
+    shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}
+    stored = [Shelved(box, [shelf]) for box, shelf in shelves.items()]
+    really = {box: Inside(box, [shelf], exactly=True) for box, shelf in shelves.items()}
+    return Goal(
+        "Put the box of vegetables on the top shelf of the freezer, and the box of meat on the shelf below.",
+        handled=[meats, greens],
+        success=[In(meat, meats), *(In(each, greens) for each in vegetables), *stored, Away(meats), Away(greens)],
+        strict=[*really.values()],
+        stages=[Either(*stored), All(*stored)],
+        solve=lambda cook: cook.in_turn(
+            *(cook.stow(box, fridge.box_at_start(shelf), really[box]) for box, shelf in shelves.items())
+        ),
+    )

@@ -1,0 +1,130 @@
+"""Composite tasks in which like is put with like."""
+
+import itertools
+
+from trivet.kitchen.fixtures.counters import DiningCounter
+from trivet.kitchen.style import choose
+from trivet.robocasa365.builtin.conditions import (
+    All,
+    Away,
+    Contained,
+    Either,
+    Gathered,
+    In,
+    Inside,
+    Near,
+    On,
+    Pinched,
+    Upright,
+)
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, task
+
+
+@task("one_inside both_inside stacked")
+def stack_bowls_cabinet(scene: Staging) -> Goal:
+    cabinet = scene.wall_unit()
+    scene.ajar(cabinet.doors)
+    large, small = (scene.put(scene.shape("bowl", scale=size), scene.counter_by(cabinet, 0.2)) for size in (0.95, 0.7))
+    scene.keep_clear(shelf := scene.shelf_of(cabinet))
+    scene.face(cabinet)
+    inside = [Inside(bowl, cabinet.regions) for bowl in (large, small)]
+    really = All(Inside(large, cabinet.regions, exactly=True), Upright(large))
+    return Goal(
+        f"Stack the two bowls {'in the cabinet' if cabinet.doors else 'on the shelf'}, the smaller inside the larger.",
+        handled=[large, small],
+        success=[*inside, Either(In(small, large), In(large, small)), Away(large), Away(small)],
+        strict=[really, Contained(small, large)],
+        stages=[Either(*inside), All(*inside)],
+        solve=lambda cook: cook.in_turn(cook.stow(large, shelf, really), cook.put(small, large)),
+    )
+
+
+@task("one_shelved both_shelved released")
+def categorize_condiments(scene: Staging) -> Goal:
+    cabinet = scene.wall_unit(least_width_m=0.6)
+    scene.ajar(cabinet.doors)
+    shelf, counter = scene.shelf_of(cabinet), scene.counter_by(cabinet, 0.15)
+    kinds, halves = ("bottle condiment", "shaker"), shelf.halves()[:: scene.rng.choice([-1, 1])]
+    models = [
+        scene.put(scene.shape(kind), [half], setback_m=(0.1, 0.17)) for kind, half in zip(kinds, halves, strict=True)
+    ]
+    scene.keep_clear(shelf)
+    items = [scene.put(scene.shape(kind), counter) for kind in kinds]
+    scene.distract(scene.counter_by(cabinet), 1, "graspable food", "graspable cleaner")
+    scene.face(cabinet)
+    inside = [Inside(item, cabinet.regions) for item in items]
+    near = [Near(item, [model], 0.15) for item, model in zip(items, models, strict=True)]
+    really = [All(Inside(item, cabinet.regions, exactly=True), Upright(item)) for item in items]
+    return Goal(
+        f"Move the {items[0].label} and the shaker from the counter up to the {cabinet.label}, each beside its own kind.",
+        handled=items,
+        success=[*inside, *near, *map(Away, items)],
+        strict=really,
+        stages=[Either(*map(All, inside, near)), All(*inside, *near)],
+        solve=lambda cook: cook.in_turn(
+            *(
+                cook.move(items[k], cook.places.beside([models[k]], shelf, (0.085, 0.125)), All(really[k], near[k]))
+                for k in (0, 1)
+            )
+        ),
+    )
+
+
+@task("grasped gathered released")
+def gather_tableware(scene: Staging) -> Goal:
+    first = scene.wall_unit(least_width_m=0.7)
+    second = scene.wall_unit(apart_from=first)
+    scene.ajar([*first.doors, *second.doors])
+    here, there = scene.shelf_of(first), scene.shelf_of(second)
+    mugs = [scene.put_on_shelf(scene.shape("mug"), shelf, gap_m=0.03) for shelf in (here, here, there)]
+    bowl = scene.put(scene.shape("bowl"), [here], setback_m=(0.02, 0.15), yaw_rad=(0, 0), gap_m=0.03)
+    scene.keep_clear(there)
+    scene.face(first)
+    gathered = Gathered(mugs, bowl)
+    shelved = {unit: [Inside(mug, unit.regions, exactly=True) for mug in mugs] for unit in (first, second)}
+    return Goal(
+        "Bring the three mugs together in one cabinet or on one shelf, away from the bowl.",
+        handled=[*mugs, bowl],
+        success=[gathered, *map(Away, mugs)],
+        strict=[Either(*(All(*each) for each in shelved.values()))],
+        stages=[Either(*map(Pinched, mugs)), gathered],
+        solve=lambda cook: cook.in_turn(
+            *(cook.move(mugs[k], cook.places.beside(mugs[2:], there, (0.11, 0.24)), shelved[second][k]) for k in (0, 1))
+        ),
+    )
+
+
+@task("one_sorted all_sorted released", suits=lambda layout: layout.dining.stools >= 3)
+def recycle_bottles_by_type(scene: Staging) -> Goal:
+    side, kinds = scene.rng.choice([-1, 1]), ("water_bottle", "alcohol bottle")
+    ends = {kind: scene.dining_top(x * side, 0.3) for kind, x in zip(kinds, (-0.65, 0.65), strict=True)}
+    groups = {
+        kind: [scene.put(scene.shape(kind), ends[kind], setback_m=(0.15, 0.35)) for _ in range(2)] for kind in kinds
+    }
+    loose = {
+        scene.put(scene.shape(kind), scene.dining_top(0, 0.45)): kind for kind in (*kinds, choose(scene.rng, kinds))
+    }
+    bottles, (top,) = [*loose, *itertools.chain(*groups.values())], scene.dining_top(0, 1.6)
+    scene.keep_clear(top)
+    scene.face_item(bottles[0])
+    near = {bottle: Near(bottle, groups[kind], 0.3) for bottle, kind in loose.items()}
+    return Goal(
+        "Move each of the three bottles in the middle to the group of its own kind, plastic or glass.",
+        handled=bottles[:3],
+        success=[
+            *near.values(),
+            *(On(each, [scene.kitchen.one(DiningCounter)]) for each in bottles),
+            *map(Away, bottles),
+        ],
+        strict=[*map(Upright, bottles)],
+        stages=[Either(*near.values()), All(*near.values())],
+        solve=lambda cook: cook.in_turn(
+            *(
+                cook.move(
+                    bottle, cook.places.beside(groups[kind], top, (0.12, 0.22)), All(near[bottle], Upright(bottle))
+                )
+                for bottle, kind in loose.items()
+            )
+        ),
+    )
