@@ -23,6 +23,7 @@ from trivet.kitchen.objects.catalogue import CATEGORIES
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.placement import NoRoomError, find_spot
 from trivet.kitchen.regions import Box
+from trivet.sim.geoms import GRIPPED_SOLIMP
 from trivet.sim.pose import Pose
 
 Kind = TypeVar("Kind", bound=Appliance)
@@ -79,7 +80,11 @@ class Furnishing:
 
     def add_item(self, name: str, shape: KitchenObject, pose: Pose) -> Item:
         """`shape` must be centred, and `pose` is that of its centre."""
-        shape.add_to(self.kitchen.scene, name, pose.position).body.quat = pose.quat_wxyz
+        body = shape.add_to(self.kitchen.scene, name, pose.position).body
+        body.quat = pose.quat_wxyz
+        for geom in body.geoms:
+            if not geom.priority:
+                geom.solimp = GRIPPED_SOLIMP
         self.items.append(Item(name, shape, pose))
         return self.items[-1]
 

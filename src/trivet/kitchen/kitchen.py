@@ -73,12 +73,8 @@ class Kitchen:
 
     def unit_at(self, point: Array) -> Fixture:
         """The worktop, stove or fridge that is nearest to a point, seen from above."""
-
-        def distance_m(unit: Fixture) -> float:
-            x, y, _ = np.abs(unit.pose.inverse().apply(point))
-            return max(x - unit.size[0] / 2, y - unit.size[1] / 2)
-
-        return min((unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge)), key=distance_m)
+        units = [unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge)]
+        return min(units, key=lambda unit: unit.box.distance_m(point))
 
     def edge_before(self, thing: Pose) -> Pose:
         """On the floor, level with the thing, at the front of the unit under it."""

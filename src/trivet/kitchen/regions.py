@@ -33,6 +33,11 @@ class Box:
         width, depth, height = self.size
         return Box(self.pose, (width + 2 * margin_m, depth + 2 * margin_m, height))
 
+    def distance_m(self, point: Array) -> float:
+        """Seen from above, and negative for a point within it."""
+        x, y, _ = np.abs(self.pose.inverse().apply(point))
+        return max(x - self.size[0] / 2, y - self.size[1] / 2)
+
     def halves(self) -> list[Box]:
         """The left and the right."""
         width, depth, height = self.size

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import mujoco
 
-from trivet.sim.geoms import COLLIDER, VISUAL
+from trivet.sim.geoms import COLLIDER, GRIPPED_SOLIMP, VISUAL
 from trivet.sim.panda_meshes import hull_surface, visual_surfaces
 
 ARM_JOINTS = tuple(f"joint{number}" for number in range(1, 8))
@@ -102,6 +102,7 @@ def _add_hand(flange: mujoco.MjsBody) -> None:
             condim=4,
             group=COLLIDER["group"],
             solref=(0.01, 0.5),
+            solimp=GRIPPED_SOLIMP,
         )
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
 
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Pose, turn_between
 from trivet.skills.clearance import Load
 from trivet.skills.picking import Parcel, let_go, load_in_hand, opened_round, pick, way_out
 from trivet.skills.pilot import Motion
@@ -18,19 +19,33 @@ Destination = Callable[[float, Pose], Pose]
 """Proposes a pose for the body to be let go in, given a `Draw`'s argument and the grip's pose in the body's frame."""
 
 _DROP_M = 0.003
+_SLIP_RAD = 0.1
+"""A load that has turned further than this in the fingers needs a new plan."""
 
 
-def move(worker: Worker, parcel: Parcel, destination: Destination, arrived: Callable[[], bool]) -> Motion[None]:
-    """Pick it up, put it down and let go, again if need be, until it has `arrived`."""
-    for _ in range(ATTEMPTS):
-        before = worker.world.pose(parcel.name)
-        if (yield from pick(worker, parcel, functools.partial(_placings, worker, destination))):
-            if not (yield from _bring(worker, parcel, destination)):
-                yield from _bring(worker, parcel, _back_to(before))
-            yield from let_go(worker)
-            yield from worker.pilot.wait(8, until=arrived)
-            if arrived():
-                return
+def move(
+    worker: Worker, parcel: Parcel, destination: Destination, arrived: Callable[[], bool], stopover: Destination
+) -> Motion[None]:
+    """Pick it up, put it down and let go, again if need be, until it has `arrived`.
+
+    If no grip will serve both here and there, it is first put down at the `stopover`, to be gripped afresh.
+    """
+    misses = 0
+    for _ in range(2 * ATTEMPTS):
+        before, target = worker.world.pose(parcel.name), stopover if misses == 2 else destination
+        if not (yield from pick(worker, parcel, functools.partial(_placings, worker, target))):
+            misses += 1
+            if misses == 4:
+                break
+            continue
+        misses = 0
+        for fallback in (target, stopover, _back_to(before)):
+            if (yield from _bring(worker, parcel, fallback)):
+                break
+        yield from let_go(worker)
+        yield from worker.pilot.wait(8, until=arrived)
+        if arrived():
+            return
     raise StuckError(f"could not move the {parcel.name}")
 
 
@@ -40,12 +55,14 @@ def _back_to(pose: Pose) -> Destination:
 
 def _bring(worker: Worker, parcel: Parcel, destination: Destination) -> Motion[bool]:
     """Returns False if there is no way there, or the parcel is lost on it."""
-    for _ in range(3):
+    for attempt in range(4):
         if not worker.holds(parcel.name):
             break
         load = load_in_hand(worker, parcel)
         draw = _placings(worker, destination, load, float(worker.robot.fingers_m[0]))
-        if visit := (yield from worker.go_to(worker.visits(draw))):
+        visit = yield from worker.go_to(worker.visits(draw))
+        turn = turn_between(load.grip_from_body.rotation, load_in_hand(worker, parcel).grip_from_body.rotation)
+        if visit and (attempt or math.hypot(*turn) < _SLIP_RAD):
             yield from _lower(worker, parcel, visit, load)
             return True
     return False

@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 
 from trivet.sim.mobile_base import JOINTS, ROOT, YAW_AXIS_X_M
+from trivet.sim.mobile_panda import HOME_RAD
 from trivet.sim.panda import FINGERS, HAND
 from trivet.sim.pose import Array, Pose
 from trivet.sim.proximity import Proximity
@@ -21,6 +22,10 @@ from trivet.skills.paths import Path, Posture
 _BODY, _FOREARM, _LOAD = 1, 2, 4
 """Bits of MuJoCo's contact types."""
 _WIDEST_M = 0.03
+_ROOT = Pose.at((-YAW_AXIS_X_M, 0, 0))
+"""Placed here, the robot's first four joints are a stance."""
+_AT_HOME = Posture.with_arm(np.zeros(4), HOME_RAD)
+_GRIP_FROM_ROOT = _AT_HOME.world_from_grip.inverse() @ _ROOT
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,8 @@ class Context:
     """The bodies or geoms that the fingers are meant to touch."""
     joints: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Of the scene, with their positions at the start and the end of the path."""
+    riders: tuple[str, ...] = ()
+    """The bodies that those joints carry along, which are not in anything's way."""
 
 
 class Obstructed(Enum):
@@ -58,8 +65,8 @@ class Clearance:
         model = self._model = copy.copy(world.model)
         model.opt.enableflags, model.opt.o_margin = int(mujoco.mjtEnableBit.mjENBL_OVERRIDE), _WIDEST_M
         model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MULTICCD)
-        # Placed so that its first four joints are a stance.
-        model.body(ROOT).pos, model.body(ROOT).quat = (-YAW_AXIS_X_M, 0, 0), (1, 0, 0, 0)
+        self._root_position, self._root_quat = model.body(ROOT).pos, model.body(ROOT).quat
+        self._root_position[:], self._root_quat[:] = _ROOT.position, _ROOT.quat_wxyz
         self._data = mujoco.MjData(model)
         self._proximity = Proximity(model, self._data)
         self._qpos = self._data.qpos[world.qpos_index(JOINTS[0]) :][: len(JOINTS)]
@@ -78,12 +85,14 @@ class Clearance:
             True: np.select(parts, [0.0005, 0.004, 0.012, 0.02], -1.0),
             False: np.select(parts, [0.018, 0.02, 0.025, 0.028], -1.0),
         }
+        self._behind_hand = np.isin(np.arange(model.nbody), model.geom_bodyid[self._robot & ~geoms("link7")])
         self._context: Context | None = None
+        self._kind: tuple[object, ...] = ()
         self._touchable = self._loaded = np.zeros(model.ngeom, dtype=bool)
 
     def refresh(self) -> None:
         """Call when the scene may have moved."""
-        self._context = None
+        self._context, self._kind = None, ()
 
     def margins(self, context: Context, *, close: bool, start: Posture | None = None) -> Array:
         """The distance that each geom must keep: little for `close` work, and no more than it has at `start`."""
@@ -100,6 +109,21 @@ class Clearance:
     ) -> Obstructed | None:
         self._enter(context)
         self._pose(posture, progress)
+        return self._obstruction(context, margins)
+
+    def hand_fits(self, world_from_grip: Pose, context: Context, *, close: bool, progress: float = 0.0) -> bool:
+        """With its last link and its load, wherever the rest of the robot may be."""
+        margins = self.margins(context, close=close)
+        root = world_from_grip @ _GRIP_FROM_ROOT
+        self._root_position[:], self._root_quat[:] = root.position, root.quat_wxyz
+        self._arrange(_AT_HOME, world_from_grip, progress)
+        self._proximity.keep_near(np.where(self._behind_hand, -1.0, self._body_margins_m))
+        self._model.body_contype[self._behind_hand] = self._model.body_conaffinity[self._behind_hand] = 0
+        mujoco.mj_collision(self._model, self._data)
+        self._root_position[:], self._root_quat[:] = _ROOT.position, _ROOT.quat_wxyz
+        return self._obstruction(context, margins) is None
+
+    def _obstruction(self, context: Context, margins: Array) -> Obstructed | None:
         if not self._data.ncon:
             return None
         pairs = self._data.contact.geom
@@ -123,10 +147,14 @@ class Clearance:
         self._context, model, geoms = context, self._model, self._world.contacts.geoms
         self._data.qpos[:] = self._world.data.qpos
         self._qpos[-2:] = context.finger_m, -context.finger_m
-        nothing = np.zeros(model.ngeom, dtype=bool)
+        ignored = context.riders + (context.load.riders if context.load else ())
+        kind = context.touches, context.load and context.load.name, ignored
+        if kind == self._kind:
+            return
+        self._kind, nothing = kind, np.zeros(model.ngeom, dtype=bool)
         self._touchable = functools.reduce(np.logical_or, map(geoms, context.touches), nothing)
         self._loaded = geoms(context.load.name) & self.solid if context.load else nothing
-        riders = functools.reduce(np.logical_or, map(geoms, context.load.riders if context.load else ()), nothing)
+        riders = functools.reduce(np.logical_or, map(geoms, ignored), nothing)
         model.geom_contype[:] = np.where(self._loaded, _LOAD, self._types)
         model.geom_conaffinity[:] = np.where(self._loaded | riders, 0, self._affinities)
         self._proximity.read_contact_types()
@@ -134,17 +162,23 @@ class Clearance:
         self._body_margins_m[model.geom_bodyid[self._robot | self._loaded]] = _WIDEST_M
 
     def _pose(self, posture: Posture, progress: float) -> None:
+        self._arrange(posture, None, progress)
+        self._proximity.keep_near(self._body_margins_m)
+        mujoco.mj_collision(self._model, self._data)
+
+    def _arrange(self, posture: Posture, world_from_grip: Pose | None, progress: float) -> None:
         assert self._context is not None
         qpos, load = self._data.qpos, self._context.load
         self._qpos[:4], self._qpos[4:11] = posture.stance, posture.arm_rad
         for name, (start, end) in self._context.joints.items():
             qpos[self._world.qpos_index(name)] = start + progress * (end - start)
         if load:
-            pose, first = posture.world_from_grip @ load.grip_from_body, self._world.qpos_index(load.name)
+            pose, first = (
+                (world_from_grip or posture.world_from_grip) @ load.grip_from_body,
+                self._world.qpos_index(load.name),
+            )
             qpos[first : first + 3], qpos[first + 3 : first + 7] = pose.position, pose.quat_wxyz
         mujoco.mj_kinematics(self._model, self._data)
-        self._proximity.keep_near(self._body_margins_m)
-        mujoco.mj_collision(self._model, self._data)
 
 
 @functools.cache

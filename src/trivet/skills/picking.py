@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from trivet.sim.panda import FINGER_TRAVEL_M
-from trivet.sim.pose import Pose, turn_between
+from trivet.sim.pose import Array, Pose, turn_between
 from trivet.skills.clearance import Context, Load
 from trivet.skills.pilot import Motion
 from trivet.skills.visits import Draw, Stroke, Visit
-from trivet.skills.worker import CLOSE_PACE, Worker
+from trivet.skills.worker import CLOSE_PACE, StuckError, Worker
 
 Purpose = Callable[[Load, float], Draw]
 """What is to be done with a load, given how far each finger is open round it."""
 
+_LOWEST_REACH_M = 0.25
 _RELEASE_M = 0.01
 """How much further each finger opens to let go."""
 
@@ -29,7 +31,7 @@ class Hold:
     body_from_grip: Pose
     width_m: float
     leeway_m: float = 0.0
-    """How much higher on the body the fingers would hold as well."""
+    """How much less deep the fingers would hold as well."""
     slide_m: tuple[float, float] = (0.0, 0.0)
     """How far they may be moved along the grip's x axis, which gets a long body out of the way of a tilted palm."""
 
@@ -41,6 +43,8 @@ class Parcel:
     """As it lies now. The best comes first."""
     riders: tuple[str, ...] = ()
     keep_level: bool = False
+    neighbours: tuple[str, ...] = ()
+    """Small things that the fingers may nudge aside, if there is no other way."""
 
 
 def pick(worker: Worker, parcel: Parcel, purpose: Purpose) -> Motion[bool]:
@@ -48,11 +52,13 @@ def pick(worker: Worker, parcel: Parcel, purpose: Purpose) -> Motion[bool]:
     pilot = worker.pilot
     if worker.holds(parcel.name):
         return True
+    if worker.world.pose(parcel.name).position[2] < _LOWEST_REACH_M:
+        raise StuckError(f"dropped the {parcel.name} on the floor")
     visit = yield from worker.go_to(_pickings(worker, parcel, purpose))
     if visit is None:
         return False
     if (yield from worker.take_hold(visit, parcel.name)):
-        resting = worker.world.pose(parcel.name)
+        resting, pilot.is_careful = worker.world.pose(parcel.name), parcel.keep_level
         yield from pilot.follow(visit.paths[1], CLOSE_PACE)
         if parcel.keep_level:
             yield from _level(worker, parcel, resting)
@@ -64,6 +70,7 @@ def pick(worker: Worker, parcel: Parcel, purpose: Purpose) -> Motion[bool]:
 
 
 def let_go(worker: Worker) -> Motion[None]:
+    worker.pilot.is_careful = False
     yield from worker.pilot.move_fingers(float(worker.robot.fingers_m[0]) + _RELEASE_M)
     yield from worker.back_off()
 
@@ -79,14 +86,13 @@ def load_in_hand(worker: Worker, parcel: Parcel) -> Load:
 
 def way_out(grip: Pose, rng: np.random.Generator, whim: float, body: Pose) -> list[Pose]:
     """Straight up or, as from under a shelf, a little way up and then back, away from the body that is held."""
-    back = -forward_of(grip, body)
-    if math.hypot(*back) < 0.3 or rng.random() < 0.4:
+    if rng.random() < (0.4 if math.hypot(*forward_of(grip, body)) > 0.3 else 1 - 0.5 * whim):
         return [grip, grip.shifted((0, 0, rng.uniform(0.06, 0.1 + 0.15 * whim)))]
     raised = grip.shifted((0, 0, rng.uniform(0.025, 0.07)))
-    return [grip, raised, raised.shifted(back / math.hypot(*back) * rng.uniform(0.06, 0.28 + 0.1 * whim))]
+    return [grip, raised, raised.shifted(_backward(grip, body, rng) * rng.uniform(0.06, 0.28 + 0.1 * whim))]
 
 
-def forward_of(grip: Pose, body: Pose) -> np.ndarray:
+def forward_of(grip: Pose, body: Pose) -> Array:
     """The level direction in which the hand points and its load sticks out. It is short if there is no such."""
     return (grip.rotation[:, 2] + 6 * (body.position - grip.position)) * (1, 1, 0)
 
@@ -107,43 +113,53 @@ def _level(worker: Worker, parcel: Parcel, resting: Pose) -> Motion[None]:
 def _pickings(worker: Worker, parcel: Parcel, purpose: Purpose) -> Iterator[Visit]:
     rng, body, holds = worker.rng, worker.world.pose(parcel.name), parcel.holds()
 
+    draws = itertools.count()
+
     def draw(whim: float) -> list[Stroke]:
+        nudged = parcel.neighbours if next(draws) > 100 else ()
         hold = holds[int(rng.random() ** (2 - whim) * len(holds))]
         grip = _varied_grip(body, hold, rng, whim)
         finger_m = min(hold.width_m / 2 + rng.uniform(0.016 - 0.011 * whim, 0.02 - 0.005 * whim), FINGER_TRAVEL_M)
         load = Load(parcel.name, grip.inverse() @ body, parcel.riders)
         return [
-            Stroke(_way_in(grip, body, rng, whim), Context(finger_m)),
-            Stroke(way_out(grip, rng, whim, body), Context(hold.width_m / 2, load), ends_clear=True),
+            Stroke(_way_in(grip, body, rng, whim), Context(finger_m, touches=nudged)),
+            Stroke(way_out(grip, rng, whim, body), Context(hold.width_m / 2, load, nudged), ends_clear=True),
         ]
 
     surveyor = worker.survey()
-    for visit in surveyor.visits(draw, worker.posture.stance, draws=300):
+    for visit in surveyor.visits(draw, worker.posture.stance, draws=400):
         lifted = visit.strokes[1].context
         assert lifted.load is not None
-        if next(surveyor.visits(purpose(lifted.load, lifted.finger_m), visit.paths[-1].stances[-1], draws=24), None):
+        if next(surveyor.visits(purpose(lifted.load, lifted.finger_m), visit.paths[-1].stances[-1], draws=40), None):
             yield visit
+
+
+def _backward(grip: Pose, body: Pose, rng: np.random.Generator) -> Array:
+    """A level unit vector. Openings face along the world's axes, so one of those may be better than straight back."""
+    x, y, _ = forward_of(grip, body)
+    heading_rad = math.atan2(-y, -x) if math.hypot(x, y) > 0.3 else rng.uniform(0, math.tau)
+    if math.hypot(x, y) < 0.3 or rng.random() < 0.5:
+        heading_rad = round(heading_rad / (math.pi / 2)) * math.pi / 2
+    return np.array([math.cos(heading_rad), math.sin(heading_rad), 0.0])
 
 
 def _way_in(grip: Pose, body: Pose, rng: np.random.Generator, whim: float) -> list[Pose]:
     """Along the fingers or, where a shelf is overhead, in from the front and down for the last little way."""
-    forward = forward_of(grip, body)
-    if rng.random() < 0.4 * whim and math.hypot(*forward) > 0.3:
-        near = grip.advanced((0, 0, -rng.uniform(0.035, 0.05)))
-        return [near.shifted(-forward / math.hypot(*forward) * rng.uniform(0.06, 0.16)), near, grip]
+    if rng.random() < 0.4 * whim:
+        near = grip.advanced((0, 0, -rng.uniform(0.03, 0.05)))
+        return [near.shifted(_backward(grip, body, rng) * rng.uniform(0.06, 0.22)), near, grip]
     return [grip.advanced((0, 0, -rng.uniform(0.07, 0.1 + 0.12 * whim))), grip]
 
 
 def _varied_grip(body: Pose, hold: Hold, rng: np.random.Generator, whim: float) -> Pose:
-    grip = body @ hold.body_from_grip.shifted((0, 0, hold.leeway_m * min(1.5 * whim * rng.random(), 1)))
+    shallow_m = hold.leeway_m * min(1.5 * min(3 * whim, 1) * rng.random(), 1) * (rng.random() < 0.75)
+    grip = body @ hold.body_from_grip.advanced((0, 0, -shallow_m))
     along = grip.rotation[:, 0]
     grip = grip.turned(grip.rotation[:, 2] * math.pi * rng.integers(2))
     grip = grip.turned(grip.rotation[:, 1] * _tilt_rad(grip, rng, whim))
     if (lean := -grip.rotation[:, 2] @ along) ** 2 > 0.1:
         grip = grip.shifted(along * hold.slide_m[int(lean > 0)] * min(rng.uniform(0, 2.5) * abs(lean), 1))
-    # Held short of its middle, something fat is squeezed out of the fingers.
-    shallow_m = rng.uniform(0, 0.012) * rng.integers(2) * min(4 * whim, 1) * (hold.width_m < 0.05)
-    return grip.advanced((0, 0, -shallow_m))
+    return grip
 
 
 def _tilt_rad(grip: Pose, rng: np.random.Generator, whim: float) -> float:

@@ -36,15 +36,19 @@ class Pilot:
         self.robot = robot
         self.finger_m = FINGER_TRAVEL_M
         """How far each finger is to open. The gripper has two states, but alternating them holds it anywhere."""
+        self.is_careful = False
+        """Whether to gather speed gently, as with a dish that has something in it."""
 
     def follow(self, path: Path, pace: float = 1.0, until: Callable[[], bool] = _never) -> Motion[bool]:
         """Chase a sample just ahead, at a share of full speed. Returns False if something is in the way."""
         row, last, waited = 0, len(path) - 1, 0
+        share = 0.3 if self.is_careful else 1.0
         while not until():
             now = Posture.of(self.robot)
             waited += 1
-            while row < last and now.seconds_to(path[row + 1]) <= pace * _LAG_SECONDS:
+            while row < last and now.seconds_to(path[row + 1]) <= min(pace, share) * _LAG_SECONDS:
                 row, waited = row + 1, 0
+            share += 0.1
             if row == last and now.seconds_to(path[last]) < 0.06:
                 break
             if waited > _PATIENCE_STEPS:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +13,9 @@ from trivet.sim.mobile_base import TORSO_TRAVEL_M
 from trivet.sim.mobile_panda import HOME_RAD
 from trivet.sim.pose import Array, Pose
 from trivet.skills.clearance import Clearance, Context
+from trivet.skills.floor_plan import FloorPlan
 from trivet.skills.kinematics import arm_for
 from trivet.skills.paths import Path, Posture, stance_change, straight_path, swinging_path
-from trivet.skills.stances import FloorPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Router:
     def is_free(self, posture: Posture) -> bool:
         return self._clearance.obstruction(posture, self._context, self._margins) is None
 
-    def route(self, goal: Posture, attempts: int = 120) -> list[Path] | None:
+    def route(self, goal: Posture, attempts: int = 160) -> list[Path] | None:
         if direct := self._edge(self._start, goal):
             return [direct]
         inward = [_Node(goal)]
@@ -49,8 +51,8 @@ class Router:
             via = self.detour(near.posture, self._start if tree is inward else goal)
             if via is None:
                 continue
-            before = next((n for n in _nearest(self._outward, via) if self._edge(n.posture, via)), None)
-            after = next((n for n in _nearest(inward, via) if self._edge(via, n.posture)), None)
+            before = next((n for n in self._nearest(self._outward, via) if self._edge(n.posture, via)), None)
+            after = next((n for n in self._nearest(inward, via) if self._edge(via, n.posture)), None)
             if before and after:
                 return self._shortened([*reversed(before.lineage()), via, *after.lineage()])
             if before:
@@ -81,22 +83,33 @@ class Router:
         return via if self.is_free(via) else None
 
     def _detour_stance(self, near: Array, far: Array) -> Array:
-        rng, change, count = self._rng, stance_change(near, far), 8
-        distance, kind = math.hypot(*change[:2]), rng.random()
+        """One that the base can reach from `near` and, if it is meant to get round something, leave for `far`."""
+        rng, change, count = self._rng, stance_change(near, far), 24
+        distance, kind, joins = math.hypot(*change[:2]), rng.random(), self._floor.joins
         stances = np.tile(near, (count, 1))
-        if kind < 0.25:
+        if kind < 0.2:
             return near
-        if kind < 0.7 or distance < 0.8:
+        backs_off = kind < (0.5 if distance > 0.8 or not joins(near, far) else 0.9)
+        if backs_off:
             cos, sin = math.cos(near[2]), math.sin(near[2])
-            stances[:, :2] += rng.uniform((-0.55, -0.25), (-0.05, 0.25), (count, 2)) @ [[cos, sin], [-sin, cos]]
+            back_m = rng.choice([0.55, 1.0])
+            stances[:, :2] += rng.uniform((-back_m, -0.25), (-0.05, 0.25), (count, 2)) @ [[cos, sin], [-sin, cos]]
             stances[:, 2] += change[2] * rng.choice([0, 0, 0.5, 1], count)
         else:
             stances[:, :3] += rng.random((count, 1)) * change[:3]
-            stances[:, :2] += rng.normal(0, 0.7, (count, 2))
+            stances[:, :3] += rng.normal(0, (0.7, 0.7, 0.8 * rng.integers(2)), (count, 3))
         stances[:, 3] = rng.choice([near[3], near[3], far[3], rng.uniform(0, TORSO_TRAVEL_M - 0.005)])
-        return stances[np.argmax(self._floor.free(stances))]
+        found = near
+        for stance in stances[self._floor.free(stances)]:
+            if joins(near, stance):
+                found = stance
+                if backs_off or joins(stance, far):
+                    break
+        return found
 
     def _edge(self, start: Posture, end: Posture) -> Path | None:
+        if not self._floor.joins(start.stance, end.stance):
+            return None
         path = straight_path(start, end) or (None if self._context.load else swinging_path(start, end))
         margins = self._first_margins if start is self._start else self._margins
         return path if path and self._clearance.along(path, self._context, margins) is None else None
@@ -111,6 +124,6 @@ class Router:
             edges.append(edge)
         return edges
 
-
-def _nearest(tree: list[_Node], posture: Posture) -> list[_Node]:
-    return sorted(tree, key=lambda node: node.posture.seconds_to(posture))[:2]
+    def _nearest(self, tree: list[_Node], posture: Posture) -> Iterator[_Node]:
+        ranked = sorted(tree, key=lambda node: node.posture.seconds_to(posture))[:6]
+        return itertools.islice((node for node in ranked if self._floor.joins(node.posture.stance, posture.stance)), 2)

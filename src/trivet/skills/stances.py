@@ -1,51 +1,32 @@
-"""Where the robot can stand, and which of those places suit a pose of the hand."""
+"""Places to stand that suit a pose of the hand."""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trivet.compiled import kernel
-from trivet.sim.contacts import Mask
-from trivet.sim.mobile_base import FOOTPRINT_M, MOUNT_HEIGHT_M, TORSO_TRAVEL_M, YAW_AXIS_X_M
+from trivet.sim.mobile_base import MOUNT_HEIGHT_M, TORSO_TRAVEL_M, YAW_AXIS_X_M
 from trivet.sim.panda import FLANGE_M, GRIP_M, LINKS
 from trivet.sim.pose import Array, Pose
-from trivet.sim.world import World
+from trivet.skills.floor_plan import FloorPlan
 from trivet.skills.paths import STANCE_SPEEDS
 
-_CHASSIS_HEIGHT_M = 0.39
-_HALF_LENGTH_M, _HALF_WIDTH_M = FOOTPRINT_M[0] / 2 + 0.04, FOOTPRINT_M[1] / 2 + 0.03
 _SHOULDER_HEIGHT_M = MOUNT_HEIGHT_M + LINKS[0].position[2]
 _EASY_REACH_M = 0.52
 """From the shoulder to the wrist."""
 
 
-class FloorPlan:
-    """The outlines of what the chassis could meet, as rectangles along the world's axes."""
-
-    def __init__(self, world: World, obstacles: Mask) -> None:
-        model, data = world.model, world.data
-        frames, boxes = data.geom_xmat[obstacles].reshape(-1, 3, 3), model.geom_aabb[obstacles]
-        centres = data.geom_xpos[obstacles] + np.einsum("nij,nj->ni", frames, boxes[:, :3])
-        halves = np.einsum("nij,nj->ni", np.abs(frames), boxes[:, 3:])
-        low = centres[:, 2] - halves[:, 2] < _CHASSIS_HEIGHT_M
-        self._rectangles = np.hstack([centres[low, :2], halves[low, :2]])
-
-    def free(self, stances: Array) -> NDArray[np.bool_]:
-        return _free(stances, self._rectangles)
-
-    def around(self, point: Array, present: Array, rng: np.random.Generator) -> Array:
-        """Free stances within reach of a point, with the present one first. Their lifts mean nothing."""
-        count = 1500
-        bearings, distances = rng.uniform(-math.pi, math.pi, count), np.sqrt(rng.uniform(0.04, 1.0, count))
-        square_on = np.round(bearings / (math.pi / 2) + rng.normal(0, 0.25, count)) * math.pi / 2
-        yaws = np.where(rng.random(count) < 0.7, square_on, bearings + rng.normal(0, 0.6, count))
-        x = point[0] - distances * np.cos(bearings) + YAW_AXIS_X_M * np.cos(yaws)
-        y = point[1] - distances * np.sin(bearings) + YAW_AXIS_X_M * np.sin(yaws)
-        stances = np.column_stack([x, y, yaws, np.zeros(count)])
-        return np.vstack([present, stances[self.free(stances)]])
+def stances_around(point: Array, floor: FloorPlan, present: Array, rng: np.random.Generator) -> Array:
+    """Free stances within reach of a point, with the present one first. Their lifts mean nothing."""
+    count = 2000
+    bearings, distances = rng.uniform(-math.pi, math.pi, count), np.sqrt(rng.uniform(0.04, 1.0, count))
+    square_on = np.round(bearings / (math.pi / 2) + rng.normal(0, 0.25, count)) * math.pi / 2
+    yaws = np.where(rng.random(count) < 0.7, square_on, bearings + rng.normal(0, 0.6, count))
+    x = point[0] - distances * np.cos(bearings) + YAW_AXIS_X_M * np.cos(yaws)
+    y = point[1] - distances * np.sin(bearings) + YAW_AXIS_X_M * np.sin(yaws)
+    stances = np.column_stack([x, y, yaws, np.zeros(count)])
+    return np.vstack([present, stances[floor.free(stances)][:500]])
 
 
 def suited_to(grip: Pose, stances: Array, present: Array, rng: np.random.Generator, count: int, whim: float) -> Array:
@@ -70,22 +51,3 @@ def suited_to(grip: Pose, stances: Array, present: Array, rng: np.random.Generat
     )
     best = np.argsort(costs)[:count]
     return np.column_stack([stances[best, :3], lifts[best]])
-
-
-@kernel()
-def _free(stances: Array, rectangles: Array) -> NDArray[np.bool_]:
-    free = np.ones(len(stances), dtype=np.bool_)
-    for row in range(len(stances)):
-        cos, sin = math.cos(stances[row, 2]), math.sin(stances[row, 2])
-        for each in range(len(rectangles)):
-            x, y = rectangles[each, 0] - stances[row, 0], rectangles[each, 1] - stances[row, 1]
-            half_x, half_y = rectangles[each, 2], rectangles[each, 3]
-            if (
-                abs(x) < half_x + _HALF_LENGTH_M * abs(cos) + _HALF_WIDTH_M * abs(sin)
-                and abs(y) < half_y + _HALF_LENGTH_M * abs(sin) + _HALF_WIDTH_M * abs(cos)
-                and abs(x * cos + y * sin) < _HALF_LENGTH_M + half_x * abs(cos) + half_y * abs(sin)
-                and abs(y * cos - x * sin) < _HALF_WIDTH_M + half_x * abs(sin) + half_y * abs(cos)
-            ):
-                free[row] = False
-                break
-    return free

@@ -10,11 +10,12 @@ import numpy as np
 
 from trivet.sim.pose import Array, Pose
 from trivet.skills.clearance import Clearance, Context, Obstructed
+from trivet.skills.floor_plan import FloorPlan
 from trivet.skills.kinematics import arm_for
 from trivet.skills.paths import Path, Posture, path_through, world_from_base
-from trivet.skills.stances import FloorPlan, suited_to
+from trivet.skills.stances import stances_around, suited_to
 
-_STANCES_PER_DRAW = 4
+_STANCES_PER_DRAW = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,8 @@ class Surveyor:
         for number in range(draws):
             whim = min(number / 25, 1.0)
             strokes = draw(whim)
+            if not self._hand_fits(strokes):
+                continue
             for stance in self._stances(strokes[0].keys[-1], present, whim):
                 found = self._try(strokes, stance, whim)
                 if isinstance(found, Visit):
@@ -66,10 +69,21 @@ class Surveyor:
         margins = self._clearance.margins(stroke.context, close=True, start=start if tolerant else None)
         return self._clearance.along(path, stroke.context, margins, progress) or path
 
+    def _hand_fits(self, strokes: Sequence[Stroke]) -> bool:
+        """Most draws fail here, before any time is spent on the arm."""
+        fits = self._clearance.hand_fits
+        for stroke in strokes:
+            keys, context = stroke.keys, stroke.context
+            if not fits(keys[-1], context, close=not stroke.ends_clear, progress=1.0):
+                return False
+            if stroke is strokes[0] and not fits(keys[0], context, close=False):
+                return False
+        return True
+
     def _stances(self, grip: Pose, present: Array, whim: float) -> Array:
         key = tuple(np.round(grip.position[:2] / 0.3))
         if key not in self._pools:
-            self._pools[key] = self._floor.around(grip.position, present, self._rng)
+            self._pools[key] = stances_around(grip.position, self._floor, present, self._rng)
         self._pools[key][0] = present
         return suited_to(grip, self._pools[key], present, self._rng, _STANCES_PER_DRAW, whim)
 

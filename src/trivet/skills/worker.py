@@ -15,11 +15,11 @@ from trivet.sim.panda import HAND
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import World
 from trivet.skills.clearance import Clearance, Context, Load
+from trivet.skills.floor_plan import FloorPlan
 from trivet.skills.kinematics import arm_for, arms_along
 from trivet.skills.paths import Path, Posture, stance_at
 from trivet.skills.pilot import Motion, Pilot
 from trivet.skills.routes import Router
-from trivet.skills.stances import FloorPlan
 from trivet.skills.visits import Draw, Stroke, Surveyor, Visit
 
 ATTEMPTS = 5

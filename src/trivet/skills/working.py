@@ -20,13 +20,15 @@ _FINGERTIP_M = 0.009
 _OVERSHOOT_M = 0.006
 
 
-def operate(worker: Worker, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
+def operate(
+    worker: Worker, mechanism: Mechanism, goal: float, done: Callable[[], bool], riders: tuple[str, ...] = ()
+) -> Motion[None]:
     """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes."""
 
     def draw(whim: float) -> list[Stroke]:
         start, rng = worker.world.joint(mechanism.name), worker.rng
         # The wrist has most room when the hand points a little downward, and none when it points up.
-        drawn = [_pulling(mechanism, start, goal, rng, max(whim, 0.3 * number)) for number in range(4)]
+        drawn = [_pulling(mechanism, start, goal, riders, rng, max(whim, 0.3 * number)) for number in range(4)]
         rises = [max(-0.35, *(key.rotation[2, 2] for key in strokes[1].keys)) for strokes in drawn]
         return drawn[np.argmin(rises + 0.05 * np.arange(4) + rng.normal(0, 0.3 * whim, 4))]
 
@@ -116,7 +118,9 @@ def _positions(mechanism: Mechanism, start: float, end: float) -> Array:
     return np.linspace(start, past, math.ceil(abs(past - start) / 0.15) + 1 if mechanism.turns else 2)
 
 
-def _pulling(mechanism: Mechanism, start: float, goal: float, rng: np.random.Generator, whim: float) -> list[Stroke]:
+def _pulling(
+    mechanism: Mechanism, start: float, goal: float, riders: tuple[str, ...], rng: np.random.Generator, whim: float
+) -> list[Stroke]:
     handle = mechanism.handle
     end = goal if whim < 1 or rng.random() < 0.6 else start + (goal - start) * rng.uniform(0.35, 0.8)
     across = np.array(handle.across) * rng.choice([-1, 1])
@@ -134,5 +138,7 @@ def _pulling(mechanism: Mechanism, start: float, goal: float, rng: np.random.Gen
     moved = {mechanism.name: (start, end)}
     return [
         Stroke([keys[0].advanced((0, 0, -rng.uniform(0.06, 0.08 + 0.06 * whim))), keys[0]], Context(finger_m)),
-        Stroke(keys, Context(handle.thickness_m / 2 + 0.002, None, (mechanism.name,), moved), base_may_move=True),
+        Stroke(
+            keys, Context(handle.thickness_m / 2 + 0.002, None, (mechanism.name,), moved, riders), base_may_move=True
+        ),
     ]

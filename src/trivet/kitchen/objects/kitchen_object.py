@@ -18,6 +18,9 @@ from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.parts import Part, Scene
 from trivet.sim.pose import Array
 
+_NONSTICK = {"priority": 1, "condim": 6, "friction": (0.3, 0.005, 0.003), "solref": (0.015, 1.0)}
+"""The priority makes these count, whatever it touches."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
@@ -102,6 +105,11 @@ class KitchenObject:
             cavity=self.cavity and Cavity(*(length * factor for length in astuple(self.cavity))),
             base_m=self.base_m * factor,
         )
+
+    def nonstick(self) -> KitchenObject:
+        """Food slides on it, without the chatter of a hard contact. Any handle still grips."""
+        coated = [c if c.label else replace(c, options={**c.options, **_NONSTICK}) for c in self.colliders]
+        return replace(self, colliders=tuple(coated))
 
     def add_to(self, scene: Scene, name: str, at: ArrayLike = (0, 0, 0), yaw_rad: float = 0.0) -> Part:
         """As a free body with its origin `at`. Body and joint are called `name`; a handle's geom is `name_handle`."""

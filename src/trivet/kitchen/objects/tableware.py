@@ -21,9 +21,9 @@ from trivet.kitchen.parts import Part
 _CROCKERY = "receptacle washable dishwashable microwavable"
 
 
-@category(0.2, f"{_CROCKERY} graspable")
+@category(0.11, f"{_CROCKERY} graspable")
 def bowl(design: Design) -> None:
-    """All have the same proportions, so that a smaller one nests in a larger."""
+    """Of melamine. All have the same proportions, so that a smaller one nests in a larger."""
     radius, glaze = design.vary(0.08, 0.03), ceramic(design.pick(*GLAZES))
     inside = [(0.56 * radius, 0.006), (0.86 * radius, 0.024), (radius, 0.062)]
     round_vessel(design, inside, glaze, design.pick(ceramic(WHITE), glaze, ceramic(palette.CREAM)), wall=0.009)
@@ -120,13 +120,15 @@ def basket(design: Design) -> None:
     grip_rim(design, inside, 0.012)
 
 
-@category(0.1, f"{_CROCKERY} graspable fridgable freezable", "food box")
+@category(0.055, f"{_CROCKERY} graspable fridgable freezable", "food box")
 def tupperware(design: Design) -> None:
     size = design.vary(0.18, 0.05), design.vary(0.135, 0.05), design.vary(0.052)
     colour = design.pick((0.55, 0.76, 0.92), (0.62, 0.85, 0.66), (0.95, 0.62, 0.6), (0.96, 0.86, 0.5), (0.8, 0.7, 0.9))
     open_box(design, size, plastic(colour), plastic((0.88, 0.92, 0.94)), 0.008)
     for side in (1, -1):
         design.grip((0, side * (size[1] / 2 - 0.004), size[2] - FINGER_REACH_M), 0.008)
+    for side in (1, -1):
+        design.grip((side * (size[0] / 2 - 0.005), 0, size[2] - FINGER_REACH_M), 0.01, X)
 
 
 @category(0.45, "receptacle washable")

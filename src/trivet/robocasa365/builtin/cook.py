@@ -23,6 +23,8 @@ from trivet.robocasa365.builtin.conditions import (
     In,
     Inside,
     Lit,
+    Near,
+    On,
     Open,
     Running,
     Shut,
@@ -31,7 +33,7 @@ from trivet.robocasa365.builtin.conditions import (
 )
 from trivet.robocasa365.builtin.courses import Courses
 from trivet.robocasa365.builtin.episode import KitchenEpisode
-from trivet.robocasa365.builtin.holds import holds_on
+from trivet.robocasa365.builtin.holds import holds_on, stands
 from trivet.robocasa365.builtin.places import Place, Places
 from trivet.sim.mechanisms import Mechanism
 from trivet.skills import carrying, wielding, working
@@ -59,7 +61,7 @@ class Cook:
     def __init__(self, episode: KitchenEpisode) -> None:
         self._goal, self._items, self.world = episode.goal, episode.items, episode.world
         rng = episode.id.generator("expert")
-        self.worker, self.places = Worker(episode.world, episode.robot, rng), Places(episode.kitchen, self.world, rng)
+        self.worker, self.places = Worker(episode.world, episode.robot, rng), Places(episode, rng)
         self.courses = Courses(self.places, self.world, rng)
 
     def solve(self) -> Motion[None]:
@@ -78,8 +80,8 @@ class Cook:
 
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
         if not until.holds(self.world) or self.worker.holds(item.name):
-            destination = self.places.destination(item, place)
-            yield from carrying.move(self.worker, self._parcel(item), destination, self._check(until))
+            destination, stopover = self.places.destination(item, place), self.places.stopover(item)
+            yield from carrying.move(self.worker, self._parcel(item), destination, self._check(until), stopover)
 
     def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
         """In it or on it, so far from its middle."""
@@ -104,7 +106,7 @@ class Cook:
         yield from self.press(microwave.start, SwitchedOn(microwave))
 
     def stow(self, item: Item, space: Box, until: Condition) -> Motion[None]:
-        return self.move(item, self.places.within([space], item), until)
+        return self.move(item, self.places.within([space]), until)
 
     def wield(self, tool: Item, course: Course, until: Condition) -> Motion[None]:
         yield from wielding.wield(self.worker, self._parcel(tool), course, self._check(until))
@@ -127,7 +129,8 @@ class Cook:
             yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
-        return working.operate(self.worker, mechanism, position, self._check(until))
+        riders = tuple(item.name for item in self._items if On(item, [mechanism]).holds(self.world))
+        yield from working.operate(self.worker, mechanism, position, self._check(until), riders)
 
     def push_home(self, lever: Mechanism, until: Condition) -> Motion[None]:
         return working.push(self.worker, lever, lever.position_at(1), self._check(until))
@@ -145,4 +148,6 @@ class Cook:
 
         others = [each for each in self._items if item.shape.cavity and each.shape.size_m[1] < item.shape.size_m[1]]
         riders = tuple(each.name for each in others if Contained(each, item).holds(self.world))
-        return Parcel(item.name, holds, riders, keep_level=bool(item.shape.cavity))
+        close = [each for each in self._items if each is not item and Near(each, [item], 0.15).holds(self.world)]
+        neighbours = tuple(each.name for each in close if not stands(each.shape))
+        return Parcel(item.name, holds, riders, bool(item.shape.cavity), neighbours)

@@ -11,7 +11,6 @@ from trivet.kitchen.furnishing import Item
 from trivet.robocasa365.builtin.places import Place, Places
 from trivet.sim.pose import Pose
 from trivet.sim.world import World
-from trivet.skills.picking import forward_of
 from trivet.skills.wielding import Course
 
 _PRESS_M = 0.004
@@ -36,8 +35,8 @@ class Courses:
         """Into the stream from the front, at about the height of the worktop."""
 
         def spot(whim: float) -> Pose:
-            x, y, _ = self._sink_outlet(sink)
-            return sink.pose.advanced((x, y - 0.08, sink.size[2] + self._rng.uniform(-0.08, 0.02)))
+            x, y, _ = sink.pose.inverse().apply(sink.outlet(self._world))
+            return sink.pose.advanced((x, y - 0.08, sink.size[2] + self._rng.uniform(-0.13, 0.02)))
 
         start = self._places.destination(item, Place(spot))
 
@@ -47,25 +46,27 @@ class Courses:
 
         return Course(poses, dwell_steps=30)
 
-    def stirring(self, tool: Item, pot: Item, foods: list[Item]) -> Course:
-        """Blade down, once round the pot. It goes in wherever there is a gap."""
-        rng, cavity = self._rng, pot.shape.cavity
+    def stirring(self, tool: Item, pot: Item, first: Item, second: Item) -> Course:
+        """Blade down, in behind the first food, which it pushes into the second."""
+        rng, world, cavity = self._rng, self._world, pot.shape.cavity
         assert cavity
 
         def poses(whim: float, body_from_grip: Pose) -> list[Pose]:
-            floor = pot.floor_at(self._world.pose(pot.name))
+            floor = pot.floor_at(world.pose(pot.name)).position
+            x, y, _ = world.pose(second.name).position - world.pose(first.name).position
+            sweep = Pose.at(floor, math.atan2(y, x) + rng.normal(0, 0.1 + 0.8 * whim * rng.random()))
+            pushed = (sweep.inverse() @ world.pose(first.name)).apply(first.shape.outline_m)
+            aside_m = np.clip(pushed[:, 1].mean(), -0.045, 0.045)
+            wall_m = math.sqrt(cavity.radius_m**2 - (abs(aside_m) + 0.035) ** 2)
+            start_m = max(pushed[:, 0].min() - rng.uniform(0.008, 0.02), -wall_m)
+            end_m = max(start_m + 0.04, cavity.radius_m - np.ptp(pushed[:, 0]) - second.shape.size_m[1] + 0.01)
             # The blade is toward -x, and either face of it may lead.
-            attitude = Pose.at((0, 0, 0)).turned((0, -math.pi / 2 + rng.uniform(-0.3, 0.3), 0))
-            x, y, _ = forward_of(attitude @ body_from_grip, attitude)
-            heading_rad = self._places.inward_rad(floor.position) + rng.normal(0, 0.3 + 0.5 * whim)
-            attitude = attitude.turned((0, 0, heading_rad - math.atan2(y, x)))
+            attitude = Pose.at((0, 0, 0)).turned((0, rng.uniform(-0.25, 0.25) - math.pi / 2, 0))
+            attitude = attitude.turned((0, 0, math.pi * rng.integers(2) + rng.normal(0, 0.4 * whim)))
             tip = attitude.apply((-tool.shape.size_m[0] / 2, 0, 0))
-            centre = attitude.shifted(floor.position - tip * (0.8, 0.8, 1) + (0, 0, 0.012))
-            radius_m = cavity.radius_m - rng.uniform(0.04, 0.055)
-            angles = rng.uniform(0, math.tau) + rng.choice([-1, 1]) * np.linspace(0, math.tau, 13)
-            return [centre.shifted((radius_m * math.cos(angle), radius_m * math.sin(angle), 0)) for angle in angles]
+            return [sweep @ attitude.shifted((x, aside_m, 0.012) - tip) for x in (start_m, min(end_m, wall_m))]
 
-        return Course(poses, meets=tuple(food.name for food in foods))
+        return Course(poses, meets=(first.name, second.name), pace=0.2)
 
     def tipping(self, pan: Item, plate: Item) -> Course:
         """Over the lip opposite its handle, which stays just above the plate. The fingers could not bear a roll."""
@@ -77,13 +78,10 @@ class Courses:
             heading_rad = self._places.inward_rad(floor.position) + rng.uniform(-1, 1) * (0.6 + 1.6 * whim)
             level, found = Pose.at((0, 0, 0), heading_rad + math.pi), []
             x, y, z = floor.position + level.apply((0.035, 0, 0))
-            for angle in np.linspace(0, rng.uniform(1.9 - 0.2 * whim, 2.0), 8):
+            for angle in np.linspace(0, rng.uniform(1.75 - 0.2 * whim, 1.9), 8):
                 tipped = level.turned(level.rotation[:, 1] * -angle)
                 lip_x, lip_y, _ = tipped.apply(lip)
                 found.append(tipped.shifted((x - lip_x, y - lip_y, z + 0.025 - tipped.apply(outline)[:, 2].min())))
             return found
 
         return Course(poses, pace=0.4, dwell_steps=15)
-
-    def _sink_outlet(self, sink: Sink) -> np.ndarray:
-        return sink.pose.inverse().apply(sink.outlet(self._world))

@@ -13,14 +13,18 @@ from trivet.sim.pose import Array, Pose
 from trivet.skills.picking import Hold
 
 _WIDEST_M = 0.071
-_END_M = 0.018
-"""The nearest that the fingers go to the end of something long."""
+_END_M = 0.012
+"""The nearest that the fingers go to where something long ends or tapers."""
 
 
 def stands(shape: KitchenObject) -> bool:
     """Whether it has a right way up, as a bottle or a bowl has and a carrot has not."""
     sideways = any(grasp.approach[0] > 0.9 for grasp in shape.grasps)
     return bool(shape.cavity) or sideways or _has_handle(shape)
+
+
+def is_long(shape: KitchenObject) -> bool:
+    return not shape.cavity and shape.size_m[0] > 1.4 * shape.size_m[1:].max()
 
 
 def holds_on(shape: KitchenObject, rotation: Array) -> list[Hold]:
@@ -38,9 +42,13 @@ def _has_handle(shape: KitchenObject) -> bool:
     return any(collider.label == "handle" for collider in shape.colliders)
 
 
+def _is_on_rim(grip: Pose, width_m: float) -> bool:
+    return bool(width_m < 0.016 and grip.rotation[2, 2] < -0.5)
+
+
 def _own_holds(shape: KitchenObject) -> list[Hold]:
     """Its own grasps, then those that follow from its symmetry about the upright axis."""
-    width, depth, height = shape.size_m
+    width, depth, _ = shape.size_m
     is_centred = math.hypot(*shape.base_m[:2]) < 0.002
     is_square = is_centred and abs(width - depth) < 0.03 * width
     is_round = is_square and np.hypot(*shape.outline_m[:, :2].T).max() < 0.53 * width
@@ -48,9 +56,13 @@ def _own_holds(shape: KitchenObject) -> list[Hold]:
     for turn, grasp in itertools.product(range(turns), shape.grasps):
         if turn == 0 or turns > 2 or (is_centred and abs(grasp.approach[2]) < 0.1):
             pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
-            leeway_m = np.clip(height / 2 - grasp.position_m[2] - 0.011, 0, 0.013) if shape.cavity else 0.0
             pose = Pose.at((0, 0, 0), turn * math.tau / turns) @ pose
-            holds.append(Hold(pose, grasp.width_m, leeway_m, _slide_m(shape, pose)))
+            holds.append(_hold(shape, pose, grasp.width_m))
+    if shape.cavity and not is_centred and _is_on_rim(holds[0].body_from_grip, holds[0].width_m):
+        about_base = Pose.at(shape.base_m)
+        for turn_rad in (-math.pi / 4, math.pi / 4, 3 * math.pi / 4, -3 * math.pi / 4):
+            pose = about_base @ Pose.at((0, 0, 0), turn_rad) @ about_base.inverse() @ holds[0].body_from_grip
+            holds.append(_hold(shape, pose, holds[0].width_m))
     return holds
 
 
@@ -63,17 +75,23 @@ def _holds_from_above(shape: KitchenObject, rotation: Array) -> list[Hold]:
         x, y, z = (low + high) / 2
         grip = turn @ Pose.from_axes((x, y, max(z, high[2] - FINGER_REACH_M)), (0, 1, 0), (0, 0, -1))
         pose = Pose(np.zeros(3), rotation.T) @ grip
-        holds.append(Hold(pose, high[1] - low[1], slide_m=_slide_m(shape, pose)))
+        holds.append(_hold(shape, pose, high[1] - low[1]))
     holds.sort(key=lambda hold: hold.width_m)
     return [hold for hold in holds if hold.width_m < min(_WIDEST_M, 1.15 * holds[0].width_m)]
 
 
-def _slide_m(shape: KitchenObject, grip: Pose) -> tuple[float, float]:
-    along = grip.rotation[:, 0]
-    if shape.cavity or abs(along[0]) < 0.9 or shape.size_m[0] < 1.4 * shape.size_m[1:].max():
-        return 0.0, 0.0
-    reach = (shape.outline_m - grip.position) @ along
-    low, high = min(reach.min() + _END_M, 0.0), max(reach.max() - _END_M, 0.0)
+def _hold(shape: KitchenObject, grip: Pose, width_m: float) -> Hold:
+    points = grip.inverse().apply(np.concatenate([mesh.vertices for mesh, _ in shape.visuals]))
+    if shape.cavity:
+        return Hold(grip, width_m, 0.016 if _is_on_rim(grip, width_m) else 0.002)
+    # Held short of its middle, something fat is squeezed out of the fingers.
+    deepest_m = 0.005 if _has_handle(shape) else 0.008 if shape.size_m[2] < 0.03 else 0.012 * (width_m < 0.05)
+    leeway_m = np.clip(-points[:, 2].min() - 0.001, 0, deepest_m)
+    along = grip.rotation[0, 0]
+    flanks = [points[side * points[:, 1] > 0.4 * width_m, 0] for side in (-1, 1)]
+    if abs(along) < 0.9 or not is_long(shape) or not all(map(len, flanks)):
+        return Hold(grip, width_m, leeway_m)
+    low, high = min(max(map(np.min, flanks)) + _END_M, 0.0), max(min(map(np.max, flanks)) - _END_M, 0.0)
     if _has_handle(shape):  # Which lies along +x.
-        return (0.0, high) if along[0] > 0 else (low, 0.0)
-    return low, high
+        low, high = (0.0, high) if along > 0 else (low, 0.0)
+    return Hold(grip, width_m, leeway_m, (low, high))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -151,6 +152,10 @@ class Staging:
                 return (shape if scale == 1 else shape.scaled(scale)).centred()
         raise NoRoomError(f"no {' or '.join(tags)} is small enough")
 
+    def light_pan(self, scale: float = 1.0) -> KitchenObject:
+        """Of thin aluminium. The fingers press with 13 N on a handle, and anything heavier pivots between them."""
+        return dataclasses.replace(self.shape("pan", scale=scale).nonstick(), mass_kg=0.32 * scale**2)
+
     def put(
         self,
         shape: KitchenObject,
@@ -177,7 +182,9 @@ class Staging:
         offset = (*self.rng.uniform(-0.01, 0.01, 2), shape.size_m[2] / 2 + raised_m)
         return self.put_at(shape, receptacle.floor_at(receptacle.start) @ Pose.at(offset, self.rng.uniform(*ANY_YAW)))
 
-    def put_in_row(self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025) -> list[Item]:
+    def put_in_row(
+        self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025, along_m: float = 0.0
+    ) -> list[Item]:
         """Side by side in any order, lying along the receptacle."""
         widths = np.array([shape.size_m[1] + gap_m for shape in shapes])
         order, middles = self.rng.permutation(len(shapes)), np.zeros(len(shapes))
@@ -185,7 +192,7 @@ class Staging:
         floor, items = receptacle.floor_at(receptacle.start), []
         for shape, y in zip(shapes, middles, strict=True):
             yaw_rad = math.pi * self.rng.integers(2) + self.rng.uniform(-2, 2) * gap_m
-            at = (self.rng.uniform(-0.005, 0.005), y, shape.size_m[2] / 2)
+            at = (along_m + self.rng.uniform(-0.003, 0.003), y, shape.size_m[2] / 2)
             items.append(self.put_at(shape, floor @ Pose.at(at, yaw_rad)))
         return items
 

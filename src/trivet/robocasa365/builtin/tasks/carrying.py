@@ -82,7 +82,7 @@ def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
         success=[placed, Away(item)],
         strict=[really],
         stages=_stages(item, placed),
-        solve=lambda cook: cook.move(item, cook.places.within([shelf], item), really),
+        solve=lambda cook: cook.move(item, cook.places.within([shelf]), really),
     )
 
 
@@ -121,7 +121,7 @@ def pick_place_drawer_to_counter(scene: Staging) -> Goal:
         located=True,
         success=[placed, Away(tool)],
         stages=_stages(tool, placed),
-        solve=lambda cook: cook.move(tool, cook.places.within(counter, tool), placed),
+        solve=lambda cook: cook.move(tool, cook.places.within(counter), placed),
     )
 
 

@@ -48,7 +48,7 @@ def searing_meat(scene: Staging) -> Goal:
     cabinet = scene.double_cabinet(near=stove)
     burner = choose(scene.rng, stove.burners)
     scene.ajar(cabinet.doors)
-    pan = scene.put_on_shelf(scene.shape("pan", scale=0.85), scene.shelf_of(cabinet), turn_rad=(0.75, 1.0))
+    pan = scene.put_on_shelf(scene.light_pan(0.85), scene.shelf_of(cabinet), turn_rad=(0.75, 1.0))
     meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(stove, 0.45))
     scene.face(cabinet)
     placed, added = All(OnBurner(pan, stove, [burner]), Upright(pan)), In(meat, pan, within_m=0.07)
@@ -72,7 +72,7 @@ def stir_vegetables(scene: Staging) -> Goal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
     burner.knob.start = scene.rng.uniform(0.5, burner.knob.limits[1])
-    pot, counter = scene.put_on_burner(scene.shape("pot"), burner), scene.counter_by(stove, 0.6)
+    pot, counter = scene.put_on_burner(scene.shape("pot").nonstick(), burner), scene.counter_by(stove, 0.6)
     first = scene.put(scene.shape("graspable cookable vegetable"), counter)
     second = scene.put(scene.shape("graspable cookable vegetable", but=[first.shape.category]), counter)
     spatula = scene.put(scene.shape("spatula"), counter)
@@ -88,9 +88,9 @@ def stir_vegetables(scene: Staging) -> Goal:
         strict=[Contained(first, pot), Contained(second, pot)],
         stages=[Either(*added), All(*added), Touched(spatula)],
         solve=lambda cook: cook.in_turn(
-            cook.put(first, pot),
-            cook.put(second, pot),
-            cook.wield(spatula, cook.courses.stirring(spatula, pot, [first, second]), stirred),
+            cook.put(first, pot, 0.034),
+            cook.put(second, pot, -0.034),
+            cook.wield(spatula, cook.courses.stirring(spatula, pot, first, second), stirred),
         ),
     )
 
@@ -99,7 +99,7 @@ def stir_vegetables(scene: Staging) -> Goal:
 def pan_transfer(scene: Staging) -> Goal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
-    pan = scene.put_on_burner(scene.shape("pan"), burner)
+    pan = scene.put_on_burner(scene.light_pan(), burner)
     food = scene.put_in(scene.shape("graspable cookable vegetable"), pan)
     plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45))
     scene.distract(scene.counter_by(stove, 0.9))

@@ -109,6 +109,6 @@ def make_ice_lemonade(scene: Staging) -> Goal:
         strict=[Contained(wedge, glass), Either(*(Contained(cube, glass) for cube in cubes)), Upright(glass)],
         stages=[Moved(fridge.doors), Either(lemon, ice), All(lemon, ice)],
         solve=lambda cook: cook.in_turn(
-            cook.put(cubes[0], glass), cook.open(fridge.doors, 0.85), cook.put(wedge, glass)
+            cook.put(cubes[0], glass, 0, -0.016), cook.open(fridge.doors, 0.85), cook.put(wedge, glass, 0, 0.014)
         ),
     )

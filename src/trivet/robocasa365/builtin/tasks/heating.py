@@ -53,7 +53,7 @@ def steam_in_microwave(scene: Staging) -> Goal:
     scene.face_between(sink, bowl)
     inside, really = Inside(bowl, [microwave.cavity]), Inside(bowl, [microwave.cavity], exactly=True)
     return Goal(
-        f"Move the {food.label} from the sink to the bowl, put the bowl in the microwave, shut the door and press start.",
+        f"Move the {food.label} from the sink to the bowl, put the bowl in the microwave, shut it and press start.",
         handled=[food, bowl, microwave.door, microwave.start],
         located=True,
         success=[In(food, bowl), inside, Shut(microwave.doors), SwitchedOn(microwave)],
@@ -88,16 +88,19 @@ def heat_kebab_sandwich(scene: Staging) -> Goal:
     kebab, baguette = scene.put_in_row([scene.shape("kebab_skewer"), scene.shape("baguette")], plate, gap_m=0.035)
     scene.face(oven, back_m=0.2)
     loaded, timed = [On(kebab, [oven.rack]), On(baguette, [oven.rack])], Open([oven.timer], 0.1)
-    left, right = oven.box_at_start(oven.rack_space).halves()
+    pulled_out = oven.rack_space.placed(oven.rack.pose_at(oven.rack.position_at(1)))
+    really = [All(On(food, [oven.rack]), Inside(food, [oven.rack_space], exactly=True)) for food in (kebab, baguette)]
     return Goal(
         "Put the kebab and the baguette in the toaster oven, shut its door and turn the timer, the upper knob.",
-        handled=[kebab, baguette, oven.door, oven.timer],
+        handled=[kebab, baguette, oven.rack, oven.door, oven.timer],
         success=[*loaded, Not(Open(oven.doors)), timed],
         strict=[Shut(oven.doors)],
         stages=[Either(*loaded), All(*loaded), All(*loaded, Not(Open(oven.doors)))],
         solve=lambda cook: cook.in_turn(
-            cook.stow(kebab, left, All(loaded[0], Inside(kebab, [oven.rack_space], exactly=True))),
-            cook.stow(baguette, right, All(loaded[1], Inside(baguette, [oven.rack_space], exactly=True))),
+            cook.open([oven.rack], 0.95),
+            cook.stow(baguette, pulled_out, really[1]),
+            cook.stow(kebab, pulled_out, really[0]),
+            cook.operate(oven.rack, 0.0, Shut([oven.rack], 0.02)),
             cook.shut(oven.doors),
             cook.operate(oven.timer, 0.8, timed),
         ),

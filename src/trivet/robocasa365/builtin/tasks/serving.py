@@ -64,7 +64,8 @@ def garnish_pancake(scene: Staging) -> Goal:
 def portion_hot_dogs(scene: Staging) -> Goal:
     bowl = scene.put(scene.shape("serving_bowl"), scene.dining_top(0, 0.4), gap_m=0.02)
     plates = [scene.put(scene.shape("plate"), scene.dining_top(x, 0.4), gap_m=0.02) for x in (-0.4, 0.4)]
-    foods = scene.put_in_row([scene.shape(name) for name in ("hotdog_bun", "sausage") * 2], bowl, gap_m=0.015)
+    pair = "hotdog_bun", "sausage"
+    foods = [food for x in (-0.066, 0.066) for food in scene.put_in_row([*map(scene.shape, pair)], bowl, 0.035, x)]
     buns, sausages = foods[::2], foods[1::2]
     scene.face_item(bowl)
     served = [HoldsOne(plate, kind) for plate in plates for kind in (buns, sausages)]

@@ -30,7 +30,7 @@ def pack_identical_lunches(scene: Staging) -> Goal:
     packed = [HoldsOne(box, kind) for box in boxes for kind in (foods[::2], foods[1::2])]
     shared = Either(*(All(*(In(food, box) for box in boxes)) for food in foods))
     return Goal(
-        f"Pack each of the two boxes on the counter with one {foods[0].label} and one {foods[1].label} from the fridge.",
+        f"Pack each box on the counter with one {foods[0].label} and one {foods[1].label} from the fridge.",
         handled=foods,
         located=True,
         success=[*packed, Not(shared), *map(Away, foods)],
@@ -67,9 +67,9 @@ def store_leftovers_in_bowl(scene: Staging) -> Goal:
 def separate_freezer_rack(scene: Staging) -> Goal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])
-    meats, greens = (scene.put(scene.shape("tupperware"), scene.counter_by(fridge, 1.0)) for _ in range(2))
+    meats, greens = (scene.put(scene.shape("tupperware", scale=1.15), scene.counter_by(fridge, 1.0)) for _ in range(2))
     (meat,) = scene.put_in_row([scene.shape("freezable meat", fits_m=_BOXABLE_M)], meats, gap_m=0.02)
-    pair = [scene.shape("freezable vegetable", fits_m=(0.15, 0.052, 0.1)) for _ in range(2)]
+    pair = [scene.shape("freezable vegetable", fits_m=(0.15, 0.06, 0.1)) for _ in range(2)]
     vegetables = scene.put_in_row(pair, greens, gap_m=0.004)
     scene.face_item(meats)
     shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}

@@ -57,7 +57,7 @@ def categorize_condiments(scene: Staging) -> Goal:
     near = [Near(item, [model], 0.15) for item, model in zip(items, models, strict=True)]
     really = [All(Inside(item, cabinet.regions, exactly=True), Upright(item)) for item in items]
     return Goal(
-        f"Move the {items[0].label} and the shaker from the counter up to the {cabinet.label}, each beside its own kind.",
+        f"Move the {items[0].label} and the shaker up to the {cabinet.label}, each beside its own kind.",
         handled=items,
         success=[*inside, *near, *map(Away, items)],
         strict=really,

@@ -52,7 +52,7 @@ def load_dishwasher(scene: Staging) -> Goal:
 @task("one_in_sink both_in_sink running")
 def pre_soak_pan(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
-    pan = scene.put(scene.shape("pan"), scene.counter_by(sink, 0.55), gap_m=0.02)
+    pan = scene.put(scene.light_pan(), scene.counter_by(sink, 0.55), gap_m=0.02)
     sponge = scene.put(scene.shape("sponge"), scene.counter_by(sink, 0.45))
     scene.face_between(sink, pan)
     really, basin = [Inside(item, [sink.basin], exactly=True) for item in (pan, sponge)], sink.box_at_start(sink.basin)
