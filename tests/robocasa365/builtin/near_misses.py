@@ -1,157 +1,178 @@
-"""The official success rules, written out again as probes that put a solved scene just inside or outside each limit.
-
-A probe is called with the episode and a side: -1 for just inside the limit, +1 for just outside it.
-"""
+"""The official success rules, written out again as probes of each limit."""
 
 import math
 
 import mujoco
-import numpy as np
 
-from tests.robocasa365.builtin.support import teleport
-from trivet.kitchen.fixtures.fixture import Button
-from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
-from trivet.kitchen.fixtures.mixers import Blender
-from trivet.sim.pose import Pose
-
-
-def beyond(limit, side):
-    return limit * (1 + 0.02 * side)
-
-
-def shift_robot(episode, offset):
-    episode.model.body("robot").pos += offset
-    mujoco.mj_forward(episode.model, episode.data)
-
-
-def item(episode, category=None):
-    return (
-        next(each for each in episode.items if each.shape.category == category) if category else episode.goal.handled[0]
-    )
-
-
-def gripper_beyond(limit_m):
-    def probe(episode, side):
-        thing = item(episode)
-        pose = thing.world_from_face if isinstance(thing, Button) else episode.world.pose(thing.name)
-        shift_robot(episode, pose.position + np.array([0, 0, beyond(limit_m, -side)]) - episode.data.site("grip").xpos)
-
-    return probe
-
-
-def lid_off_by(limit_m=0.0, roll_deg=0.0, pitch_deg=0.0):
-    def probe(episode, side):
-        blender = episode.kitchen.one(Blender)
-        pose = Pose.at(blender.seat.position + beyond(limit_m, side) * np.array([0.6, 0, 0.8]))
-        teleport(episode, blender.lid_name, pose.turned(np.radians([roll_deg, pitch_deg, 0]) * beyond(1, side)))
-
-    return probe
+from tests.robocasa365.builtin.probes import (
+    apart,
+    base_off_by,
+    both_tools_on_the_board,
+    bowl_sticking_out,
+    bowl_too_near_the_mugs,
+    boxes_share_one_lunch,
+    far,
+    fraction,
+    gripper_beyond,
+    hovering,
+    joint,
+    knob_barely_on,
+    lid_off_by,
+    mug_off_by,
+    off_centre,
+    off_the_burner,
+    out_of_the_stream,
+    rack_at_its_end,
+    remembered,
+    sticking_out,
+    switched_off,
+    tipped,
+    under_the_next_shelf,
+)
+from tests.robocasa365.builtin.support import shift_robot
+from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
+from trivet.kitchen.fixtures.ovens import Microwave
+from trivet.kitchen.objects.catalogue import CATEGORIES
 
 
-def mug_off_by(*offset_m):
-    def probe(episode, side):
-        spot = episode.kitchen.one(CoffeeMachine).cup_spot
-        teleport(episode, item(episode).name, spot.shifted(beyond(np.array(offset_m), side)))
-
-    return probe
+def in_(key, receptacle, *riders, limit_m=None):
+    return [hovering(key, receptacle, *riders), *([] if riders else [off_centre(key, receptacle, limit_m)])]
 
 
-def joint(inside, outside, which=-1):
-    """In metres or radians."""
-
-    def probe(episode, side):
-        mechanism = episode.goal.handled[which]
-        position = inside if side < 0 else outside
-        episode.world.set_joint(mechanism.name, position(episode) if callable(position) else position)
-
-    return probe
+def shut(*keys):
+    return [fraction(0.0049, 0.0051, key) for key in keys]
 
 
-def fraction(inside, outside, which=-1):
-    def of_range(share):
-        return lambda episode: share * episode.model.joint(episode.goal.handled[which].name).range[1]
-
-    return joint(of_range(inside), of_range(outside), which)
+def shelved(key, *riders):
+    return [sticking_out(key, *riders), under_the_next_shelf(key, *riders)]
 
 
-def rack_at_its_end(episode, side):
-    outward = episode.goal.instruction.endswith("out.")
-    (fraction(0.951, 0.949) if outward else fraction(0.049, 0.051))(episode, side)
+def named(episode, *tags):
+    """In the order that they were put into the scene."""
+    known = [item for item in episode.items if item.shape.category in CATEGORIES]
+    return [item.name for item in known if set(tags) <= CATEGORIES[item.shape.category].tags | {item.shape.category}]
 
 
-def hovering(category=None):
-    """Outside, it is in the right place but touches nothing of what it rested on."""
-
-    def probe(episode, side):
-        name, supports = item(episode, category).name, ("counter", "plate", "pan")
-        if category:
-            supports = ("counter",)
-        held_up = [each.name for each in [*episode.items, *episode.kitchen.fixtures] if each.name.startswith(supports)]
-        while side > 0 and any(episode.world.contacts.touching(name, each) for each in held_up):
-            for lifted in {name, item(episode).name}:
-                teleport(episode, lifted, episode.world.pose(lifted).shifted((0, 0, 0.002)))
-
-    return probe
+def own_kind(episode, item):
+    """Those that were in place to begin with."""
+    kinds = ("shaker",), ("condiment", "bottle"), ("water_bottle",), ("alcohol",)
+    names = next(names for tags in kinds if item.name in (names := named(episode, *tags)))
+    return [name for name in names if name not in [each.name for each in episode.goal.handled]]
 
 
-def off_centre(category, limit_m=None):
-    """Still touching the receptacle."""
-
-    def probe(episode, side):
-        food, receptacle = item(episode), item(episode, category)
-        pose = episode.world.pose(receptacle.name)
-        limit = limit_m or 0.7 * math.hypot(*receptacle.shape.size_m[:2]) / 2
-        for height_m in np.linspace(0.03, -0.05, 17):
-            teleport(episode, food.name, pose.advanced((-beyond(limit, side), 0, 0)).shifted((0, 0, height_m)))
-            if episode.world.contacts.touching(food.name, receptacle.name):
-                return
-        raise AssertionError("The food never touched the receptacle.")
-
-    return probe
+def on_the_counter(episode):
+    return [hovering(name, "dining_counter") for name in named(episode, "bottle")]
 
 
-def out_of_the_cabinet(episode, side):
-    thing, region = item(episode), episode.goal.success[0].regions[0]
-    box = region.placed(episode.world.pose(region.body))
-    depth = box.size[1]
-    y = -depth / 2 - beyond(0.05 / depth, side) + thing.shape.size_m[1] / 2
-    teleport(episode, thing.name, box.pose.advanced((0, y, box.size[2] / 2)))
+WATER = joint(0.401, 0.399, "sink_lever")
+UNDER_THE_SPOUT = [mug_off_by(0.024, 0.032, 0.05), mug_off_by(0, 0, 0.1)]
+SPOTS = [[0, 0], [0.02, 0], [0.04, 0], [0.06, 0]]
 
-
-def switched_off(episode, side):
-    episode.goal.success[0].appliance.memory["on"] = side < 0
-
-
-def base_off_by(distance_m=0.0, yaw_rad=0.0):
-    def probe(episode, side):
-        root, target = episode.model.body("robot"), episode.goal.success[0].base
-        pose = target @ Pose.at(beyond(distance_m, side) * np.array([-0.8, 0.6, 0]), beyond(yaw_rad, side))
-        root.pos, root.quat, episode.robot.qpos[:3] = pose.position, pose.quat_wxyz, 0
-        mujoco.mj_forward(episode.model, episode.data)
-
-    return probe
-
-
-FAR = gripper_beyond(0.25)
-PROBES = {
-    "CloseBlenderLid": [lid_off_by(0.04), lid_off_by(roll_deg=7), lid_off_by(pitch_deg=-7), gripper_beyond(0.15)],
-    "CloseFridge": [fraction(0.0049, 0.0051, 0), fraction(0.0049, 0.0051)],
-    "CloseToasterOvenDoor": [fraction(0.0049, 0.0051)],
-    "CoffeeSetupMug": [mug_off_by(0.024, 0.032, 0.05), mug_off_by(0, 0, 0.1), FAR],
+ATOMIC = {
+    "CloseBlenderLid": [lid_off_by(0.04), lid_off_by(roll_deg=7), lid_off_by(pitch_deg=-7), *far(0, limit_m=0.15)],
+    "CloseFridge": shut(0, -1),
+    "CloseToasterOvenDoor": shut(0),
+    "CoffeeSetupMug": [*UNDER_THE_SPOUT, *far(0)],
     "NavigateKitchen": [base_off_by(0.2), base_off_by(yaw_rad=math.acos(0.98))],
     "OpenCabinet": [joint(1.414, 1.412, 0), joint(1.414, 1.412)],
     "OpenDrawer": [joint(0.314, 0.313)],
     "OpenStandMixerHead": [fraction(0.9901, 0.9899)],
-    "PickPlaceCounterToCabinet": [out_of_the_cabinet, FAR],
-    "PickPlaceCounterToStove": [off_centre("pan", 0.07), hovering(), FAR],
-    "PickPlaceDrawerToCounter": [hovering(), FAR],
-    "PickPlaceSinkToCounter": [off_centre("plate"), hovering(), hovering("plate"), FAR],
-    "PickPlaceToasterToCounter": [off_centre("plate"), hovering(), FAR],
+    "PickPlaceCounterToCabinet": [sticking_out(0), *far(0)],
+    "PickPlaceCounterToStove": [*in_(0, "pan", limit_m=0.07), *far(0)],
+    "PickPlaceDrawerToCounter": [hovering(0, "counter"), *far(0)],
+    "PickPlaceSinkToCounter": [*in_(0, "plate"), hovering("plate", "counter", 0), *far(0)],
+    "PickPlaceToasterToCounter": [*in_(0, "plate"), *far(0)],
     "SlideDishwasherRack": [rack_at_its_end],
     "TurnOffStove": [joint(0.349, 0.351)],
-    "TurnOnElectricKettle": [switched_off],
-    "TurnOnMicrowave": [switched_off, gripper_beyond(0.15)],
-    "TurnOnSinkFaucet": [joint(0.401, 0.399)],
+    "TurnOnElectricKettle": [switched_off(ElectricKettle)],
+    "TurnOnMicrowave": [switched_off(Microwave), *far(0, limit_m=0.15)],
+    "TurnOnSinkFaucet": [WATER],
+}
+# A function gives the probes where they depend on what was drawn.
+COMPOSITE = {
+    "ArrangeBreadBasket": [*in_(-2, "basket"), hovering(-1, "dining_counter", -2), *far(-1)],
+    "ArrangeTea": [*in_(0, "tray"), *in_(1, "tray"), *shut(2, 3), *far("mug")],
+    "BreadSelection": [*in_("croissant", "cutting_board"), *in_("jam", "cutting_board"), *far("croissant")],
+    "CategorizeCondiments": lambda episode: [
+        *(sticking_out(key, *own_kind(episode, episode.goal.handled[key])) for key in (0, 1)),
+        *(apart(key, own_kind, 0.15, moves_others=True) for key in (0, 1)),
+        *far(0, 1),
+    ],
+    "CuttingToolSelection": [*in_(0, "cutting_board"), both_tools_on_the_board, *far("cutting_board")],
+    "DeliverStraw": [hovering("straw", "glass_cup"), *far("straw")],
+    "GarnishPancake": [
+        *in_(-1, "pancake"),
+        *in_("pancake", "plate", -1),
+        hovering("plate", "dining_counter", "pancake", -1),
+        *far(-1),
+    ],
+    "GatherTableware": [bowl_too_near_the_mugs, *far(0, 1, 2)],
+    "GetToastedBread": [remembered(0, 1, 0), *in_(1, "plate"), *far(1)],
+    "HeatKebabSandwich": [
+        hovering(0, "toaster_oven_rack"),
+        hovering(1, "toaster_oven_rack"),
+        fraction(0.899, 0.901, "toaster_oven_door"),
+        fraction(0.101, 0.099),
+    ],
+    "KettleBoiling": [hovering(0, "stove"), off_the_burner(0.15), knob_barely_on, *far(0)],
+    "LoadDishwasher": [hovering(0, "dishwasher_upper"), hovering(1, "dishwasher_upper"), fraction(0.049, 0.051)],
+    "MakeIceLemonade": [hovering(-3, "lemonade"), hovering(-2, "lemonade"), *far(-3, -2, -1, limit_m=0.15)],
+    "PackIdenticalLunches": [
+        *(hovering(key, "tupperware") for key in range(4)),
+        off_centre(0, "tupperware"),
+        boxes_share_one_lunch,
+        *far(0, 1, 2, 3),
+    ],
+    "PanTransfer": lambda episode: [
+        *in_(named(episode, "vegetable")[0], "plate"),
+        hovering(0, "stove"),
+        off_the_burner(0.08),
+        remembered(0, 0, 1),
+        *far(0),
+    ],
+    "PortionHotDogs": [*(hovering(key, "plate") for key in range(4)), off_centre(0, "plate"), *far(0, 1, 2, 3)],
+    "PreSoakPan": [WATER, sticking_out(0), sticking_out(1), *far(0, 1)],
+    "PrepareCoffee": [*UNDER_THE_SPOUT, switched_off(CoffeeMachine), *gripper_beyond({0: 0.25, 1: 0.15, -1: 0.15})],
+    "RecycleBottlesByType": lambda episode: [
+        *(apart(key, own_kind, 0.3) for key in range(3)),
+        *on_the_counter(episode),
+        *far(*named(episode, "bottle")),
+    ],
+    "RinseSinkBasin": [remembered(number, 1, 0) for number in range(3)],
+    "ScrubCuttingBoard": [
+        remembered(0, [*SPOTS, [0.101, 0]], [*SPOTS, [0.099, 0]], "points"),
+        remembered(0, [*SPOTS, [0.2, 0]], [*SPOTS[1:], [0.2, 0]], "points"),
+        *far(0, limit_m=0.15),
+    ],
+    "SearingMeat": [
+        hovering(0, "stove", 1),
+        off_the_burner(0.15, 1),
+        knob_barely_on,
+        *in_(1, "pan", limit_m=0.07),
+        *far(1),
+    ],
+    "SeparateFreezerRack": lambda episode: [
+        *in_(*named(episode, "meat"), "tupperware"),
+        *(probe for name in named(episode, "vegetable") for probe in in_(name, "tupperware_2")),
+        *shelved(0, *named(episode, "meat")),
+        *shelved(1, *named(episode, "vegetable")),
+        *far(0, 1),
+    ],
+    "SetUpCuttingStation": [*in_(0, "cutting_board"), *in_(1, "cutting_board"), *far("knife", "cutting_board")],
+    "StackBowlsCabinet": [bowl_sticking_out(0, 1), bowl_sticking_out(1, 0), *in_(1, "bowl"), *far(0, 1)],
+    "SteamInMicrowave": [*in_(0, "bowl"), sticking_out(1, 0), *shut(2), switched_off(Microwave)],
+    "StirVegetables": [remembered(0, 5, 4)],
+    "StoreLeftoversInBowl": [*in_(1, "bowl"), *in_(2, "bowl"), *shelved(0, 1, 2), *far(0)],
+    "WaffleReheat": [*in_("waffle", "bowl"), sticking_out(0, "waffle"), switched_off(Microwave)],
+    "WashFruitColander": [
+        *in_(1, "colander"),
+        *in_(-2, "colander"),
+        WATER,
+        out_of_the_stream(above=False),
+        out_of_the_stream(above=True),
+    ],
+    "WashLettuce": [remembered(0, 25, 24)],
+    "WeighIngredients": [*in_(0, "digital_scale"), tipped(0, "digital_scale"), *shut(1, -1), *far(0)],
 }
 
 
@@ -160,14 +181,17 @@ def check_near_misses(episode):
     model, data, root = episode.model, episode.data, episode.model.body("robot")
     if episode.goal.handled:
         shift_robot(episode, (0, 0, 5))
+    if episode.task.name == "HeatKebabSandwich":  # The timer has run back while things came to rest.
+        fraction(0.5, 0.5)(episode, -1)
     solved, caught = (data.qpos.copy(), root.pos.copy(), root.quat.copy()), set()
-    for probe in PROBES[episode.task.name]:
+    probes = (ATOMIC | COMPOSITE)[episode.task.name]
+    for number, probe in enumerate(probes(episode) if callable(probes) else probes):
         for side in (1, -1):
             data.qpos[:], root.pos, root.quat = solved
             mujoco.mj_forward(model, data)
             probe(episode, side)
-            failing = [number for number, each in enumerate(episode.goal.success) if not each.holds(episode.world)]
-            assert len(failing) == (side > 0), (probe.__qualname__, side, failing)
+            failing = [place for place, each in enumerate(episode.goal.success) if not each.holds(episode.world)]
+            assert len(failing) == (side > 0), (number, probe.__qualname__, side, failing)
             assert episode.solved() == (side < 0)
             caught.update(failing)
     assert caught == set(range(len(episode.goal.success)))

@@ -46,3 +46,8 @@ def teleport(episode, name, pose):
     first = episode.world.qpos_index(name)
     episode.data.qpos[first : first + 7] = [*pose.position, *pose.quat_wxyz]
     mujoco.mj_forward(episode.model, episode.data)
+
+
+def shift_robot(episode, offset):
+    episode.model.body("robot").pos += offset
+    mujoco.mj_forward(episode.model, episode.data)

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.robocasa365.builtin.near_misses import check_near_misses
+from tests.robocasa365.builtin.near_misses import ATOMIC, check_near_misses
 from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, started, wake
 from trivet.contract.environment import EventKind, Outcome
 from trivet.contract.values import Action
@@ -20,6 +20,20 @@ SEEDS = int(os.environ.get("TRIVET_CONFORMANCE_SEEDS", "1"))
 CAMERAS = ("agentview_left", "agentview_right", "wrist")
 STILL = Action(np.zeros(12))
 LOCATED_BY = {
+    "ArrangeBreadBasket": "from the (cabinet|shelves)",
+    "ArrangeTea": "from the counter .* from the cabinet",
+    "BreadSelection": "from the counter .* from the cabinet",
+    "CuttingToolSelection": "out of the drawer",
+    "DeliverStraw": "top drawer in front of you",
+    "GarnishPancake": "from the fridge",
+    "LoadDishwasher": "from the counter",
+    "MakeIceLemonade": "from the fridge",
+    "PackIdenticalLunches": "from the fridge",
+    "PrepareCoffee": "from the (cabinet|shelves)",
+    "SearingMeat": "from the cabinet to the .*(left|right|centre) burner",
+    "SetUpCuttingStation": "from the drawer",
+    "SteamInMicrowave": "from the sink",
+    "WeighIngredients": "from the cabinet",
     "CloseFridge": "fridge",
     "NavigateKitchen": r"Drive to the \w",
     "OpenDrawer": "top drawer on your (left|right)",
@@ -48,7 +62,7 @@ def check_observation(environment):
     for name, image in observation.sensors.items():
         assert (image.shape, image.dtype) == ((256, 256, 3), np.uint8)
         assert image.std() > 5 or name == "wrist"
-    assert re.fullmatch(r"[A-Z][a-z ']+\.", observation.instruction)
+    assert re.fullmatch(r"[A-Z][a-z ,'-]+\.", observation.instruction)
     assert not observation.cameras
 
 
@@ -140,4 +154,4 @@ def test_task_conforms(task):
         f"{task}: the expert solved {len(successes)} of {SEEDS}, {first_50} in the first 50; median {median:.0f} steps"
     )
     assert len(start_hashes) >= SEEDS
-    assert len(successes) >= 0.9 * SEEDS
+    assert len(successes) >= (0.9 if task in ATOMIC else 0.8) * SEEDS

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.robocasa365.builtin.support import SIMULATOR, episode_id, play, started, teleport
+from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, started, teleport
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EventKind, Outcome, Verdict
-from trivet.contract.errors import InvalidActionError, SimulatorError, UsageError
+from trivet.contract.errors import InvalidActionError, SimulatorError
 from trivet.contract.values import Action
 from trivet.kitchen.layout import NUMBERS
 from trivet.kitchen.objects.catalogue import INSTANCES
@@ -184,9 +184,8 @@ def test_a_task_that_fits_no_kitchen_gives_up(monkeypatch):
         sample_episode(cramped, episode_id("Cramped"))
 
 
-def test_a_task_that_is_not_built_in_is_refused_with_the_way_round():
-    with pytest.raises(UsageError, match=r"do not have Flambe\. Use --sim robocasa"):
-        SIMULATOR.prepare([LID, "Flambe"], SimulatorOptions(renderer="raster"))
+def test_every_task_of_the_benchmark_is_built_in():
+    assert sorted(TASKS) == sorted(HORIZONS)
 
 
 def test_a_reset_frees_the_last_kitchen_without_waiting_for_the_collector():

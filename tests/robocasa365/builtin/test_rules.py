@@ -5,8 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.robocasa365.builtin.near_misses import shift_robot
-from tests.robocasa365.builtin.support import started, teleport, wake
+from tests.robocasa365.builtin.support import shift_robot, started, teleport, wake
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.kitchen.fixtures.stove import Stove
 

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from trivet.contract.environment import EpisodeId
-from trivet.contract.errors import SimulatorError
+from trivet.contract.errors import SimulatorError, UsageError
 from trivet.kitchen.fixtures.fixture import Button, Fixture
 from trivet.kitchen.furnishing import Item
 from trivet.kitchen.kitchen import Kitchen
@@ -56,7 +56,13 @@ class KitchenEpisode:
         self.kitchen = Kitchen(layout, style, scene)
         staging = Staging(self.kitchen, episode.split, rng)
         self.goal = task.arrange(staging)
-        assert staging.spawn, f"{task.name} does not say where the robot starts."
+        if not staging.spawn:
+            raise UsageError(f"{task.name} does not say where the robot starts. Call scene.face or scene.face_item.")
+        if len(self.goal.stages) != len(task.stages) - 1:
+            raise UsageError(
+                f"{task.name} names {len(task.stages)} stages, so its goal needs a condition for each of the first "
+                f"{len(task.stages) - 1}. It has {len(self.goal.stages)}."
+            )
         self.remembering = remembering_among([*self.goal.success, *self.goal.strict, *self.goal.stages])
         staging.furnishing.fill()
         self.items = staging.furnishing.items

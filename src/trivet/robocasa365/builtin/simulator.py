@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment
-from trivet.contract.errors import UsageError
+
+if TYPE_CHECKING:
+    from trivet.robocasa365.builtin.task import KitchenTask
 
 _LIMITS = (
     "These are Trivet's own generated kitchens, with RoboCasa365's robot, tasks and success rules. "
@@ -22,31 +28,28 @@ class BuiltinSimulator:
     renderers: tuple[str, ...] = ("raster", "gl", "pathtrace")
     film_cameras: tuple[str, ...] = ("overview", "agentview_left", "agentview_right", "wrist")
     has_expert: bool = True
+    own_tasks: Sequence[KitchenTask] = ()
+    """Another package's, to be run instead of RoboCasa365's."""
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.render.renderer import check_renderer
-        from trivet.robocasa365.builtin.tasks import TASKS
         from trivet.sim.panda_meshes import asset_hashes
 
-        if missing := [task for task in tasks if task not in TASKS]:
-            named = ", ".join(missing[:3]) + (f" or {len(missing) - 3} more of these tasks" if missing[3:] else "")
-            raise UsageError(
-                f"The built-in kitchens do not have {named}. Use --sim robocasa, or give --tasks from among: "
-                f"{', '.join(TASKS)}."
-            )
         check_renderer(options.renderer)
-        return Provenance(assets=asset_hashes(), limits=_LIMITS)
+        if not self.own_tasks:
+            return Provenance(assets=asset_hashes(), limits=_LIMITS)
+        # With these in the manifest, a run is not resumed after its tasks were edited.
+        files = {f"task/{task}": Path(inspect.getfile(self._task(task).arrange)) for task in tasks}
+        hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
+        return Provenance(assets=asset_hashes() | hashes)
 
     def stages(self, task: str) -> tuple[str, ...]:
-        from trivet.robocasa365.builtin.tasks import TASKS
-
-        return TASKS[task].stages
+        return self._task(task).stages
 
     def open(self, task: str, options: SimulatorOptions) -> Environment:
         from trivet.robocasa365.builtin.environment import KitchenEnvironment
-        from trivet.robocasa365.builtin.tasks import TASKS
 
-        return KitchenEnvironment(TASKS[task], options)
+        return KitchenEnvironment(self._task(task), options)
 
     def expert(self, environment: Environment) -> Expert:
         from trivet.robocasa365.builtin.cook import expert_for
@@ -54,3 +57,8 @@ class BuiltinSimulator:
 
         assert isinstance(environment, KitchenEnvironment)
         return expert_for(environment.episode)
+
+    def _task(self, name: str) -> KitchenTask:
+        from trivet.robocasa365.builtin.tasks import TASKS
+
+        return ({task.name: task for task in self.own_tasks} or TASKS)[name]

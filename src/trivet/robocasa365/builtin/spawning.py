@@ -9,7 +9,7 @@ import numpy as np
 
 from trivet.kitchen.layout import Layout
 from trivet.kitchen.placement import NoRoomError
-from trivet.robocasa365.builtin.staging import Spawn
+from trivet.robocasa365.builtin.surroundings import Spawn
 from trivet.sim.geoms import VISUAL
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.mobile_panda import HOME_NOISE_RAD, HOME_RAD, MobilePanda

@@ -42,7 +42,7 @@ def kettle_boiling(scene: Staging) -> Goal:
     )
 
 
-@task("pan_grasped pan_placed meat_added lit")
+@task("grasped_pan placed_pan placed_meat lit")
 def searing_meat(scene: Staging) -> Goal:
     stove = scene.fixture(Stove)
     cabinet = scene.double_cabinet(near=stove)
@@ -67,7 +67,7 @@ def searing_meat(scene: Staging) -> Goal:
     )
 
 
-@task("one_added both_added spatula_grasped stirred")
+@task("placed_one placed_both grasped_spatula stirred")
 def stir_vegetables(scene: Staging) -> Goal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)

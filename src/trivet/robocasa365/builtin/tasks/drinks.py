@@ -23,7 +23,7 @@ from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 
-@task("opened grasped delivered released")
+@task("opened grasped placed released")
 def deliver_straw(scene: Staging) -> Goal:
     drawer = scene.top_drawer()
     straw = scene.put_in_drawer(scene.shape("straw"), drawer)
@@ -68,7 +68,7 @@ def prepare_coffee(scene: Staging) -> Goal:
     )
 
 
-@task("one_on_tray both_on_tray shut")
+@task("placed_one placed_both shut")
 def arrange_tea(scene: Staging) -> Goal:
     cabinet = scene.double_cabinet()
     scene.ajar(cabinet.doors)
@@ -90,7 +90,7 @@ def arrange_tea(scene: Staging) -> Goal:
     )
 
 
-@task("opened one_added both_added released")
+@task("opened placed_one placed_both released")
 def make_ice_lemonade(scene: Staging) -> Goal:
     fridge = scene.fixture(Fridge)
     shelf, counter = scene.shelf_of(fridge), scene.counter_by(fridge, 1.0)

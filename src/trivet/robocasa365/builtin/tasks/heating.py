@@ -42,7 +42,7 @@ def get_toasted_bread(scene: Staging) -> Goal:
     )
 
 
-@task("bowl_filled bowl_inside shut started")
+@task("placed_vegetable placed_bowl shut started")
 def steam_in_microwave(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(sink, 0.35))
@@ -63,7 +63,7 @@ def steam_in_microwave(scene: Staging) -> Goal:
     )
 
 
-@task("opened grasped bowl_inside started")
+@task("opened grasped placed_bowl started")
 def waffle_reheat(scene: Staging) -> Goal:
     microwave = scene.appliance(Microwave)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(microwave, 0.5))
@@ -80,7 +80,7 @@ def waffle_reheat(scene: Staging) -> Goal:
     )
 
 
-@task("one_loaded both_loaded door_raised timer_set")
+@task("placed_one placed_both raised_door set_timer")
 def heat_kebab_sandwich(scene: Staging) -> Goal:
     oven = scene.appliance(ToasterOven)
     scene.ajar(oven.doors, (1.0, 1.0))

@@ -10,7 +10,7 @@ from trivet.robocasa365.builtin.task import Goal, task
 _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", "carrot", "cucumber", "potato")}
 
 
-@task("one_on_board both_on_board released")
+@task("placed_one placed_both released")
 def set_up_cutting_station(scene: Staging) -> Goal:
     drawer = scene.top_drawer()
     drawer.runner.start = scene.rng.uniform(0.27, 0.3)
@@ -51,7 +51,7 @@ def cutting_tool_selection(scene: Staging) -> Goal:
     )
 
 
-@task("one_on_board both_on_board released")
+@task("placed_one placed_both released")
 def bread_selection(scene: Staging) -> Goal:
     cabinet = scene.double_cabinet()
     scene.ajar(cabinet.doors)

@@ -18,7 +18,7 @@ from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 
-@task("bread_grasped basket_filled delivered released")
+@task("grasped_bread placed_bread placed_basket released")
 def arrange_bread_basket(scene: Staging) -> Goal:
     cabinet, dining = scene.wall_unit(), scene.kitchen.one(DiningCounter)
     bread = scene.put_on_shelf(scene.shape("bread", "bread_roll"), scene.shelf_of(cabinet))
@@ -60,7 +60,7 @@ def garnish_pancake(scene: Staging) -> Goal:
     )
 
 
-@task("one_served one_plate_full both_plates_full released")
+@task("placed_one filled_one_plate filled_both_plates released")
 def portion_hot_dogs(scene: Staging) -> Goal:
     bowl = scene.put(scene.shape("serving_bowl"), scene.dining_top(0, 0.4), gap_m=0.02)
     plates = [scene.put(scene.shape("plate"), scene.dining_top(x, 0.4), gap_m=0.02) for x in (-0.4, 0.4)]

@@ -18,7 +18,7 @@ from trivet.robocasa365.builtin.task import Goal, task
 _BOXABLE_M = (0.15, 0.07, 0.1)
 
 
-@task("one_packed one_box_full both_boxes_full released")
+@task("placed_one filled_one_box filled_both_boxes released")
 def pack_identical_lunches(scene: Staging) -> Goal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
@@ -39,7 +39,7 @@ def pack_identical_lunches(scene: Staging) -> Goal:
     )
 
 
-@task("one_added both_added stored released")
+@task("placed_one placed_both placed_bowl released")
 def store_leftovers_in_bowl(scene: Staging) -> Goal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
@@ -63,7 +63,7 @@ def store_leftovers_in_bowl(scene: Staging) -> Goal:
     )
 
 
-@task("one_stored both_stored released", suits=lambda layout: layout.fridge == "side_by_side")
+@task("placed_one placed_both released", suits=lambda layout: layout.fridge == "side_by_side")
 def separate_freezer_rack(scene: Staging) -> Goal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])

@@ -21,7 +21,7 @@ from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 
-@task("one_inside both_inside stacked")
+@task("placed_one placed_both stacked")
 def stack_bowls_cabinet(scene: Staging) -> Goal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
@@ -40,7 +40,7 @@ def stack_bowls_cabinet(scene: Staging) -> Goal:
     )
 
 
-@task("one_shelved both_shelved released")
+@task("placed_one placed_both released")
 def categorize_condiments(scene: Staging) -> Goal:
     cabinet = scene.wall_unit(least_width_m=0.6)
     scene.ajar(cabinet.doors)
@@ -95,7 +95,7 @@ def gather_tableware(scene: Staging) -> Goal:
     )
 
 
-@task("one_sorted all_sorted released", suits=lambda layout: layout.dining.stools >= 3)
+@task("placed_one placed_all released", suits=lambda layout: layout.dining.stools >= 3)
 def recycle_bottles_by_type(scene: Staging) -> Goal:
     side, kinds = scene.rng.choice([-1, 1]), ("water_bottle", "alcohol bottle")
     ends = {kind: scene.dining_top(x * side, 0.3) for kind, x in zip(kinds, (-0.65, 0.65), strict=True)}

@@ -22,7 +22,7 @@ from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 
-@task("one_loaded both_loaded shut")
+@task("placed_one placed_both shut")
 def load_dishwasher(scene: Staging) -> Goal:
     dishwasher = scene.fixture(Dishwasher)
     rack, door = dishwasher.upper_rack, dishwasher.door
@@ -49,7 +49,7 @@ def load_dishwasher(scene: Staging) -> Goal:
     )
 
 
-@task("one_in_sink both_in_sink running")
+@task("placed_one placed_both running")
 def pre_soak_pan(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
     pan = scene.put(scene.light_pan(), scene.counter_by(sink, 0.55), gap_m=0.02)
@@ -68,7 +68,7 @@ def pre_soak_pan(scene: Staging) -> Goal:
     )
 
 
-@task("running one_side both_sides")
+@task("running rinsed_one_side rinsed_both_sides")
 def rinse_sink_basin(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
     scene.put(scene.shape("plate"), scene.counter_by(sink, 0.6))
@@ -103,7 +103,7 @@ def scrub_cutting_board(scene: Staging) -> Goal:
     )
 
 
-@task("running under_water washed")
+@task("running wetted washed")
 def wash_lettuce(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
     colander = scene.put(scene.shape("colander"), scene.counter_by(sink, 0.45), gap_m=0.02)
@@ -121,7 +121,7 @@ def wash_lettuce(scene: Staging) -> Goal:
     )
 
 
-@task("colander_in_sink fruit_added rinsed")
+@task("placed_colander placed_fruit rinsed")
 def wash_fruit_colander(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
     colander = scene.put(scene.shape("colander"), scene.counter_by(sink, 0.45), gap_m=0.02)

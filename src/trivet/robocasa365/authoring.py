@@ -1,0 +1,35 @@
+"""What another package needs to run tasks of its own in the built-in kitchens."""
+
+from collections.abc import Mapping
+
+from trivet.contract.benchmark import Benchmark, Task
+from trivet.contract.errors import UsageError
+from trivet.kitchen.layout import NUMBERS
+from trivet.robocasa365.builtin.simulator import BuiltinSimulator
+from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.task import Goal, KitchenTask, task
+from trivet.robocasa365.contract import CONTRACT
+
+__all__ = ["Goal", "Staging", "kitchen_benchmark", "task"]
+
+
+def kitchen_benchmark(
+    name: str, summary: str, horizons: Mapping[KitchenTask, int], episodes_per_task: int = 50
+) -> Benchmark:
+    """With RoboCasa365's robot and cameras. `horizons` has each task, with the most steps that it may take."""
+    if not horizons or not all(isinstance(each, KitchenTask) for each in horizons):
+        raise UsageError(
+            f"The benchmark {name} needs a dict from functions declared with @task(...) to their horizons."
+        )
+    return Benchmark(
+        name=name,
+        summary=summary,
+        contract=CONTRACT,
+        tasks=tuple(
+            Task(name=each.name, task_set=name, horizons={"default": steps}) for each, steps in horizons.items()
+        ),
+        episodes_per_task=episodes_per_task,
+        splits=tuple(NUMBERS),
+        horizons=("default",),
+        simulators=(BuiltinSimulator(own_tasks=tuple(horizons)),),
+    )

@@ -1,0 +1,61 @@
+"""The example in docs/own-tasks.md, as it is printed there."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.robocasa365.builtin.support import episode_id
+from trivet.contract.errors import UsageError
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.robocasa365.authoring import Goal, kitchen_benchmark, task
+from trivet.robocasa365.builtin.episode import sample_episode
+
+PAGE = (Path(__file__).parents[3] / "docs" / "own-tasks.md").read_text(encoding="utf-8")
+
+
+def test_the_documented_package_installs_runs_and_is_not_resumed_once_edited(tmp_path):
+    package, site, out = tmp_path / "package", tmp_path / "site", tmp_path / "out"
+    package.mkdir()
+    for name, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", PAGE, re.DOTALL):
+        (package / name).write_text(text, encoding="utf-8")
+    install = ["pip", "install", "--quiet", "--no-index", "--no-build-isolation", "--target", site, package]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+
+    def trivet(*options):
+        command = re.search(r"^    (trivet run .*)$", PAGE, re.MULTILINE)[1].split()
+        arguments = [sys.executable, "-m", *command, out, "--videos", "none", *options]
+        return subprocess.run(arguments, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True)
+
+    finished = trivet()
+    assert finished.returncode == 0, finished.stderr
+    episode = json.loads((out / "episodes" / "RinseFruit" / "0000.json").read_text(encoding="utf-8"))
+    assert (episode["outcome"], episode["final_state"]["memory"]["task_0"]) == ("success", {"steps": 10})
+
+    (out / "receipt.json").unlink()
+    (site / "chores.py").write_text((package / "chores.py").read_text().replace("steps=10", "steps=1"))
+    refused = trivet("--resume")
+    assert refused.returncode == 2 and "RinseFruit" in refused.stderr
+
+
+def test_a_function_that_was_not_declared_as_a_task_is_refused():
+    with pytest.raises(UsageError, match=r"@task"):
+        kitchen_benchmark("chores", "", {print: 100})
+
+
+@pytest.mark.parametrize(
+    ("faces", "message"), [(False, "where the robot starts. Call scene.face"), (True, "names 2 stages.* It has 0")]
+)
+def test_an_incomplete_declaration_is_explained(faces, message):
+    @task("begun done")
+    def careless(scene):
+        if faces:
+            scene.face(scene.fixture(Sink))
+        return Goal("Do it.", handled=[], success=[], stages=[], solve=None)
+
+    with pytest.raises(UsageError, match=message):
+        sample_episode(careless, episode_id("Careless"))
