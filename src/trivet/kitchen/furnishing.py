@@ -83,7 +83,7 @@ class Furnishing:
         body = shape.add_to(self.kitchen.scene, name, pose.position).body
         body.quat = pose.quat_wxyz
         for geom in body.geoms:
-            if not geom.priority:
+            if not geom.priority and geom.solimp[0] < GRIPPED_SOLIMP[0]:
                 geom.solimp = GRIPPED_SOLIMP
         self.items.append(Item(name, shape, pose))
         return self.items[-1]

@@ -19,7 +19,7 @@ from trivet.skills.kinematics import arms_along, grip_pose, grip_poses, swept
 
 SAMPLE_SECONDS = 0.04
 """Between the samples of a path, at full speed."""
-STANCE_SPEEDS = np.array([0.55, 0.55, 0.9, 0.2])
+STANCE_SPEEDS = np.array([0.62, 0.62, 1.08, 0.25])
 GRIP_SPEED_M_S, GRIP_TURN_RAD_S = 0.23, 1.3
 
 

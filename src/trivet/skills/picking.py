@@ -87,7 +87,7 @@ def load_in_hand(worker: Worker, parcel: Parcel) -> Load:
 def way_out(grip: Pose, rng: np.random.Generator, whim: float, body: Pose) -> list[Pose]:
     """Straight up or, as from under a shelf, a little way up and then back, away from the body that is held."""
     if rng.random() < (0.4 if math.hypot(*forward_of(grip, body)) > 0.3 else 1 - 0.5 * whim):
-        return [grip, grip.shifted((0, 0, rng.uniform(0.06, 0.1 + 0.15 * whim)))]
+        return [grip, grip.shifted((*rng.normal(0, 0.02 * whim, 2), rng.uniform(0.06, 0.1 + 0.18 * whim)))]
     raised = grip.shifted((0, 0, rng.uniform(0.025, 0.07)))
     return [grip, raised, raised.shifted(_backward(grip, body, rng) * rng.uniform(0.06, 0.28 + 0.1 * whim))]
 

@@ -48,7 +48,7 @@ class Pilot:
             waited += 1
             while row < last and now.seconds_to(path[row + 1]) <= min(pace, share) * _LAG_SECONDS:
                 row, waited = row + 1, 0
-            share += 0.1
+            share = min(share + 0.1, 0.85 if self.is_careful else 1.0)
             if row == last and now.seconds_to(path[last]) < 0.06:
                 break
             if waited > _PATIENCE_STEPS:

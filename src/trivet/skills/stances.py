@@ -13,12 +13,16 @@ from trivet.skills.floor_plan import FloorPlan
 from trivet.skills.paths import STANCE_SPEEDS
 
 _SHOULDER_HEIGHT_M = MOUNT_HEIGHT_M + LINKS[0].position[2]
+_DETOUR_SECONDS = 3.0
 _EASY_REACH_M = 0.52
 """From the shoulder to the wrist."""
 
 
 def stances_around(point: Array, floor: FloorPlan, present: Array, rng: np.random.Generator) -> Array:
-    """Free stances within reach of a point, with the present one first. Their lifts mean nothing."""
+    """Free stances within reach of a point, with the present one first.
+
+    In place of a lift, each has the seconds that a detour would add to the way there.
+    """
     count = 2000
     bearings, distances = rng.uniform(-math.pi, math.pi, count), np.sqrt(rng.uniform(0.04, 1.0, count))
     square_on = np.round(bearings / (math.pi / 2) + rng.normal(0, 0.25, count)) * math.pi / 2
@@ -26,7 +30,9 @@ def stances_around(point: Array, floor: FloorPlan, present: Array, rng: np.rando
     x = point[0] - distances * np.cos(bearings) + YAW_AXIS_X_M * np.cos(yaws)
     y = point[1] - distances * np.sin(bearings) + YAW_AXIS_X_M * np.sin(yaws)
     stances = np.column_stack([x, y, yaws, np.zeros(count)])
-    return np.vstack([present, stances[floor.free(stances)][:500]])
+    stances = stances[floor.free(stances)][:500]
+    stances[:, 3] = [_DETOUR_SECONDS * (not floor.joins(present, stance)) for stance in stances]
+    return np.vstack([present * (1, 1, 1, 0), stances])
 
 
 def suited_to(grip: Pose, stances: Array, present: Array, rng: np.random.Generator, count: int, whim: float) -> Array:
@@ -40,7 +46,7 @@ def suited_to(grip: Pose, stances: Array, present: Array, rng: np.random.Generat
     across = np.hypot(x, y)
     reach = np.hypot(across, wrist[2] - _SHOULDER_HEIGHT_M - lifts)
     turn = np.abs((stances[:, 2] - present[2] + math.pi) % math.tau - math.pi)
-    seconds = np.hypot(*(stances[:, :2] - present[:2]).T) / STANCE_SPEEDS[0] + turn / STANCE_SPEEDS[2]
+    seconds = np.hypot(*(stances[:, :2] - present[:2]).T) / STANCE_SPEEDS[0] + turn / STANCE_SPEEDS[2] + stances[:, 3]
     costs = (
         0.5 * seconds
         + ((reach - _EASY_REACH_M) / 0.17) ** 2

@@ -84,7 +84,7 @@ class Surveyor:
         key = tuple(np.round(grip.position[:2] / 0.3))
         if key not in self._pools:
             self._pools[key] = stances_around(grip.position, self._floor, present, self._rng)
-        self._pools[key][0] = present
+        self._pools[key][0, :3] = present[:3]
         return suited_to(grip, self._pools[key], present, self._rng, _STANCES_PER_DRAW, whim)
 
     def _try(self, strokes: Sequence[Stroke], stance: Array, whim: float) -> Visit | Obstructed:

@@ -11,7 +11,7 @@ import numpy as np
 
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.mobile_panda import HOME_RAD, MobilePanda
-from trivet.sim.panda import HAND
+from trivet.sim.panda import HAND, LINKS
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import World
 from trivet.skills.clearance import Clearance, Context, Load
@@ -25,6 +25,7 @@ from trivet.skills.visits import Draw, Stroke, Surveyor, Visit
 ATTEMPTS = 5
 """How often a skill starts again from wherever things stand, before it gives up."""
 CLOSE_PACE = 0.65
+_STRAIGHT_ELBOW_RAD = -0.5
 
 
 class StuckError(Exception):
@@ -75,7 +76,10 @@ class Worker:
         return self.world.contacts.pinched(name)
 
     def holds(self, name: str) -> bool:
-        return not self.pilot.finger_m and self.world.contacts.pinched(name)
+        """A jolt can break a contact for a step, but only a loss lets the fingers close."""
+        is_propped = np.ptp(self.robot.fingers_m) > 0.002 and np.ptp(self.robot.qvel[-2:]) < 0.004
+        is_near = math.dist(self.world.pose(name).position, self.robot.world_from_grip.position) < 0.15
+        return not self.pilot.finger_m and (self.world.contacts.pinched(name) or bool(is_propped and is_near))
 
     def make(self, stroke: Stroke) -> Motion[bool]:
         """From where the hand is, if that takes it no closer to anything than it may come."""
@@ -84,7 +88,7 @@ class Worker:
         return isinstance(path, Path) and (yield from self.pilot.follow(path, CLOSE_PACE))
 
     def back_off(self) -> Motion[None]:
-        """Draw an empty hand out of whatever it was working on, if there is room to."""
+        """Draw an empty hand out of whatever it was working on: by a clear way, or else straight back."""
         start, surveyor = self.posture, self.survey()
         grip, context = start.world_from_grip, Context(float(self.robot.fingers_m[0]))
         back, up = -grip.rotation[:, 2], np.array([0, 0, 1.0])
@@ -95,6 +99,7 @@ class Worker:
             if isinstance(path := surveyor.trace(stroke, start, start.stance, tolerant=True), Path):
                 yield from self.pilot.follow(path, CLOSE_PACE)
                 return
+        yield from self.pilot.settle(grip.shifted(0.05 * back), tolerance_m=0.01, steps=8)
 
     def keep_away(self, points: Sequence[Array], distance_m: float) -> Motion[None]:
         """Take the empty hand further than this from all of the points."""
@@ -139,12 +144,19 @@ class Worker:
 
     def _travel(self, route: Sequence[Path], load: Load | None = None) -> Motion[bool]:
         def lost() -> bool:
-            return load is not None and not self.world.contacts.touching(HAND, load.name)
+            return load is not None and not (self.world.contacts.touching(HAND, load.name) or self.holds(load.name))
 
         for path in route:
             if not (yield from self.pilot.follow(path, until=lost)) or lost():
+                yield from self._bend_elbow()
                 return False
         return True
+
+    def _bend_elbow(self) -> Motion[None]:
+        """Nothing can be planned from an arm that the controller has run straight."""
+        if self.robot.arm_rad[3] > _STRAIGHT_ELBOW_RAD:
+            grip, shoulder = self.robot.world_from_grip, self.robot.world_from_base.apply(LINKS[0].position)
+            yield from self.pilot.settle(grip.shifted(0.25 * (shoulder - grip.position)), tolerance_m=0.02, steps=20)
 
     def _router(self, context: Context) -> Router:
         self._clearance.refresh()

@@ -47,7 +47,7 @@ def plate(design: Design) -> None:
     design.show(shapes.lathe([(0.97 * radius, 0.018), (0.9 * radius, 0.0145)], 28), ceramic(design.pick(*BRIGHTS[1:])))
 
 
-@category(0.24, f"{_CROCKERY} graspable")
+@category(0.15, f"{_CROCKERY} graspable")
 def mug(design: Design) -> None:
     radius, height = design.vary(0.035, 0.05), design.vary(0.082)
     glaze, inside = ceramic(design.pick(palette.RED, *GLAZES)), [(radius, 0.007), (radius, height)]
@@ -55,12 +55,12 @@ def mug(design: Design) -> None:
     loop = shapes.arc(1, -math.pi / 2, math.pi / 2, 9) * (0.026, 0.3 * height) + np.array(
         [radius + 0.002, 0.52 * height]
     )
-    design.show(shapes.tube(np.insert(loop, 1, 0, axis=1), 0.005, 8), glaze)
-    design.collide(Part.collide_box, (0.01, 0.01, 0.55 * height), (radius + 0.026, 0, 0.52 * height), label="handle")
+    design.show(shapes.tube(np.insert(loop, 1, 0, axis=1), 0.0065, 8), glaze)
+    design.collide(Part.collide_box, (0.013, 0.013, 0.55 * height), (radius + 0.026, 0, 0.52 * height), label="handle")
     if design.pick(False, True, True):
         design.show(band(radius + 0.004, 0.55 * height, 0.75 * height), ceramic(design.pick(palette.CREAM, *BRIGHTS)))
     grip_rim(design, inside, sides=(Y, -Y, -X))
-    design.grip((radius + 0.026, 0, 0.58 * height), 0.01, approach=-X)
+    design.grip((radius + 0.026, 0, 0.58 * height), 0.013, approach=-X)
 
 
 @category(0.09, f"{_CROCKERY} graspable")

@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from trivet.contract.benchmark import Expert
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.values import Action
+from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
 from trivet.kitchen.fixtures.fixture import Button
+from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Burner
@@ -60,6 +62,7 @@ class Cook:
 
     def __init__(self, episode: KitchenEpisode) -> None:
         self._goal, self._items, self.world = episode.goal, episode.items, episode.world
+        self._fixtures = episode.kitchen.fixtures
         rng = episode.id.generator("expert")
         self.worker, self.places = Worker(episode.world, episode.robot, rng), Places(episode, rng)
         self.courses = Courses(self.places, self.world, rng)
@@ -79,9 +82,16 @@ class Cook:
             yield from step
 
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
-        if not until.holds(self.world) or self.worker.holds(item.name):
-            destination, stopover = self.places.destination(item, place), self.places.stopover(item)
-            yield from carrying.move(self.worker, self._parcel(item), destination, self._check(until), stopover)
+        if until.holds(self.world) and not self.worker.holds(item.name):
+            return
+        plan = self._parcel(item), self.places.destination(item, place), self._check(until), self.places.stopover(item)
+        try:
+            yield from carrying.move(self.worker, *plan)
+        except StuckError:
+            if not (in_the_way := self._closures_of(item)):
+                raise
+            yield from self.open(in_the_way, 0.98)
+            yield from carrying.move(self.worker, *plan)
 
     def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
         """In it or on it, so far from its middle."""
@@ -141,6 +151,13 @@ class Cook:
 
     def _check(self, condition: Condition) -> Callable[[], bool]:
         return functools.partial(condition.holds, self.world)
+
+    def _closures_of(self, item: Item) -> Sequence[Mechanism]:
+        """The drawer that it is in, or the doors that it is behind."""
+        for fixture in self._fixtures:
+            if isinstance(fixture, Drawer | Cabinet | Fridge) and On(item, [fixture]).holds(self.world):
+                return [fixture.runner] if isinstance(fixture, Drawer) else fixture.doors
+        return ()
 
     def _parcel(self, item: Item) -> Parcel:
         def holds() -> list[Hold]:

@@ -13,7 +13,7 @@ from trivet.sim.pose import Pose
 from trivet.sim.world import World
 from trivet.skills.wielding import Course
 
-_PRESS_M = 0.004
+_PRESS_M = 0.002
 
 
 class Courses:
@@ -21,15 +21,15 @@ class Courses:
         self._places, self._world, self._rng = places, world, rng
 
     def scrubbing(self, sponge: Item, board: Item) -> Course:
-        """Along the board, across it and back."""
-        start = self._places.destination(sponge, self._places.into(board, -0.07, -0.025))
+        """Across the middle, at right angles to the fingers, which a drag along their slides would push open."""
+        middle = self._places.destination(sponge, self._places.into(board))
 
         def poses(whim: float, body_from_grip: Pose) -> list[Pose]:
-            first, axes = start(whim / 4, body_from_grip), self._world.pose(board.name).rotation
-            steps = [(0, 0, 0), (0, 0, -_PRESS_M), (0.14, 0, -_PRESS_M), (0.14, 0.05, -_PRESS_M), (0, 0.05, -_PRESS_M)]
-            return [first.shifted(axes @ step) for step in steps]
+            centre = middle(whim / 4, body_from_grip)
+            reach = 0.07 * np.cross((centre @ body_from_grip).rotation[:, 1], (0, 0, 1))
+            return [centre.shifted(-reach), *(centre.shifted(side * reach - (0, 0, _PRESS_M)) for side in (-1, 1))]
 
-        return Course(poses, meets=(board.name,), pace=0.5)
+        return Course(poses, meets=(board.name,), pace=0.35)
 
     def rinsing(self, item: Item, sink: Sink) -> Course:
         """Into the stream from the front, at about the height of the worktop."""

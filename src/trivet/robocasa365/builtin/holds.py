@@ -14,7 +14,8 @@ from trivet.skills.picking import Hold
 
 _WIDEST_M = 0.071
 _END_M = 0.012
-"""The nearest that the fingers go to where something long ends or tapers."""
+"""The nearest that the fingers go to the end of something long."""
+_FINGERTIP_ROOM_M = 0.0115
 
 
 def stands(shape: KitchenObject) -> bool:
@@ -87,11 +88,13 @@ def _hold(shape: KitchenObject, grip: Pose, width_m: float) -> Hold:
     # Held short of its middle, something fat is squeezed out of the fingers.
     deepest_m = 0.005 if _has_handle(shape) else 0.008 if shape.size_m[2] < 0.03 else 0.012 * (width_m < 0.05)
     leeway_m = np.clip(-points[:, 2].min() - 0.001, 0, deepest_m)
+    leeway_m = max(leeway_m, _FINGERTIP_ROOM_M - points[:, 2].max())
     along = grip.rotation[0, 0]
-    flanks = [points[side * points[:, 1] > 0.4 * width_m, 0] for side in (-1, 1)]
+    flanks = [points[side * points[:, 1] > 0.38 * width_m, 0] for side in (-1, 1)]
     if abs(along) < 0.9 or not is_long(shape) or not all(map(len, flanks)):
         return Hold(grip, width_m, leeway_m)
-    low, high = min(max(map(np.min, flanks)) + _END_M, 0.0), max(min(map(np.max, flanks)) - _END_M, 0.0)
+    low = min(max(*map(np.min, flanks), points[:, 0].min() + _END_M), 0.0)
+    high = max(min(*map(np.max, flanks), points[:, 0].max() - _END_M), 0.0)
     if _has_handle(shape):  # Which lies along +x.
         low, high = (0.0, high) if along > 0 else (low, 0.0)
     return Hold(grip, width_m, leeway_m, (low, high))

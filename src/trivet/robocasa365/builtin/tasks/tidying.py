@@ -77,8 +77,8 @@ def gather_tableware(scene: Staging) -> Goal:
     second = scene.wall_unit(apart_from=first)
     scene.ajar([*first.doors, *second.doors])
     here, there = scene.shelf_of(first), scene.shelf_of(second)
-    mugs = [scene.put_on_shelf(scene.shape("mug"), shelf, gap_m=0.03) for shelf in (here, here, there)]
     bowl = scene.put(scene.shape("bowl"), [here], setback_m=(0.02, 0.15), yaw_rad=(0, 0), gap_m=0.03)
+    mugs = [scene.put_on_shelf(scene.shape("mug"), shelf, gap_m=0.03) for shelf in (here, here, there)]
     scene.keep_clear(there)
     scene.face(first)
     gathered = Gathered(mugs, bowl)
@@ -100,10 +100,12 @@ def recycle_bottles_by_type(scene: Staging) -> Goal:
     side, kinds = scene.rng.choice([-1, 1]), ("water_bottle", "alcohol bottle")
     ends = {kind: scene.dining_top(x * side, 0.3) for kind, x in zip(kinds, (-0.65, 0.65), strict=True)}
     groups = {
-        kind: [scene.put(scene.shape(kind), ends[kind], setback_m=(0.15, 0.35)) for _ in range(2)] for kind in kinds
+        kind: [scene.put(scene.shape(kind), ends[kind], setback_m=(0.15, 0.35), gap_m=0.03) for _ in range(2)]
+        for kind in kinds
     }
     loose = {
-        scene.put(scene.shape(kind), scene.dining_top(0, 0.45)): kind for kind in (*kinds, choose(scene.rng, kinds))
+        scene.put(scene.shape(kind), scene.dining_top(0, 0.48), gap_m=0.04): kind
+        for kind in (*kinds, choose(scene.rng, kinds))
     }
     bottles, (top,) = [*loose, *itertools.chain(*groups.values())], scene.dining_top(0, 1.6)
     scene.keep_clear(top)

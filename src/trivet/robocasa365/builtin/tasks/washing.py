@@ -106,7 +106,7 @@ def scrub_cutting_board(scene: Staging) -> Goal:
 @task("running wetted washed")
 def wash_lettuce(scene: Staging) -> Goal:
     sink = scene.fixture(Sink)
-    colander = scene.put(scene.shape("colander"), scene.counter_by(sink, 0.45), gap_m=0.02)
+    colander = scene.put(scene.shape("colander", scale=1.25), scene.counter_by(sink, 0.5), gap_m=0.02)
     lettuce = scene.put_in(scene.shape("lettuce"), colander)
     scene.face_between(sink, colander)
     washed = Ever(UnderWater(lettuce, sink), steps=25)
