@@ -97,7 +97,9 @@ def require_same_run(recorded: Manifest, present: Manifest) -> None:
 def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
     if before == now:
         return
-    if name in ("signature", "adapters", "protocol", "assets", "source_sha256"):
+    if name.startswith("assets."):
+        yield f"the assets changed: {name.removeprefix('assets.')}"
+    elif name in ("signature", "adapters", "protocol", "source_sha256"):
         yield f"{_IN_WORDS.get(name, f'the {name}')} changed"
     elif name.startswith("policy.files."):
         yield f"the file {name.removeprefix('policy.files.')} {'changed' if now else 'is no longer part of the policy'}"

@@ -157,7 +157,7 @@ def _varied_grip(body: Pose, hold: Hold, rng: np.random.Generator, whim: float) 
     along = grip.rotation[:, 0]
     grip = grip.turned(grip.rotation[:, 2] * math.pi * rng.integers(2))
     grip = grip.turned(grip.rotation[:, 1] * _tilt_rad(grip, rng, whim))
-    if (lean := -grip.rotation[:, 2] @ along) ** 2 > 0.1:
+    if (lean := -float(grip.rotation[:, 2] @ along)) ** 2 > 0.1:
         grip = grip.shifted(along * hold.slide_m[int(lean > 0)] * min(rng.uniform(0, 2.5) * abs(lean), 1))
     return grip
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from trivet.sim.pose import Pose
+from trivet.skills.carrying import Destination, move
 from trivet.skills.clearance import Context, Load
 from trivet.skills.picking import Parcel, load_in_hand, pick, way_out
-from trivet.skills.pilot import Motion
-from trivet.skills.visits import Draw, Stroke
+from trivet.skills.pilot import Motion, Pilot
+from trivet.skills.visits import Draw, Stroke, Visit
 from trivet.skills.worker import ATTEMPTS, CLOSE_PACE, StuckError, Worker
 
 
@@ -27,25 +28,38 @@ class Course:
     """At the last pose, before it goes back the way that it came."""
 
 
-def wield(worker: Worker, tool: Parcel, course: Course, done: Callable[[], bool]) -> Motion[None]:
-    """Take it there and back until `done`. It is still in the hand at the end."""
-    pilot, purpose = worker.pilot, functools.partial(_workings, worker, course)
+def wield(
+    worker: Worker, tool: Parcel, course: Course, done: Callable[[], bool], stopover: Destination
+) -> Motion[None]:
+    """Take it there and back until `done`. It is still in the hand at the end.
+
+    If the grip on it turns out not to serve, it is put down at the `stopover`, to be gripped afresh.
+    """
+    purpose, misses = functools.partial(_workings, worker, course), 0
     for _ in range(2 * ATTEMPTS):
         if done():
             return
         if not (yield from pick(worker, tool, purpose)):
             continue
         draw = purpose(load_in_hand(worker, tool), float(worker.robot.fingers_m[0]))
-        if visit := (yield from worker.go_to(worker.visits(draw))):
-            entry, work = visit.paths
-            yield from pilot.follow(entry, CLOSE_PACE)
-            yield from pilot.settle(visit.strokes[1].keys[0], steps=6)
-            yield from pilot.follow(work, course.pace)
-            yield from pilot.wait(course.dwell_steps, until=done)
-            yield from pilot.follow(work.backward(), CLOSE_PACE)
-            yield from pilot.follow(entry.backward(), CLOSE_PACE)
+        visit = yield from worker.go_to(worker.visits(draw))
+        misses = 0 if visit else misses + 1
+        if visit:
+            yield from _work(worker.pilot, visit, course, done)
+        elif misses % 2 == 0:
+            yield from move(worker, tool, stopover, lambda: True, stopover)
     if not done():
         raise StuckError(f"could not get the {tool.name} to do its work")
+
+
+def _work(pilot: Pilot, visit: Visit, course: Course, done: Callable[[], bool]) -> Motion[None]:
+    entry, work = visit.paths
+    yield from pilot.follow(entry, CLOSE_PACE)
+    yield from pilot.settle(visit.strokes[1].keys[0], steps=6)
+    yield from pilot.follow(work, course.pace)
+    yield from pilot.wait(course.dwell_steps, until=done)
+    yield from pilot.follow(work.backward(), CLOSE_PACE)
+    yield from pilot.follow(entry.backward(), CLOSE_PACE)
 
 
 def _workings(worker: Worker, course: Course, load: Load, finger_m: float) -> Draw:

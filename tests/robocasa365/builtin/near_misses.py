@@ -29,7 +29,6 @@ from tests.robocasa365.builtin.probes import (
     tipped,
     under_the_next_shelf,
 )
-from tests.robocasa365.builtin.support import shift_robot
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
 from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.objects.catalogue import CATEGORIES
@@ -177,12 +176,8 @@ COMPOSITE = {
 
 
 def check_near_misses(episode):
-    """The episode must be solved, awake and at rest. Every condition must be what fails under some probe."""
+    """The episode must be solved, with the robot out of the way. Every condition must fail under some probe."""
     model, data, root = episode.model, episode.data, episode.model.body("robot")
-    if episode.goal.handled:
-        shift_robot(episode, (0, 0, 5))
-    if episode.task.name == "HeatKebabSandwich":  # The timer has run back while things came to rest.
-        fraction(0.5, 0.5)(episode, -1)
     solved, caught = (data.qpos.copy(), root.pos.copy(), root.quat.copy()), set()
     probes = (ATOMIC | COMPOSITE)[episode.task.name]
     for number, probe in enumerate(probes(episode) if callable(probes) else probes):

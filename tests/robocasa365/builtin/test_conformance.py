@@ -7,8 +7,9 @@ import re
 import numpy as np
 import pytest
 
+from tests.robocasa365.builtin.loopholes import check_loopholes
 from tests.robocasa365.builtin.near_misses import ATOMIC, check_near_misses
-from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, started, wake
+from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, shift_robot, started, wake
 from trivet.contract.environment import EventKind, Outcome
 from trivet.contract.values import Action
 from trivet.kitchen.fixtures.fixture import Button
@@ -19,6 +20,7 @@ from trivet.robocasa365.contract import CONTRACT
 SEEDS = int(os.environ.get("TRIVET_CONFORMANCE_SEEDS", "1"))
 CAMERAS = ("agentview_left", "agentview_right", "wrist")
 STILL = Action(np.zeros(12))
+REPEATED_IN_A_SAMPLE = ("CloseBlenderLid", "OpenDrawer", "TurnOnMicrowave", "PanTransfer", "ScrubCuttingBoard")
 LOCATED_BY = {
     "ArrangeBreadBasket": "from the (cabinet|shelves)",
     "ArrangeTea": "from the counter .* from the cabinet",
@@ -105,29 +107,38 @@ def conditions_agree_once_awake(episode):
     return -episode.data.contact.dist
 
 
-def check_success_closely(environment, actions):
+def check_actions_repeat_it(environment, actions):
     """The expert's actions alone must repeat the episode, which they would not if it had touched the state."""
-    task, first = environment.episode.task, environment.evidence()
-    assert first.progress == 1
-    assert {event.subject for event in first.events if event.kind is EventKind.STAGE} == set(task.stages)
+    first = environment.evidence()
     environment.reset(environment.episode.id)
     verdict, _ = play(environment, functools.partial(next, iter(actions)), len(actions))
     assert (verdict.outcome, environment.evidence().final_hash) == (Outcome.SUCCESS, first.final_hash)
+
+
+def check_success_closely(environment):
+    episode, evidence = environment.episode, environment.evidence()
+    assert evidence.progress == 1
+    assert {event.subject for event in evidence.events if event.kind is EventKind.STAGE} == set(episode.task.stages)
     for _ in range(40):
         environment.step(STILL)
-    conditions_agree_once_awake(environment.episode)
-    check_near_misses(environment.episode)
+    conditions_agree_once_awake(episode)
+    if episode.goal.handled:
+        shift_robot(episode, (0, 0, 5))
+    if episode.task.name == "HeatKebabSandwich":  # The timer has run back while things came to rest.
+        episode.world.set_joint("toaster_oven_timer", 1.0)
+    check_loopholes(episode)
+    check_near_misses(episode)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_task_conforms(task):
-    horizon, successes, start_hashes = HORIZONS[task], {}, set()
+    horizon, successes, strict, start_hashes = HORIZONS[task], {}, 0, set()
     environment = started(task)
     assert play(environment, lambda: STILL, horizon if SEEDS > 1 else 30)[0] is None
     assert conditions_agree_once_awake(environment.episode).max(initial=0) < 0.002
     # The expert misses a few episodes in a hundred, so a sample of one goes on until it has solved one.
     for index in range(max(SEEDS, 3)):
-        if index >= SEEDS and successes:
+        if index >= SEEDS and strict:
             break
         episode = episode_id(task, index)
         environment.reset(episode)
@@ -147,11 +158,15 @@ def test_task_conforms(task):
         assert all(np.abs(action.values).max() <= 1 + 1e-9 for action in actions)
         if verdict and verdict.outcome is Outcome.SUCCESS:
             successes[index] = len(actions)
-            if len(successes) == 1:
-                check_success_closely(environment, actions)
+            strict += environment.episode.strictly_solved()
+            if strict == 1 and environment.episode.strictly_solved():
+                if SEEDS > 1 or task in REPEATED_IN_A_SAMPLE:
+                    check_actions_repeat_it(environment, actions)
+                check_success_closely(environment)
     first_50, median = sum(index < 50 for index in successes), np.median([*successes.values()] or np.nan)
     print(
-        f"{task}: the expert solved {len(successes)} of {SEEDS}, {first_50} in the first 50; median {median:.0f} steps"
+        f"{task}: solved {len(successes)} of {SEEDS}, {first_50} of the first 50, {strict} strictly; {median:.0f} steps"
     )
+    assert strict
     assert len(start_hashes) >= SEEDS
     assert len(successes) >= (0.9 if task in ATOMIC else 0.8) * SEEDS

@@ -87,7 +87,7 @@ def test_picking_up_a_distractor_is_the_wrong_object():
     environment = started("PickPlaceCounterToCabinet")
     episode, cook = environment.episode, Cook(environment.episode)
     distractor = episode.items[1]
-    for action in cook.move(distractor, cook.at(distractor.box_at(distractor.start).pose), Pinched(distractor)):
+    for action in cook.move(distractor, cook.places.at(distractor.box_at(distractor.start).pose), Pinched(distractor)):
         environment.step(Action(action))
         if reason(environment) == "wrong_object":
             break

@@ -5,9 +5,11 @@ import math
 import numpy as np
 import pytest
 
+from tests.robocasa365.builtin.probes import pose_of, rest_against
 from tests.robocasa365.builtin.support import shift_robot, started, teleport, wake
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.kitchen.fixtures.stove import Stove
+from trivet.robocasa365.builtin.conditions import Heated
 
 
 def verdicts_with_item_at(environment, pose):
@@ -66,3 +68,38 @@ def test_the_place_to_drive_to_is_in_front_of_the_only_fixture_of_that_name(inde
     ahead_m, left_m, _ = episode.goal.success[0].base.inverse().apply(named.pose.position)
     assert 0.25 < ahead_m < 0.8 and left_m == pytest.approx(0, abs=1e-6)
     assert np.linalg.norm((episode.robot.world_from_base.position - named.pose.position)[:2]) > 0.7
+
+
+def test_a_pan_between_two_lit_burners_is_on_the_rear_one():
+    episode = started("SearingMeat").episode
+    wake(episode)
+    stove, pan = episode.kitchen.one(Stove), episode.goal.handled[0]
+    front, rear = stove.burners[:2]
+    rest_against(episode, 0, "stove", front.pose.shifted((rear.pose.position - front.pose.position) / 2))
+
+    def heated_by():
+        return [burner.label for burner in stove.burners if Heated(pan, stove, burner).holds(episode.world)]
+
+    assert heated_by() == []
+    episode.world.set_joint(front.knob.name, 1.0)
+    assert heated_by() == ["front left"]
+    episode.world.set_joint(rear.knob.name, 1.0)
+    assert heated_by() == ["rear left"]
+
+
+def test_a_plate_with_two_buns_is_not_served():
+    episode = started("PortionHotDogs").episode
+    wake(episode)
+    served = [episode.goal.success[0].holds(episode.world)]
+    for bun in (0, 2):
+        rest_against(episode, bun, "plate", pose_of(episode, "plate"))
+        served.append(episode.goal.success[0].holds(episode.world))
+    assert served == [False, True, False]
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_the_tool_that_is_wanted_suits_the_food(index):
+    goal = started("CuttingToolSelection", index).episode.goal
+    is_peeled = any(food in goal.instruction for food in ("eggplant", "carrot", "cucumber", "potato"))
+    assert is_peeled or any(food in goal.instruction for food in ("garlic", "broccoli", "avocado"))
+    assert goal.success[0].item.shape.category == ("peeler" if is_peeled else "knife")

@@ -80,6 +80,10 @@ class KitchenObject:
         """Half the diagonal of the bounding box, seen from above."""
         return math.hypot(*self.size_m[:2]) / 2
 
+    @property
+    def is_round_vessel(self) -> bool:
+        return any(collider.method is Part.collide_ring for collider in self.colliders)
+
     def centred(self) -> KitchenObject:
         """With its origin at the centre of its bounding box."""
         return self._centred

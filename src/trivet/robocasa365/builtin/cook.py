@@ -119,7 +119,9 @@ class Cook:
         return self.move(item, self.places.within([space]), until)
 
     def wield(self, tool: Item, course: Course, until: Condition) -> Motion[None]:
-        yield from wielding.wield(self.worker, self._parcel(tool), course, self._check(until))
+        yield from wielding.wield(
+            self.worker, self._parcel(tool), course, self._check(until), self.places.stopover(tool)
+        )
 
     def wait(self, steps: int, until: Condition) -> Motion[None]:
         return self.worker.pilot.wait(steps, self._check(until))

@@ -68,7 +68,6 @@ class KitchenEnvironment:
 
     def evidence(self) -> Evidence:
         episode, goal = self.episode, self.episode.goal
-        strict = episode.solved() and all(condition.holds(episode.world) for condition in goal.strict)
         return Evidence(
             instruction=goal.instruction,
             configuration=episode.configuration(),
@@ -79,7 +78,7 @@ class KitchenEnvironment:
             progress=self._watcher.progress,
             events=tuple(self._watcher.events),
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
-            measurements={"strict": strict} if goal.strict else {},
+            measurements={"strict": episode.strictly_solved()} if goal.strict else {},
             images=dict(self._frames.recorded),
         )
 

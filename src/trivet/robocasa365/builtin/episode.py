@@ -92,6 +92,9 @@ class KitchenEpisode:
     def solved(self) -> bool:
         return all(condition.holds(self.world) for condition in self.goal.success)
 
+    def strictly_solved(self) -> bool:
+        return self.solved() and all(condition.holds(self.world) for condition in self.goal.strict)
+
     def shown_effects(self) -> set[str]:
         return {name for fixture in self._with_effects for name in fixture.shown_effects(self.world)}
 

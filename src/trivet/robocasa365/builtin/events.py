@@ -14,7 +14,7 @@ from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.panda import FINGERS, HAND
 
-_LOST_AFTER_STEPS = 3
+_LOST_AFTER_STEPS, _RATTLE_M = 3, 0.01
 _FALL_M, _FALL_STEPS = 0.15, 12
 _SHUT_FINGER_M = 0.001
 _HARD_KNOCK_N = 40.0
@@ -33,6 +33,7 @@ class Watcher:
         self._handled = {each.geom if isinstance(each, Button) else each.name for each in episode.goal.handled}
         self._wanted = Reached([each for each in episode.goal.handled if isinstance(each, Item)])
         self._held: str | None = None
+        self._held_at_m = np.zeros(3)
         self._held_height_m, self._unheld_steps, self._fingers_were_shut = 0.0, 0, False
         self._falling: tuple[str, float, int] | None = None
         """What was last let go, at what height, and when."""
@@ -71,7 +72,7 @@ class Watcher:
     def _watch_grasp(self, pinched: str | None) -> None:
         robot = self._episode.robot
         self._unheld_steps = 0 if pinched == self._held else self._unheld_steps + 1
-        if self._held and self._unheld_steps >= _LOST_AFTER_STEPS:
+        if self._held and self._unheld_steps >= _LOST_AFTER_STEPS and not self._rattles(self._held):
             if robot.targets.finger_m[0] > 0:
                 self._note(EventKind.RELEASED, self._held)
                 self._falling = self._held, self._held_height_m, self._step
@@ -82,7 +83,7 @@ class Watcher:
             self._held, self._unheld_steps, self._falling = pinched, 0, None
             self._note(EventKind.GRASPED if pinched in self._handled else EventKind.WRONG_OBJECT, pinched)
         if pinched:
-            self._held_height_m = self._world.pose(pinched).position[2]
+            self._held_height_m, self._held_at_m = self._world.pose(pinched).position[2], self._in_hand_m(pinched)
         if self._falling and self._step - self._falling[2] <= _FALL_STEPS:
             name, height_m, _ = self._falling
             if self._world.pose(name).position[2] < height_m - _FALL_M:
@@ -92,6 +93,15 @@ class Watcher:
         if shut and not self._fingers_were_shut and not self._held and self._wanted.holds(self._world):
             self._note(EventKind.MISSED_GRASP, "nothing between the fingers")
         self._fingers_were_shut = shut or (self._fingers_were_shut and not robot.targets.finger_m[0])
+
+    def _rattles(self, name: str) -> bool:
+        """Jolts break the contacts of something that stays where it is between closed fingers."""
+        robot = self._episode.robot
+        is_propped = not robot.targets.finger_m[0] and np.abs(robot.fingers_m).mean() > _SHUT_FINGER_M
+        return bool(is_propped) and math.dist(self._in_hand_m(name), self._held_at_m) < _RATTLE_M
+
+    def _in_hand_m(self, name: str) -> np.ndarray:
+        return self._episode.robot.world_from_grip.inverse().apply(self._world.pose(name).position)
 
     def _watch_collisions(self, touched: np.ndarray) -> None:
         """Any touch by the arm or the base counts, and a hard one by the hand, unless on what the task is about."""

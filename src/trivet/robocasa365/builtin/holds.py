@@ -59,7 +59,7 @@ def _own_holds(shape: KitchenObject) -> list[Hold]:
             pose = Pose.from_axes(grasp.position_m, grasp.closing_axis, grasp.approach)
             pose = Pose.at((0, 0, 0), turn * math.tau / turns) @ pose
             holds.append(_hold(shape, pose, grasp.width_m))
-    if shape.cavity and not is_centred and _is_on_rim(holds[0].body_from_grip, holds[0].width_m):
+    if shape.is_round_vessel and not is_centred and _is_on_rim(holds[0].body_from_grip, holds[0].width_m):
         about_base = Pose.at(shape.base_m)
         for turn_rad in (-math.pi / 4, math.pi / 4, 3 * math.pi / 4, -3 * math.pi / 4):
             pose = about_base @ Pose.at((0, 0, 0), turn_rad) @ about_base.inverse() @ holds[0].body_from_grip
@@ -85,9 +85,7 @@ def _hold(shape: KitchenObject, grip: Pose, width_m: float) -> Hold:
     points = grip.inverse().apply(np.concatenate([mesh.vertices for mesh, _ in shape.visuals]))
     if shape.cavity:
         return Hold(grip, width_m, 0.016 if _is_on_rim(grip, width_m) else 0.002)
-    # Held short of its middle, something fat is squeezed out of the fingers.
-    deepest_m = 0.005 if _has_handle(shape) else 0.008 if shape.size_m[2] < 0.03 else 0.012 * (width_m < 0.05)
-    leeway_m = np.clip(-points[:, 2].min() - 0.001, 0, deepest_m)
+    leeway_m = np.clip(-points[:, 2].min() - 0.001, 0, _leeway_m(shape, width_m))
     leeway_m = max(leeway_m, _FINGERTIP_ROOM_M - points[:, 2].max())
     along = grip.rotation[0, 0]
     flanks = [points[side * points[:, 1] > 0.38 * width_m, 0] for side in (-1, 1)]
@@ -98,3 +96,12 @@ def _hold(shape: KitchenObject, grip: Pose, width_m: float) -> Hold:
     if _has_handle(shape):  # Which lies along +x.
         low, high = (0.0, high) if along > 0 else (low, 0.0)
     return Hold(grip, width_m, leeway_m, (low, high))
+
+
+def _leeway_m(shape: KitchenObject, width_m: float) -> float:
+    if _has_handle(shape):
+        return 0.005
+    if shape.size_m[2] < 0.03:
+        return 0.008
+    # Held short of its middle, something round is squeezed out of the fingers.
+    return 0.004 if width_m >= 0.05 else 0.012 if stands(shape) else 0.007

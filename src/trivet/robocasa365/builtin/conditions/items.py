@@ -113,7 +113,9 @@ class Contained:
         assert cavity, f"The {self.receptacle.label} is not hollow."
         pose = world.pose(self.receptacle.name).advanced(shape.base_m).inverse() @ world.pose(self.item.name)
         lowest_m = pose.apply(self.item.shape.outline_m)[:, 2].min()
-        return bool(math.hypot(*pose.position[:2]) < shape.size_m[1] / 2 and 0 < lowest_m < cavity.rim_m)
+        (x, y, _), (length, width, _) = np.abs(pose.position), shape.size_m / 2
+        is_over = math.hypot(x, y) < width if shape.is_round_vessel else x < length and y < width
+        return bool(is_over and 0 < lowest_m < cavity.rim_m)
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,6 @@ def stir_vegetables(scene: Staging) -> Goal:
         f"Put the {first.label} and the {second.label} in the pot, and stir them with the spatula.",
         handled=[first, second, spatula, pot],
         success=[stirred],
-        strict=[Contained(first, pot), Contained(second, pot)],
         stages=[Either(*added), All(*added), Touched(spatula)],
         solve=lambda cook: cook.in_turn(
             cook.put(first, pot, 0.034),

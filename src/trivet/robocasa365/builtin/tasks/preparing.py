@@ -3,7 +3,7 @@
 import itertools
 
 from trivet.kitchen.fixtures.cabinets import WallCabinet
-from trivet.robocasa365.builtin.conditions import All, Away, Either, In, Not, Pinched, Reached, Shut, Touched, Upright
+from trivet.robocasa365.builtin.conditions import All, Away, Either, In, Not, Pinched, Reached, Shut, Upright
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
@@ -24,7 +24,6 @@ def set_up_cutting_station(scene: Staging) -> Goal:
         handled=[knife, meat],
         located=True,
         success=[*laid, Away(knife), Away(board)],
-        strict=[Not(Touched(meat))],
         stages=[Either(*laid), All(*laid)],
         solve=lambda cook: cook.in_turn(cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)),
     )
@@ -67,7 +66,7 @@ def bread_selection(scene: Staging) -> Goal:
         handled=[croissant, jam],
         located=True,
         success=[*laid, Away(croissant)],
-        strict=[Not(In(decoy, board)), Not(Touched(jam))],
+        strict=[Not(In(decoy, board))],
         stages=[Either(*laid), All(*laid)],
         solve=lambda cook: cook.in_turn(cook.put(jam, board, 0.07), cook.put(croissant, board, -0.07)),
     )
@@ -81,14 +80,14 @@ def weigh_ingredients(scene: Staging) -> Goal:
     scene.distract(scene.back_of(scene.shelf_of(cabinet)), 1, "packaged_food")
     scale = scene.put_board(scene.counter_by(cabinet, 0.2), "digital_scale")
     scene.face(cabinet)
-    weighed = [In(package, scale), Upright(package)]
+    on, upright = In(package, scale), Upright(package)
     return Goal(
         f"Take the {package.label} from the cabinet, stand it on the scale and shut the cabinet.",
         handled=[package, *cabinet.doors],
         located=True,
-        success=[*weighed, Shut(cabinet.doors), Away(package)],
-        stages=[Pinched(package), All(*weighed)],
+        success=[on, upright, Shut(cabinet.doors), Away(package)],
+        stages=[Pinched(package), All(on, upright)],
         solve=lambda cook: cook.in_turn(
-            cook.move(package, cook.places.into(scale), All(*weighed)), cook.shut(cabinet.doors)
+            cook.move(package, cook.places.into(scale), All(on, upright)), cook.shut(cabinet.doors)
         ),
     )

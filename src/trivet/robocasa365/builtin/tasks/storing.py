@@ -4,6 +4,7 @@ from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.robocasa365.builtin.conditions import (
     All,
     Away,
+    Contained,
     Either,
     HoldsOne,
     In,
@@ -34,6 +35,7 @@ def pack_identical_lunches(scene: Staging) -> Goal:
         handled=foods,
         located=True,
         success=[*packed, Not(shared), *map(Away, foods)],
+        strict=[Either(*(Contained(food, box) for box in boxes)) for food in foods],
         stages=[Either(*packed), Either(All(*packed[:2]), All(*packed[2:])), All(*packed)],
         solve=lambda cook: cook.in_turn(cook.put_all(foods[:2], boxes[0]), cook.put_all(foods[2:], boxes[1])),
     )
