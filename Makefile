@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SEEDS ?= 100
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -20,7 +21,7 @@ bench: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks $(ONLY)
 
 conformance: .venv/installed-for-tests
-	TRIVET_CONFORMANCE_SEEDS=100 $(BIN)/python -m pytest --numprocesses auto --timeout 0 -rP tests/robocasa365/builtin/test_conformance.py
+	TRIVET_CONFORMANCE_SEEDS=$(SEEDS) $(BIN)/python -m pytest --numprocesses auto --timeout 0 -rP -k "$(ONLY)" tests/robocasa365/builtin/test_conformance.py
 
 robocasa-test-env: .venv-robocasa/installed
 

@@ -23,8 +23,6 @@ from trivet.robocasa365.frames import Frame, Frames
 from trivet.sim.engine import fault
 
 _DIRTYING_STEPS = 10
-_MATERIALS_OWN_RGBA = (0.5, 0.5, 0.5, 1.0)
-"""A geom with MuJoCo's default colour shows its material's."""
 
 
 class KitchenEnvironment:
@@ -101,7 +99,6 @@ class KitchenEnvironment:
     def _begin(self, episode: EpisodeId) -> None:
         self.close()
         self.episode = sample_episode(self._task, episode)
-        self._effect_geoms = [self.episode.model.geom(name).id for name in self.episode.effects]
         self._watcher, self._frames = Watcher(self.episode), Frames(self._options, self._draw)
         self._rows: list[dict[str, Any]] = []
         self._record()
@@ -126,10 +123,8 @@ class KitchenEnvironment:
     def _draw(
         self, cameras: Sequence[str], height: int, width: int, effects: Sequence[bool] | None = None
     ) -> list[Frame]:
-        model = self.episode.model
-        shown = self._rows[-1]["effects"] if effects is None else effects
-        model.geom_rgba[self._effect_geoms] = np.outer(shown, _MATERIALS_OWN_RGBA)
-        self._renderer = self._renderer or create_renderer(self._options.renderer, model)
+        self.episode.paint_effects(self._rows[-1]["effects"] if effects is None else effects)
+        self._renderer = self._renderer or create_renderer(self._options.renderer, self.episode.model)
         return [self._renderer.render(self.episode.data, camera, height, width).rgb for camera in cameras]
 
     def _state(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 import mujoco
@@ -32,6 +33,8 @@ _ATTEMPTS = 50
 _SETTLING_STEPS = 10
 _DEEPEST_OVERLAP_M = 0.002
 _FASTEST_M_S, _FASTEST_RAD_S = 0.01, 0.2
+_MATERIALS_OWN_RGBA = (0.5, 0.5, 0.5, 1.0)
+"""A geom with MuJoCo's default colour shows its material's."""
 
 
 def sample_episode(task: KitchenTask, episode: EpisodeId) -> KitchenEpisode:
@@ -76,6 +79,7 @@ class KitchenEpisode:
         self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
         self._with_effects = [fixture for fixture in fixtures if fixture.effects]
         self.effects = sorted(name for fixture in fixtures for name in fixture.effects)
+        self._effect_geoms = [self.model.geom(name).id for name in self.effects]
         for mechanism in self.mechanisms:
             self.world.set_joint(mechanism.name, mechanism.start)
         spawn_robot(self.world, self.robot, staging.spawn, rng)
@@ -97,6 +101,10 @@ class KitchenEpisode:
 
     def shown_effects(self) -> set[str]:
         return {name for fixture in self._with_effects for name in fixture.shown_effects(self.world)}
+
+    def paint_effects(self, shown: Sequence[bool]) -> None:
+        """One for each of `effects`. Call before drawing."""
+        self.model.geom_rgba[self._effect_geoms] = np.outer(shown, _MATERIALS_OWN_RGBA)
 
     def configuration(self) -> dict[str, Any]:
         layout = self.kitchen.layout
