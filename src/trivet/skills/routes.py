@@ -28,7 +28,7 @@ class _Node:
 
 
 class Router:
-    """Plans from one start. With a load, the hand is never tilted further than it is at the two ends."""
+    """Plans from one start. A load is tilted no more than at the two ends, unless it is empty and that fails."""
 
     def __init__(
         self, clearance: Clearance, floor: FloorPlan, context: Context, start: Posture, rng: np.random.Generator
@@ -37,6 +37,7 @@ class Router:
         self._margins = clearance.margins(context, close=False)
         self._first_margins = clearance.margins(context, close=False, start=start)
         self._outward = [_Node(start)]
+        self._may_swing = not context.load
 
     def is_free(self, posture: Posture) -> bool:
         return self._clearance.obstruction(posture, self._context, self._margins) is None
@@ -46,6 +47,8 @@ class Router:
             return [direct]
         inward = [_Node(goal)]
         for attempt in range(attempts):
+            if attempt == attempts // 2 and self._context.load:
+                self._may_swing = not self._context.load.riders
             tree = self._outward if attempt % 2 else inward
             near = tree[self._rng.integers(len(tree))] if self._rng.random() < 0.6 else tree[0]
             via = self.detour(near.posture, self._start if tree is inward else goal)
@@ -110,7 +113,7 @@ class Router:
     def _edge(self, start: Posture, end: Posture) -> Path | None:
         if not self._floor.joins(start.stance, end.stance):
             return None
-        path = straight_path(start, end) or (None if self._context.load else swinging_path(start, end))
+        path = straight_path(start, end) or (swinging_path(start, end) if self._may_swing else None)
         margins = self._first_margins if start is self._start else self._margins
         return path if path and self._clearance.along(path, self._context, margins) is None else None
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from trivet.kitchen.objects.design import FINGER_REACH_M
 from trivet.kitchen.objects.kitchen_object import KitchenObject
+from trivet.kitchen.parts import Part
 from trivet.sim.pose import Array, Pose
 from trivet.skills.picking import Hold
 
@@ -21,7 +22,8 @@ _FINGERTIP_ROOM_M = 0.0115
 def stands(shape: KitchenObject) -> bool:
     """Whether it has a right way up, as a bottle or a bowl has and a carrot has not."""
     sideways = any(grasp.approach[0] > 0.9 for grasp in shape.grasps)
-    return bool(shape.cavity) or sideways or _has_handle(shape)
+    is_built = any(collider.method is not Part.collide_hull for collider in shape.colliders)
+    return bool(shape.cavity) or sideways or is_built or _has_handle(shape)
 
 
 def is_long(shape: KitchenObject) -> bool:
