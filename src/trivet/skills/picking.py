@@ -42,6 +42,7 @@ class Parcel:
     holds: Callable[[], Sequence[Hold]]
     """As it lies now. The best comes first."""
     riders: tuple[str, ...] = ()
+    """The bodies that it contains."""
     keep_level: bool = False
     neighbours: tuple[str, ...] = ()
     """Small things that the fingers may nudge aside, if there is no other way."""

@@ -34,7 +34,7 @@ class Place:
 
 class Places:
     def __init__(self, episode: KitchenEpisode, rng: np.random.Generator) -> None:
-        self._kitchen, self._items, self._world, self._rng = episode.kitchen, episode.items, episode.world, rng
+        self._kitchen, self._world, self._rng = episode.kitchen, episode.world, rng
 
     def at(self, pose: Pose, leeway_m: float = 0.0) -> Place:
         """Or up to `leeway_m` in front of it."""
