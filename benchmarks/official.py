@@ -24,11 +24,10 @@ from benchmarks._stock_robocasa import StockLoop
 from benchmarks.timing import Row
 from trivet.contract.environment import Environment
 from trivet.contract.values import Action
-from trivet.robocasa365.builtin.tasks import TASKS as BUILT_IN_TASKS
 from trivet.robocasa365.official.install import gl_backend
 from trivet.robocasa365.official.process import child_environment
 
-PREFERRED = (
+TASKS = (
     "PickPlaceCounterToCabinet",
     "TurnOffStove",
     "OpenDrawer",
@@ -36,7 +35,6 @@ PREFERRED = (
     "PickPlaceSinkToCounter",
     "CloseFridge",
 )
-TASKS = list(dict.fromkeys([*(task for task in PREFERRED if task in BUILT_IN_TASKS), *BUILT_IN_TASKS, *PREFERRED]))[:6]
 STOCK_STEPS = 5
 BUILT_IN_SCENES = 3
 BUILT_IN_STEPS = 48
@@ -138,8 +136,7 @@ def measure() -> Iterator[Row]:
             for renderer, environment in official.items():
                 seconds["robocasa", renderer][task], last = time_official(environment, task)
                 seen[renderer].append(last)
-            if task in BUILT_IN_TASKS:
-                seconds["builtin", "raster"][task] = time_built_in(task)
+            seconds["builtin", "raster"][task] = time_built_in(task)
     for (simulator, renderer), targets in TARGETS.items():
         for work, target in targets.items():
             label = {RESET: "reset", 1: "three cameras on every step"}.get(work, f"replanning every {work} steps")
