@@ -1,4 +1,4 @@
-"""MuJoCo's step functions, callable from compiled code with `model._address` and `data._address`.
+"""MuJoCo's functions, callable from compiled code with `model._address` and `data._address`.
 
 Binding them by symbol costs nothing a call and can be cached. Passed in as ctypes functions, each would cost numba's
 dispatcher more than a physics step.
@@ -22,6 +22,10 @@ mj_step1: Any = types.ExternalFunction("mj_step1", _ON_MODEL_AND_DATA)
 """Positions, velocities and all that follows from them. Set the controls after it."""
 mj_step2: Any = types.ExternalFunction("mj_step2", _ON_MODEL_AND_DATA)
 """Forces, accelerations and the integration."""
+mj_geom_distance: Any = types.ExternalFunction(
+    "mj_geomDistance", types.float64(types.intp, types.intp, types.intc, types.intc, types.float64, types.intp)
+)
+"""Between two geoms, up to a limit. The last argument is 0."""
 
 _DIVERGED = [mujoco.mjtWarning.mjWARN_BADQPOS, mujoco.mjtWarning.mjWARN_BADQVEL, mujoco.mjtWarning.mjWARN_BADQACC]
 _OVERFLOWED = [mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL]

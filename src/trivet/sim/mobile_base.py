@@ -10,7 +10,7 @@ import mujoco
 from trivet.sim.geoms import COLLIDER, VISUAL
 from trivet.sim.panda import ARM_JOINTS, FINGERS, HAND, add_panda
 
-ROOT = "robot"
+ROOT, CHASSIS = "robot", "chassis"
 BASE_SITE = "base"
 """The base frame: the arm's mounting point on top of the torso, with x forward and z up."""
 BASE_JOINTS = ("base_forward", "base_side", "base_yaw")
@@ -34,6 +34,7 @@ def add_mobile_panda(spec: mujoco.MjSpec) -> None:
     spec.compiler.degree = False
     option = spec.option
     option.timestep, option.cone, option.impratio = 0.002, mujoco.mjtCone.mjCONE_ELLIPTIC, 20.0
+    option.jacobian = mujoco.mjtJacobian.mjJAC_DENSE  # Few of a kitchen's joints are ever awake.
     option.density, option.viscosity = 1.2, 2e-5
 
     root = spec.worldbody.add_body(name=ROOT)
@@ -52,7 +53,7 @@ def add_mobile_panda(spec: mujoco.MjSpec) -> None:
 
 
 def _add_chassis(root: mujoco.MjsBody) -> None:
-    chassis = root.add_body(name="chassis", pos=(FOOTPRINT_CENTRE_X_M, 0, 0.192))
+    chassis = root.add_body(name=CHASSIS, pos=(FOOTPRINT_CENTRE_X_M, 0, 0.192))
     length, width = FOOTPRINT_M
     chassis.add_geom(type=_GEOM.mjGEOM_BOX, size=(length / 2, width / 2, 0.19), density=10.0, **COLLIDER)
     _add_rounded_slab(chassis, length, width, -0.17, -0.1, _RUBBER)

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from trivet.sim.mobile_base import BASE_SITE, JOINTS, ROOT
 from trivet.sim.panda import GRIP_SITE
 from trivet.sim.pose import Array, Pose
+from trivet.sim.proximity import Proximity
+from trivet.sim.shortlist import new_shortlist
 from trivet.sim.whole_body_control import ARM, DOFS, LEFT_FINGER, RIGHT_FINGER, TORSO, Targets, Views, control_step
 
 HOME_RAD = np.array([-0.01612974, -1.03446714, -0.02397936, -2.27550888, 0.03932365, 1.51639493, 0.69615947])
@@ -42,6 +44,7 @@ class MobilePanda:
             base_rotation=data.site_xmat[base.id].reshape(3, 3),
             base_motion=data.cvel[base.bodyid[0]],
         )
+        self._proximity, self._shortlist = Proximity(model, data), new_shortlist(model, data)
         self.targets = Targets(np.zeros(3), np.eye(3), HOME_RAD.copy(), np.zeros(1), np.zeros(1))
         self.qpos, self.qvel = self._views.qpos, self._views.qvel
         """In the order of `mobile_base.JOINTS`."""
@@ -59,7 +62,9 @@ class MobilePanda:
     def step(self, action: Array) -> None:
         """Apply 12 finite values for 50 ms."""
         values = np.array(action, dtype=np.float64)  # A read-only or strided array would be compiled for anew.
-        control_step(self.model._address, self.data._address, values, self._views, self.targets)
+        self._proximity.before_step()
+        addresses = self.model._address, self.data._address
+        control_step(*addresses, values, self._views, self.targets, self._proximity.shapes, self._shortlist)
 
     @property
     def world_from_grip(self) -> Pose:

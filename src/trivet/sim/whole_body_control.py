@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from trivet.compiled import kernel
 from trivet.sim.engine import mj_step1, mj_step2
 from trivet.sim.linalg import Array, cholesky, motion_at, multiply, rotation_from_vector, solve, substitute_forward
+from trivet.sim.proximity import Shapes
+from trivet.sim.shortlist import Shortlist, list_pairs, narrow, widen
 
 SUBSTEPS = 25
 SWITCH_THRESHOLD = 0.5
@@ -54,16 +56,28 @@ class Views(NamedTuple):
 
 
 @kernel()
-def control_step(model_address: int, data_address: int, action: Array, robot: Views, targets: Targets) -> None:
+def control_step(
+    model_address: int,
+    data_address: int,
+    action: Array,
+    robot: Views,
+    targets: Targets,
+    shapes: Shapes,
+    shortlist: Shortlist,
+) -> None:
     matrices, vectors, rotations = np.empty((5, 7, 7)), np.empty((4, 7)), np.empty((2, 3, 3))
+    pairs = list_pairs(shapes, shortlist)
+    mj_step1(model_address, data_address)
+    _aim_arm(action, robot, targets, rotations)
+    _aim_body(action, robot, targets)
     for substep in range(SUBSTEPS):
-        mj_step1(model_address, data_address)
-        if substep == 0:
-            _aim_arm(action, robot, targets, rotations)
-            _aim_body(action, robot, targets)
+        if substep:
+            narrow(model_address, data_address, shapes, shortlist, pairs)
+            mj_step1(model_address, data_address)
         _drive_arm(robot, targets, matrices, vectors, rotations[0])
         _drive_torso(robot, targets)
         mj_step2(model_address, data_address)
+    widen(shapes, shortlist)
 
 
 @kernel(inline="always")
@@ -112,14 +126,14 @@ def _critically_damped(stiffness: float, error: float, velocity: float) -> float
     return stiffness * error - 2.0 * math.sqrt(stiffness) * velocity
 
 
-@kernel()
+@kernel(_nrt=False)
 def _drive_torso(robot: Views, targets: Targets) -> None:
     mass = robot.inertia[robot.inertia_rows[TORSO] + TORSO]
     acceleration = _critically_damped(_TORSO_STIFFNESS, targets.torso_m[0] - robot.qpos[TORSO], robot.qvel[TORSO])
     robot.ctrl[TORSO] = mass * acceleration + robot.qfrc_bias[TORSO]
 
 
-@kernel()
+@kernel(_nrt=False)
 def _pose_error(robot: Views, targets: Targets, goal_rotation: Array, error: Array) -> None:
     """From the grip to its target, in the world frame. The rotation is half the sum of the axes' cross products."""
     multiply(robot.base_rotation, targets.grip_rotation, goal_rotation)
@@ -134,7 +148,7 @@ def _pose_error(robot: Views, targets: Targets, goal_rotation: Array, error: Arr
             )
 
 
-@kernel()
+@kernel(_nrt=False)
 def _drive_arm(robot: Views, targets: Targets, matrices: Array, vectors: Array, goal_rotation: Array) -> None:
     """Operational-space control, with position and rotation decoupled and a posture held in the null space."""
     inertia, factor, jacobian_t, whitened, mobility = matrices[0], matrices[1], matrices[2], matrices[3], matrices[4]

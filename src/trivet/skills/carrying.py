@@ -56,6 +56,7 @@ def _back_to(pose: Pose) -> Destination:
 def _bring(worker: Worker, parcel: Parcel, destination: Destination) -> Motion[bool]:
     """Returns False if there is no way there, or the parcel is lost on it."""
     for attempt in range(4):
+        yield from worker.pilot.wait(4, until=lambda: worker.holds(parcel.name))
         if not worker.holds(parcel.name):
             break
         load = load_in_hand(worker, parcel)

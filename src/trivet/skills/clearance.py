@@ -183,5 +183,6 @@ class Clearance:
 
 @functools.cache
 def _coarse_to_fine(count: int) -> list[int]:
-    """Every other row, the last one first, in an order that finds an obstacle early."""
-    return [count - 1, *sorted(range(2, count - 1, 2), key=lambda row: -(row & -row))]
+    """Every other row, in an order that finds an obstacle early, and all of the first few, where fingers may snag."""
+    rows = {*range(2, count - 1, 2), *range(1, min(count - 1, 4))}
+    return [count - 1, *sorted(rows, key=lambda row: (-(row & -row), row))]

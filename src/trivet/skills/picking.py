@@ -20,6 +20,8 @@ Purpose = Callable[[Load, float], Draw]
 """What is to be done with a load, given how far each finger is open round it."""
 
 _LOWEST_REACH_M = 0.25
+_ASKEW_RAD = np.array([0.35, 0.0, 0.45])
+"""About the grip's own axes."""
 _RELEASE_M = 0.01
 """How much further each finger opens to let go."""
 
@@ -117,9 +119,12 @@ def _pickings(worker: Worker, parcel: Parcel, purpose: Purpose) -> Iterator[Visi
     draws = itertools.count()
 
     def draw(whim: float) -> list[Stroke]:
-        nudged = parcel.neighbours if next(draws) > 100 else ()
+        number = next(draws)
+        nudged = parcel.neighbours if number > 100 else ()
         hold = holds[int(rng.random() ** (2 - whim) * len(holds))]
         grip = _varied_grip(body, hold, rng, whim)
+        if number > (400 if parcel.keep_level else 100):  # Held a little askew, it turns to suit the fingers.
+            grip = grip.turned(grip.rotation @ (rng.uniform(-1, 1, 3) * _ASKEW_RAD))
         finger_m = min(hold.width_m / 2 + rng.uniform(0.016 - 0.011 * whim, 0.02 - 0.005 * whim), FINGER_TRAVEL_M)
         load = Load(parcel.name, grip.inverse() @ body, parcel.riders)
         return [
@@ -128,7 +133,7 @@ def _pickings(worker: Worker, parcel: Parcel, purpose: Purpose) -> Iterator[Visi
         ]
 
     surveyor = worker.survey()
-    for visit in surveyor.visits(draw, worker.posture.stance, draws=400):
+    for visit in surveyor.visits(draw, worker.posture.stance, draws=900):
         lifted = visit.strokes[1].context
         assert lifted.load is not None
         if next(surveyor.visits(purpose(lifted.load, lifted.finger_m), visit.paths[-1].stances[-1], draws=40), None):

@@ -83,20 +83,18 @@ class Worker:
 
     def make(self, stroke: Stroke) -> Motion[bool]:
         """From where the hand is, if that takes it no closer to anything than it may come."""
-        start = self.posture
-        path = self.survey().trace(stroke, start, start.stance, tolerant=True)
-        return isinstance(path, Path) and (yield from self.pilot.follow(path, CLOSE_PACE))
+        path = self._trace(stroke, self.survey())
+        return path is not None and (yield from self.pilot.follow(path, CLOSE_PACE))
 
     def back_off(self) -> Motion[None]:
         """Draw an empty hand out of whatever it was working on: by a clear way, or else straight back."""
-        start, surveyor = self.posture, self.survey()
-        grip, context = start.world_from_grip, Context(float(self.robot.fingers_m[0]))
+        grip, context, surveyor = self.posture.world_from_grip, Context(float(self.robot.fingers_m[0])), self.survey()
         back, up = -grip.rotation[:, 2], np.array([0, 0, 1.0])
         for distance_m, direction in itertools.product(
             (0.08, 0.04), (back, back * (1, 1, 0) + 0.1 * up, back + 1.01 * up)
         ):
             stroke = Stroke([grip, grip.shifted(direction * distance_m / math.hypot(*direction))], context)
-            if isinstance(path := surveyor.trace(stroke, start, start.stance, tolerant=True), Path):
+            if path := self._trace(stroke, surveyor):
                 yield from self.pilot.follow(path, CLOSE_PACE)
                 return
         yield from self.pilot.settle(grip.shifted(0.05 * back), tolerance_m=0.01, steps=8)
@@ -129,6 +127,11 @@ class Worker:
             if goal and (route := router.route(goal, attempts=300)) and (yield from self._travel(route)):
                 return
         raise StuckError("found no way to drive there")
+
+    def _trace(self, stroke: Stroke, surveyor: Surveyor) -> Path | None:
+        start = self.posture
+        path = surveyor.trace(stroke, start, start.stance, tolerant=True)
+        return path if isinstance(path, Path) else None
 
     def _can_still_make(self, visit: Visit) -> bool:
         """Near a straight wrist, the arm can roll over into a posture other than the one foreseen."""

@@ -111,6 +111,7 @@ def test_hiding_distant_bodies_changes_nothing(monkeypatch):
 
     hidden = final_hash()
     monkeypatch.setattr(Proximity, "before_step", lambda self: None)
+    monkeypatch.setattr("trivet.sim.shortlist._MOST_PAIRS", 0)
     assert final_hash() == hidden
 
 

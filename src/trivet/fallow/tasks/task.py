@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -42,7 +43,7 @@ class Loose:
         return self.design.cavity
 
 
-class Task:
+class Task(ABC):
     """The rules of one task on one rig. An episode succeeds when all of its `checks` hold at once."""
 
     name: ClassVar[str]
@@ -80,9 +81,9 @@ class Task:
         """A simulator failure, if one of those models no longer applies."""
         return None
 
+    @abstractmethod
     def placed(self) -> bool:
         """Whether the carried object is where it belongs, however it got there."""
-        raise NotImplementedError
 
     def checks(self) -> dict[str, bool]:
         carrying = self.carrying

@@ -17,16 +17,16 @@ from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.layout import NUMBERS, numbered_layout
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.placement import NoRoomError
+from trivet.kitchen.room import FLOOR
 from trivet.kitchen.style import choose, numbered_style
 from trivet.robocasa365.builtin.conditions import position_of, remembering_among
 from trivet.robocasa365.builtin.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import ACTION_WIDTH
-from trivet.sim.mobile_base import ROOT, add_mobile_panda
+from trivet.sim.mobile_base import CHASSIS, ROOT, add_mobile_panda
 from trivet.sim.mobile_panda import MobilePanda
 from trivet.sim.pose import Array
-from trivet.sim.proximity import Proximity
 from trivet.sim.world import World
 
 _ATTEMPTS = 50
@@ -57,6 +57,7 @@ class KitchenEpisode:
         scene = Scene()
         add_mobile_panda(scene.spec)
         self.kitchen = Kitchen(layout, style, scene)
+        scene.spec.add_exclude(bodyname1=CHASSIS, bodyname2=FLOOR)  # It glides 2 mm above.
         staging = Staging(self.kitchen, episode.split, rng)
         self.goal = task.arrange(staging)
         if not staging.spawn:
@@ -72,9 +73,10 @@ class KitchenEpisode:
         add_overview_camera(scene.spec, staging.spawn, layout)
 
         self.model = scene.finish().compile()
+        self.model.body_mass[self.model.body_weldid == 0] = 0  # Or MuJoCo works out the air's drag on every fixture.
         self.data = mujoco.MjData(self.model)
         self.world, self.robot = World(self.model, self.data), MobilePanda(self.model, self.data)
-        self._proximity, fixtures = Proximity(self.model, self.data), self.kitchen.fixtures
+        fixtures = self.kitchen.fixtures
         self.mechanisms = [mechanism for fixture in fixtures for mechanism in fixture.mechanisms]
         self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
         self._with_effects = [fixture for fixture in fixtures if fixture.effects]
@@ -86,7 +88,6 @@ class KitchenEpisode:
         self._settle()
 
     def advance(self, action: Array) -> None:
-        self._proximity.before_step()
         self.robot.step(action)
         for fixture in self._with_memory:
             fixture.update(self.world)

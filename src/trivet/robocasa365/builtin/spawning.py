@@ -42,7 +42,7 @@ def _is_clear(world: World) -> bool:
     mujoco.mj_kinematics(world.model, world.data)
     mujoco.mj_collision(world.model, world.data)
     option.enableflags = flags
-    return bool(world.contacts.geoms("floor")[world.contacts.touched_geoms(ROOT)].all())
+    return not len(world.contacts.touched_geoms(ROOT))
 
 
 def is_in_view(world: World, name: str, point: Array) -> bool:
