@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import weakref
 from collections import defaultdict
@@ -16,6 +17,7 @@ from trivet.kitchen import shapes
 from trivet.kitchen.materials import Material, Texture
 from trivet.kitchen.mesh import Mesh, merge
 from trivet.sim.geoms import COLLIDER, VISUAL
+from trivet.sim.meshes import Meshes, Surface
 
 _GEOM = mujoco.mjtGeom
 
@@ -56,7 +58,7 @@ class Part:
 
     def collide_box(self, size: ArrayLike, at: ArrayLike = (0, 0, 0), **geom: Any) -> None:
         lengths = np.asarray(size, dtype=np.float64)
-        self._collide(lengths.prod(), type=_GEOM.mjGEOM_BOX, size=lengths / 2, pos=at, **geom)
+        self._collide(math.prod(lengths.tolist()), type=_GEOM.mjGEOM_BOX, size=lengths / 2, pos=at, **geom)
 
     def collide_cylinder(self, radius: float, height: float, at: ArrayLike = (0, 0, 0), **geom: Any) -> None:
         size = (radius, height / 2, 0)
@@ -70,10 +72,9 @@ class Part:
     def collide_hull(self, points: ArrayLike, **geom: Any) -> None:
         """The convex hull of `points`, such as a mesh's vertices."""
         hull = ConvexHull(np.asarray(points))
-        mesh = self.scene.spec.add_mesh(
-            name=f"{self.name}_hull_{len(self._volumes_m3)}", uservert=hull.points[hull.vertices].ravel().tolist()
-        )
-        self._collide(hull.volume, type=_GEOM.mjGEOM_MESH, meshname=mesh.name, **geom)
+        name = f"{self.name}_hull_{len(self._volumes_m3)}"
+        name = self.scene.meshes.add(name, Surface(hull.points[hull.vertices]), is_solid=True)
+        self._collide(hull.volume, type=_GEOM.mjGEOM_MESH, meshname=name, **geom)
 
     def collide_ring(
         self,
@@ -105,29 +106,34 @@ class Part:
         return vertices.min(axis=0), vertices.max(axis=0)
 
     def _collide(self, volume_m3: float, **geom: Any) -> None:
-        self._volumes_m3.append((self.body.add_geom(**COLLIDER | geom), volume_m3))
+        # Setting a field takes a fraction of the time of passing it.
+        plain = {name: geom.pop(name) for name in ("type", "size", "pos") if name in geom}
+        added = self.body.add_geom(self.scene.collider, **geom)
+        for name, value in plain.items():
+            setattr(added, name, value)
+        self._volumes_m3.append((added, volume_m3))
 
     def _write_visuals(self) -> None:
         for index, ((material, name), meshes) in enumerate(self._visuals.items()):
             mesh = merge(meshes)
-            asset = self.scene.spec.add_mesh(
-                name=f"{self.name}_mesh_{index}",
-                uservert=mesh.vertices.ravel().tolist(),
-                usernormal=mesh.normals.ravel().tolist(),
-                userface=mesh.faces.ravel().tolist(),
-                inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,  # Open surfaces have no volume.
-            )
-            if material.texture:
-                asset.usertexcoord = (mesh.uv_m / material.texture.size_m).ravel().tolist()
-            material_name = self.scene.material_name(material)
-            self.body.add_geom(name=name, type=_GEOM.mjGEOM_MESH, meshname=asset.name, material=material_name, **VISUAL)
+            texcoords = mesh.uv_m / material.texture.size_m if material.texture else ()
+            surface = Surface(mesh.vertices, mesh.normals, texcoords, mesh.faces)
+            mesh_name = self.scene.meshes.add(f"{self.name}_mesh_{index}", surface)
+            geom = self.body.add_geom(self.scene.visual)
+            geom.meshname, geom.material = mesh_name, self.scene.material_name(material)
+            if name:
+                geom.name = name
 
 
 class Scene:
-    """A model under construction. Add parts to `world`, then call `finish` once."""
+    """A model under construction. Add parts to `world`, then call `finish` or `compile` once.
 
-    def __init__(self, spec: mujoco.MjSpec | None = None) -> None:
+    With `meshes_as_files` it compiles sooner, but only `compile` can do that, and it cannot be saved.
+    """
+
+    def __init__(self, spec: mujoco.MjSpec | None = None, *, meshes_as_files: bool = False) -> None:
         self.spec = spec or mujoco.MjSpec()
+        self.meshes = Meshes(self.spec, as_files=meshes_as_files)
         self.spec.compiler.degree = False
         self.spec.compiler.usethread = False  # The meshes are too small to repay it.
         # Parts refer back weakly: a cycle would keep every past scene in memory until the collector ran.
@@ -136,11 +142,23 @@ class Scene:
         self._materials: dict[Material, str] = {}
         self._textures: dict[Texture, str] = {}
 
+    @functools.cached_property
+    def collider(self) -> mujoco.MjsDefault:
+        return self._add_class("collider", COLLIDER)
+
+    @functools.cached_property
+    def visual(self) -> mujoco.MjsDefault:
+        return self._add_class("visual", VISUAL | {"type": _GEOM.mjGEOM_MESH})
+
     def finish(self) -> mujoco.MjSpec:
         """The spec, ready to compile."""
         for part in self.parts:
             part._write_visuals()
         return self.spec
+
+    def compile(self) -> mujoco.MjModel:
+        self.finish()
+        return self.meshes.compile()
 
     def material_name(self, material: Material) -> str:
         if material not in self._materials:
@@ -155,6 +173,12 @@ class Scene:
                 added.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = self._texture_name(material.texture)
             self._materials[material] = added.name
         return self._materials[material]
+
+    def _add_class(self, name: str, geom: dict[str, Any]) -> mujoco.MjsDefault:
+        added = self.spec.add_default(name, self.spec.default)
+        for field, value in geom.items():
+            setattr(added.geom, field, value)
+        return added
 
     def _texture_name(self, texture: Texture) -> str:
         if texture not in self._textures:

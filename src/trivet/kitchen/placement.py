@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import math
 from collections.abc import Callable, Sequence
 
@@ -34,9 +36,9 @@ def find_spot(
     `setback_m` is from the surface's front edge to the box's nearest point, and `yaw_rad` is relative to the surface.
     """
     surfaces = [surface for surface in surfaces if surface.size[2] >= size[2]]
-    ends = np.cumsum([surface.size[0] for surface in surfaces])
+    ends = list(itertools.accumulate(surface.size[0] for surface in surfaces))
     for _ in range(_ATTEMPTS if surfaces else 0):
-        surface = surfaces[np.searchsorted(ends, rng.uniform(0, ends[-1]))]
+        surface = surfaces[bisect.bisect_left(ends, rng.uniform(0, ends[-1]))]
         yaw = rng.uniform(*yaw_rad)
         cos, sin = abs(math.cos(yaw)), abs(math.sin(yaw))
         width, depth = cos * size[0] + sin * size[1], sin * size[0] + cos * size[1]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,14 +45,27 @@ class Box:
 
     def overlaps(self, other: Box) -> bool:
         """For two upright boxes. Resting one on the other is no overlap."""
-        if math.dist(self.pose.position[:2], other.pose.position[:2]) > sum(self.size[:2] + other.size[:2]) / 2:
+        (x, y, z, cos, sin), (width, depth, height) = self._plan, self.size
+        (other_x, other_y, other_z, other_cos, other_sin), (other_width, other_depth, other_height) = (
+            other._plan,
+            other.size,
+        )
+        if not 1e-3 - other_height < other_z - z < height - 1e-3:
             return False
-        offset = other.pose.position - self.pose.position
-        if not 1e-3 - other.size[2] < offset[2] < self.size[2] - 1e-3:
-            return False
-        axes = np.hstack([self.pose.rotation[:2, :2], other.pose.rotation[:2, :2]])
-        reach = np.abs(axes.T @ axes) @ (*self.size[:2], *other.size[:2]) / 2
-        return bool((np.abs(offset[:2] @ axes) < reach).all())
+        # They overlap unless one of their four axes separates them.
+        x, y = 2 * (other_x - x), 2 * (other_y - y)
+        along, across = abs(cos * other_cos + sin * other_sin), abs(cos * other_sin - sin * other_cos)
+        return (
+            abs(x * cos + y * sin) < width + along * other_width + across * other_depth
+            and abs(y * cos - x * sin) < depth + across * other_width + along * other_depth
+            and abs(x * other_cos + y * other_sin) < other_width + along * width + across * depth
+            and abs(y * other_cos - x * other_sin) < other_depth + across * width + along * depth
+        )
+
+    @functools.cached_property
+    def _plan(self) -> list[float]:
+        """Its position, and the cosine and sine of its heading."""
+        return [*self.pose.position.tolist(), *self.pose.rotation[:2, 0].tolist()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,26 +6,26 @@ import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trivet.kitchen.mesh import Mesh, merge, project_uv, unit
+from trivet.kitchen.mesh import Mesh, cross, merge, project_uv, unit
 
-Arguments = ParamSpec("Arguments")
+Arguments, Drawn = ParamSpec("Arguments"), TypeVar("Drawn")
 
 _MOST_REMEMBERED = 4000
 # A profile that bends by more than this has a sharp edge there.
 _CREASE_COSINE = np.cos(np.radians(40))
 
 
-def _remembered(draw: Callable[Arguments, Mesh]) -> Callable[Arguments, Mesh]:
+def _remembered(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     """Most of a kitchen's shapes recur in the next kitchen. No mesh is ever changed in place, so they can be shared."""
-    meshes: dict[bytes, Mesh] = {}
+    meshes: dict[bytes, Drawn] = {}
 
     @functools.wraps(draw)
-    def recall(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Mesh:
+    def recall(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Drawn:
         values = (np.asarray(value, dtype=np.float64).tobytes() for value in (*arguments, *keywords.values()))
         key = b"|".join([*values, *map(str.encode, keywords)])
         if key not in meshes:
@@ -50,24 +50,26 @@ def _box_pattern() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np
     strips = [triangle for quad in sides + edges for triangle in (quad[:3], quad[1:])]
     faces = np.array([*strips, *np.arange(24).reshape(8, 3)])
     a, b, c = (signs * (1 + axes))[faces.T]
-    inward = (np.cross(b - a, c - a) * a).sum(axis=1) < 0
+    inward = (cross(b - a, c - a) * a).sum(axis=1) < 0
     faces[inward] = faces[inward, ::-1]
     return signs, axes, faces
 
 
 _BOX_SIGNS, _BOX_AXES, _BOX_FACES = _box_pattern()
-_BOX_NORMALS = _BOX_SIGNS * _BOX_AXES
+_BOX_NORMALS, _BOX_INSETS, _PLAIN_BOX_FACES = _BOX_SIGNS * _BOX_AXES, 1 - _BOX_AXES, _BOX_FACES[:12]
 _BOX_UV_INDICES = project_uv(np.arange(72.0).reshape(24, 3), _BOX_NORMALS).astype(np.intp)
 
 
 def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     """Centred on `at`. A bevel is shaded as if rounded."""
     half = np.asarray(size, dtype=np.float64) / 2
-    bevel = bevel and min(bevel, 0.9 * half.min())
-    vertices = _BOX_SIGNS * (half - bevel * (1 - _BOX_AXES)) + np.asarray(at)
-    return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _BOX_FACES[:12], vertices.take(_BOX_UV_INDICES))
+    if bevel:
+        half = half - min(bevel, 0.9 * min(half.tolist())) * _BOX_INSETS
+    vertices = _BOX_SIGNS * half + at
+    return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _PLAIN_BOX_FACES, vertices.take(_BOX_UV_INDICES))
 
 
+@_remembered
 def open_box(size: ArrayLike, wall: float) -> tuple[Mesh, Mesh]:
     """A centred box that is open toward -y: its outside with the rim, and its inside."""
     outer = box(size)
@@ -138,7 +140,7 @@ def tube(path: ArrayLike, radius: ArrayLike, segments: int = 10) -> Mesh:
         sides.append(unit(sides[-1] - tangent * (sides[-1] @ tangent)))
     side = np.array(sides[1:])
     angles = np.linspace(0, 2 * np.pi, segments + 1)
-    normals = np.cos(angles)[:, None] * side[:, None] + np.sin(angles)[:, None] * np.cross(tangents, side)[:, None]
+    normals = np.cos(angles)[:, None] * side[:, None] + np.sin(angles)[:, None] * cross(tangents, side)[:, None]
     rings = points[:, None] + radii[:, None, None] * normals
     uv_m = np.dstack(np.meshgrid(angles * radii.max(), np.cumsum([0, *np.linalg.norm(steps, axis=1)])))[..., ::-1]
     wall = _grid(rings, normals, uv_m, np.ones(len(steps), dtype=bool))
@@ -188,7 +190,7 @@ def _grid(
     corners = [low[:, :-1], low[:, 1:], high[:, 1:], low[:, :-1], high[:, 1:], high[:, :-1]]
     faces, points = np.stack(corners, axis=-1).reshape(-1, 3), vertices.reshape(-1, 3)
     a, b, c = points[faces.T]
-    has_area = np.abs(np.cross(b - a, c - a)).max(axis=1) > 1e-14  # Half of the faces round a pole have none.
+    has_area = np.abs(cross(b - a, c - a)).max(axis=1) > 1e-14  # Half of the faces round a pole have none.
     return Mesh(points, normals.reshape(-1, 3), faces[has_area], uv_m.reshape(-1, 2))
 
 

@@ -12,21 +12,28 @@ from numpy.typing import NDArray
 
 SIZE = 256
 Pixels = NDArray[np.uint8]
-Field = NDArray[np.float64]
+Field = NDArray[np.floating]
 
-_V, _U = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
+_SHADES = 1024
+_U = (np.arange(SIZE, dtype=np.float32) + 0.5) / SIZE
+_V = _U[:, None]
+_WAVES_U = np.arange(SIZE // 2 + 1, dtype=np.float32)
+_WAVES_V = np.fft.fftfreq(SIZE, 1 / SIZE).astype(np.float32)[:, None]
 
 
 def noise(rng: np.random.Generator, waves_u: float, waves_v: float, roughness: float = 2.0) -> Field:
     """Periodic noise of unit variance, with about that many waves along each axis. Lower `roughness` is grittier."""
-    frequency = np.hypot(np.fft.rfftfreq(SIZE, 1 / SIZE) / waves_u, np.fft.fftfreq(SIZE, 1 / SIZE)[:, None] / waves_v)
-    field = np.fft.irfft2(np.fft.rfft2(rng.standard_normal((SIZE, SIZE))) / (1 + frequency**2) ** (roughness / 2))
-    return (field - field.mean()) / field.std()
+    spectrum = rng.standard_normal((SIZE, SIZE + 2), np.float32).view(np.complex64)
+    spectrum *= (1 + (_WAVES_U / waves_u) ** 2 + (_WAVES_V / waves_v) ** 2) ** (-roughness / 2)
+    spectrum[0, 0] = 0
+    field = np.fft.irfft2(spectrum)
+    return field / field.std()
 
 
 def _pixels(shade: Field, tint: tuple[float, float, float] = (1, 1, 1)) -> Pixels:
     """`tint` gives each channel's power, so that darker places can be warmer."""
-    return (255 * np.clip(shade, 0, 1)[..., None] ** np.array(tint)).round().astype(np.uint8)
+    colours = (255 * np.linspace(0, 1, _SHADES)[:, None] ** np.array(tint)).round().astype(np.uint8)
+    return colours.take((np.clip(shade, 0, 1) * (_SHADES - 1) + 0.5).astype(np.intp), axis=0)
 
 
 def _grain(rng: np.random.Generator) -> Field:
@@ -37,9 +44,10 @@ def _grain(rng: np.random.Generator) -> Field:
 def _courses(rows: int, columns: int, stagger: NDArray[np.floating]) -> tuple[NDArray[np.int64], Field]:
     """For rows of equal blocks: each pixel's block, and its distance in pixels from the nearest joint."""
     row, v = np.divmod(_V * rows, 1)
-    column, u = np.divmod((_U * columns + stagger[row.astype(int)]) % columns, 1)
+    along = _U * columns + stagger.astype(np.float32)[row.astype(int)]
+    column, u = along.astype(np.int32), along - np.floor(along)
     to_joint = SIZE * np.minimum(np.minimum(u, 1 - u) / columns, np.minimum(v, 1 - v) / rows)
-    return (row * columns + column).astype(np.int64), to_joint
+    return row.astype(np.int64) * columns + column % columns, to_joint
 
 
 @functools.lru_cache(maxsize=64)
@@ -94,11 +102,11 @@ def tiles(
     """In colour, since the grout is not tinted with the tile."""
     rng = np.random.default_rng(seed)
     tile, to_joint = _courses(rows, columns, 0.5 * staggered * (np.arange(rows) % 2))
-    glaze = rng.uniform(0.94, 1.03, rows * columns)[tile] * (1 + 0.012 * noise(rng, 6, 6))
+    glaze = rng.uniform(0.94, 1.03, rows * columns).astype(np.float32)[tile] * (1 + 0.012 * noise(rng, 6, 6))
     glaze *= np.clip(0.88 + 0.04 * to_joint, 0, 1)
-    cover = np.clip(to_joint - 0.5, 0, 1)[..., None]
-    colour = cover * glaze[..., None] * rgb + (1 - cover) * np.array(grout_rgb)
-    return (255 * np.clip(colour, 0, 1)).round().astype(np.uint8)
+    cover = np.clip(to_joint - 0.5, 0, 1)
+    channels = [cover * glaze * own + (1 - cover) * grout for own, grout in zip(rgb, grout_rgb, strict=True)]
+    return np.dstack([(255 * np.clip(each, 0, 1) + 0.5).astype(np.uint8) for each in channels])
 
 
 @functools.lru_cache(maxsize=4)

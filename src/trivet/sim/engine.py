@@ -26,6 +26,7 @@ mj_geom_distance: Any = types.ExternalFunction(
     "mj_geomDistance", types.float64(types.intp, types.intp, types.intc, types.intc, types.float64, types.intp)
 )
 """Between two geoms, up to a limit. The last argument is 0."""
+mju_mat2quat: Any = types.ExternalFunction("mju_mat2Quat", types.void(types.intp, types.intp))
 
 _DIVERGED = [mujoco.mjtWarning.mjWARN_BADQPOS, mujoco.mjtWarning.mjWARN_BADQVEL, mujoco.mjtWarning.mjWARN_BADQACC]
 _OVERFLOWED = [mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL]
@@ -33,8 +34,8 @@ _OVERFLOWED = [mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CN
 
 def fault(data: mujoco.MjData) -> str | None:
     """Why the simulation can no longer be believed, if so. MuJoCo itself only counts these, and carries on."""
-    counts = data.warning.number
-    if not counts.any():
+    counts = data.warning.number.tolist()
+    if not any(counts):
         return None
     if any(counts[warning] for warning in _DIVERGED):
         return "non_finite_state"

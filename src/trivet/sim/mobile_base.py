@@ -8,6 +8,7 @@ from typing import Any
 import mujoco
 
 from trivet.sim.geoms import COLLIDER, VISUAL
+from trivet.sim.meshes import Meshes
 from trivet.sim.panda import ARM_JOINTS, FINGERS, HAND, add_panda
 
 ROOT, CHASSIS = "robot", "chassis"
@@ -29,7 +30,7 @@ _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 _SHELL, _TRIM, _RUBBER = (0.86, 0.87, 0.88, 1), (0.33, 0.35, 0.38, 1), (0.1, 0.1, 0.11, 1)
 
 
-def add_mobile_panda(spec: mujoco.MjSpec) -> None:
+def add_mobile_panda(spec: mujoco.MjSpec, meshes: Meshes | None = None) -> None:
     """Add the robot at the origin, facing x, and set the physics options that its motion depends on."""
     spec.compiler.degree = False
     option = spec.option
@@ -47,7 +48,7 @@ def add_mobile_panda(spec: mujoco.MjSpec) -> None:
         root.add_joint(name=name, type=kind, axis=axis, pos=(YAW_AXIS_X_M, 0, 0), frictionloss=250.0)
     _add_chassis(root)
     torso = _add_torso(root)
-    add_panda(spec, torso)
+    add_panda(meshes or Meshes(spec), torso)
     _add_cameras(torso, spec.body(HAND))
     _add_actuators(spec)
 

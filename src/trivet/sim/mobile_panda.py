@@ -6,6 +6,9 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trivet.compiled import kernel
+from trivet.sim.engine import mju_mat2quat
+from trivet.sim.linalg import multiply
 from trivet.sim.mobile_base import BASE_SITE, JOINTS, ROOT
 from trivet.sim.panda import GRIP_SITE
 from trivet.sim.pose import Array, Pose
@@ -17,6 +20,8 @@ HOME_RAD = np.array([-0.01612974, -1.03446714, -0.02397936, -2.27550888, 0.03932
 HOME_NOISE_RAD = 0.02
 """The standard deviation of each arm joint at the start of an episode."""
 _HOME_FINGER_M = 0.020833
+READINGS = {"ee_pose": slice(0, 9), "base_pose": slice(9, 16), "ee_target": slice(16, 23)}
+"""Poses are xyz and xyzw, the grip's and its target's in the base frame. The two fingers follow the grip's."""
 
 
 class MobilePanda:
@@ -66,6 +71,12 @@ class MobilePanda:
         addresses = self.model._address, self.data._address
         control_step(*addresses, values, self._views, self.targets, self._proximity.shapes, self._shortlist)
 
+    def readings(self) -> Array:
+        """`READINGS` says what is where."""
+        views, targets = self._views, self.targets
+        grip, base = (views.grip_position, views.grip_rotation), (views.base_position, views.base_rotation)
+        return _read(*grip, *base, targets.grip_position, targets.grip_rotation, self.qpos)
+
     @property
     def world_from_grip(self) -> Pose:
         return Pose(self._views.grip_position.copy(), self._views.grip_rotation.copy())
@@ -93,5 +104,41 @@ class MobilePanda:
         return self.qpos[LEFT_FINGER:].copy()
 
     @property
+    def half_opening_m(self) -> float:
+        return (abs(self.qpos.item(LEFT_FINGER)) + abs(self.qpos.item(RIGHT_FINGER))) / 2
+
+    @property
     def torso_m(self) -> float:
         return float(self.qpos[TORSO])
+
+
+@kernel()
+def _read(
+    grip_position: Array,
+    grip_rotation: Array,
+    base_position: Array,
+    base_rotation: Array,
+    target_position: Array,
+    target_rotation: Array,
+    qpos: Array,
+) -> Array:
+    row, position, rotation = np.empty(23), np.zeros(3), np.empty((3, 3))
+    for axis in range(3):
+        for k in range(3):
+            position[axis] += base_rotation[k, axis] * (grip_position[k] - base_position[k])
+    multiply(base_rotation.T.copy(), grip_rotation, rotation)
+    _write_pose(position, rotation, row)
+    row[7], row[8] = qpos[LEFT_FINGER], qpos[RIGHT_FINGER]
+    _write_pose(base_position, base_rotation, row[9:])
+    _write_pose(target_position, target_rotation, row[16:])
+    return row
+
+
+@kernel()
+def _write_pose(position: Array, rotation: Array, xyz_xyzw: Array) -> None:
+    wxyz = np.empty(4)
+    mju_mat2quat(wxyz.ctypes.data, rotation.ctypes.data)
+    for axis in range(3):
+        xyz_xyzw[axis] = position[axis]
+    for axis in range(4):
+        xyz_xyzw[3 + axis] = wxyz[(axis + 1) % 4] * (1 if wxyz[0] >= 0 else -1)

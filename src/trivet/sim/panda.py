@@ -12,6 +12,7 @@ from typing import NamedTuple
 import mujoco
 
 from trivet.sim.geoms import COLLIDER, GRIPPED_SOLIMP, VISUAL
+from trivet.sim.meshes import Meshes
 from trivet.sim.panda_meshes import hull_surface, visual_surfaces
 
 ARM_JOINTS = tuple(f"joint{number}" for number in range(1, 8))
@@ -52,9 +53,9 @@ LINKS = (
 ARMATURE_KG_M2 = tuple(5 / number for number in range(1, 8))
 
 
-def add_panda(spec: mujoco.MjSpec, mount: mujoco.MjsBody) -> None:
+def add_panda(meshes: Meshes, mount: mujoco.MjsBody) -> None:
     """Stand the arm on `mount`'s origin, facing its x axis. The spec's angles must be in radians."""
-    _add_assets(spec)
+    _add_assets(meshes)
     body = add_body(mount, "link0", 4.0, (0.4,) * 3, ipos=(0, 0, 0.05))
     _dress(body, "link0")
     for number, (joint, link) in enumerate(zip(ARM_JOINTS, LINKS, strict=True), start=1):
@@ -115,12 +116,10 @@ def _dress(body: mujoco.MjsBody, mesh: str, quat: tuple[float, ...] = (1, 0, 0, 
     return body.add_geom(name=f"{body.name}_hull", meshname=f"panda_{mesh}_hull", group=COLLIDER["group"], **shape)
 
 
-def _add_assets(spec: mujoco.MjSpec) -> None:
+def _add_assets(meshes: Meshes) -> None:
     for finish, rgba in _FINISHES.items():
-        spec.add_material(name=f"panda_{finish}", rgba=rgba, specular=0.3, shininess=0.5)
-    shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+        meshes.spec.add_material(name=f"panda_{finish}", rgba=rgba, specular=0.3, shininess=0.5)
     for (name, finish), surface in visual_surfaces().items():
-        spec.add_mesh(name=f"panda_{name}_{finish}", uservert=surface.vertices, userface=surface.faces, inertia=shell)
+        meshes.add(f"panda_{name}_{finish}", surface)
     for name in dict.fromkeys(name for name, _ in visual_surfaces()):
-        hull = hull_surface(name)
-        spec.add_mesh(name=f"panda_{name}_hull", uservert=hull.vertices, userface=hull.faces)
+        meshes.add(f"panda_{name}_hull", hull_surface(name), is_solid=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import hashlib
 import importlib.metadata
-from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.compiled import cache_folder
+from trivet.sim.meshes import Surface
 
 _FOLDER = "gymnasium_robotics/envs/assets/kitchen_franka/franka_assets/meshes"
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
@@ -33,14 +33,6 @@ _PIECES: dict[str, dict[int, tuple[str, int]]] = {
     "hand": {0: ("white", 500), 1: ("dark", 300), 2: ("white", 120), 3: ("white", 100)},
     "finger": {0: ("grey", 262), 1: ("grey", 254), 2: ("dark", 56), 3: ("dark", 52)},
 }
-
-
-@dataclass(frozen=True)
-class Surface:
-    """Flat lists, which `MjSpec` copies several times faster than arrays."""
-
-    vertices: list[float]
-    faces: list[int]
 
 
 @functools.cache
@@ -94,7 +86,7 @@ def _weld(corners: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np
 
 def _surface(corners: NDArray[np.float32]) -> Surface:
     vertices, faces = _weld(corners)
-    return Surface(vertices.ravel().tolist(), faces.ravel().tolist())
+    return Surface(vertices, faces=faces)
 
 
 def _simplify() -> dict[str, NDArray[np.float32]]:

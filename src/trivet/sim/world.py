@@ -13,7 +13,8 @@ from trivet.sim.pose import Array, Pose
 class World:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
-        self._qpos = data.qpos
+        self._qpos, self._positions, self._rotations = data.qpos, data.xpos, data.xmat.reshape(-1, 3, 3)
+        self._site_positions = data.site_xpos
         self.contacts = Contacts(model, data)
         # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
         self.body_id = functools.cache(lambda name: model.body(name).id)
@@ -23,14 +24,14 @@ class World:
 
     def pose(self, body: str) -> Pose:
         index = self.body_id(body)
-        return Pose(self.data.xpos[index].copy(), self.data.xmat[index].reshape(3, 3).copy())
+        return Pose(self._positions[index].copy(), self._rotations[index].copy())
 
     def site_position(self, name: str) -> Array:
-        return self.data.site_xpos[self._site_id(name)].copy()
+        return self._site_positions[self._site_id(name)].copy()
 
     def joint(self, name: str) -> float:
         """A hinge's angle in radians, or a slide's travel in metres."""
-        return float(self._qpos[self.qpos_index(name)])
+        return self._qpos.item(self.qpos_index(name))
 
     def set_joint(self, name: str, position: float) -> None:
         """For resets and appliances' own mechanisms. No expert may call it."""

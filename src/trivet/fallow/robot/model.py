@@ -9,6 +9,7 @@ import mujoco
 from trivet.fallow.contract import BASE_POSITION_M, FIELDS_OF_VIEW_DEG
 from trivet.fallow.physics.estimates import estimate
 from trivet.sim.geoms import VISUAL
+from trivet.sim.meshes import Meshes
 from trivet.sim.panda import ARM_JOINTS, FINGERS, HAND, PADS, add_panda
 
 ROOT = "robot"
@@ -44,7 +45,7 @@ def add_robot(spec: mujoco.MjSpec) -> None:
     option.timestep, option.integrator = 1 / PHYSICS_HZ, mujoco.mjtIntegrator.mjINT_DISCRETE
     option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 100.0
 
-    add_panda(spec, spec.worldbody.add_body(name=ROOT, pos=BASE_POSITION_M))
+    add_panda(Meshes(spec), spec.worldbody.add_body(name=ROOT, pos=BASE_POSITION_M))
     _reweigh(spec)
     for name, (stiffness, damping, limit, armature) in zip(ARM_JOINTS, _DRIVES, strict=True):
         joint = spec.joint(name)

@@ -103,7 +103,7 @@ class Task(ABC):
         """What a camera would show that the joints do not determine, always as the same count of numbers."""
         return []
 
-    @classmethod
+    @classmethod  # noqa: B027
     def dress(cls, model: mujoco.MjModel, data: mujoco.MjData, appearance: Array) -> None:
         """Show an `appearance` in a copy of the scene that is posed for drawing."""
 

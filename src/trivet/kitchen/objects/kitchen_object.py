@@ -71,7 +71,7 @@ class KitchenObject:
         vertices = np.concatenate([mesh.vertices for mesh, _ in self.visuals])
         return vertices[ConvexHull(vertices).vertices]
 
-    @property
+    @cached_property
     def size_m(self) -> Array:
         return self.bounds_m[1] - self.bounds_m[0]
 

@@ -21,6 +21,7 @@ from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
 from trivet.robocasa365.frames import Frame, Frames
 from trivet.sim.engine import fault
+from trivet.sim.mobile_panda import READINGS
 
 _DIRTYING_STEPS = 10
 
@@ -105,14 +106,13 @@ class KitchenEnvironment:
         self._initial_state, self._start_hash = self._state(), self._hash()
 
     def _record(self) -> None:
-        episode, robot = self.episode, self.episode.robot
-        grip, target = robot.base_from_grip, robot.base_from_target
+        episode, readings = self.episode, self.episode.robot.readings()
+        grip, target = (readings[READINGS[name]][:3].tolist() for name in ("ee_pose", "ee_target"))
+        readings = readings.astype(np.float32)
         self._rows.append(
             {
-                "ee_pose": np.concatenate([grip.xyz_xyzw, robot.fingers_m], dtype=np.float32),
-                "base_pose": robot.world_from_base.xyz_xyzw.astype(np.float32),
-                "ee_target": target.xyz_xyzw.astype(np.float32),
-                "tracking_error_m": math.dist(grip.position, target.position),
+                **{name: readings[place] for name, place in READINGS.items()},
+                "tracking_error_m": math.dist(grip, target),
                 "contact_force_n": self._watcher.contact_force_n,
                 "qpos": episode.data.qpos.astype(np.float32),
                 "effects": [name in self._watcher.effects for name in episode.effects],

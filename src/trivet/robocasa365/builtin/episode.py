@@ -54,8 +54,8 @@ class KitchenEpisode:
         numbers = NUMBERS[episode.split]
         layout = choose(rng, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
         style = numbered_style(layout.number if episode.split == "target" else choose(rng, numbers))
-        scene = Scene()
-        add_mobile_panda(scene.spec)
+        scene = Scene(meshes_as_files=True)
+        add_mobile_panda(scene.spec, scene.meshes)
         self.kitchen = Kitchen(layout, style, scene)
         scene.spec.add_exclude(bodyname1=CHASSIS, bodyname2=FLOOR)  # It glides 2 mm above.
         staging = Staging(self.kitchen, episode.split, rng)
@@ -72,7 +72,7 @@ class KitchenEpisode:
         self.items = staging.furnishing.items
         add_overview_camera(scene.spec, staging.spawn, layout)
 
-        self.model = scene.finish().compile()
+        self.model = scene.compile()
         self.model.body_mass[self.model.body_weldid == 0] = 0  # Or MuJoCo works out the air's drag on every fixture.
         self.data = mujoco.MjData(self.model)
         self.world, self.robot = World(self.model, self.data), MobilePanda(self.model, self.data)

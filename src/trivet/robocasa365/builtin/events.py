@@ -64,7 +64,7 @@ class Watcher:
     def _pinched(self) -> str | None:
         """The item between fingers that are pressing on it."""
         robot, model = self._episode.robot, self._world.model
-        if robot.targets.finger_m[0] >= np.abs(robot.fingers_m).mean():
+        if robot.targets.finger_m[0] >= robot.half_opening_m:
             return None
         left, right = (set(model.geom_bodyid[self._world.contacts.touched_geoms(finger)]) for finger in FINGERS)
         return next((item.name for item in self._episode.items if self._world.body_id(item.name) in left & right), None)
@@ -89,7 +89,7 @@ class Watcher:
             if self._world.pose(name).position[2] < height_m - _FALL_M:
                 self._note(EventKind.DROPPED, name)
                 self._falling = None
-        shut = np.abs(robot.fingers_m).mean() < _SHUT_FINGER_M
+        shut = robot.half_opening_m < _SHUT_FINGER_M
         if shut and not self._fingers_were_shut and not self._held and self._wanted.holds(self._world):
             self._note(EventKind.MISSED_GRASP, "nothing between the fingers")
         self._fingers_were_shut = shut or (self._fingers_were_shut and not robot.targets.finger_m[0])
@@ -97,8 +97,8 @@ class Watcher:
     def _rattles(self, name: str) -> bool:
         """Jolts break the contacts of something that stays where it is between closed fingers."""
         robot = self._episode.robot
-        is_propped = not robot.targets.finger_m[0] and np.abs(robot.fingers_m).mean() > _SHUT_FINGER_M
-        return bool(is_propped) and math.dist(self._in_hand_m(name), self._held_at_m) < _RATTLE_M
+        is_propped = not robot.targets.finger_m[0] and robot.half_opening_m > _SHUT_FINGER_M
+        return is_propped and math.dist(self._in_hand_m(name), self._held_at_m) < _RATTLE_M
 
     def _in_hand_m(self, name: str) -> np.ndarray:
         return self._episode.robot.world_from_grip.inverse().apply(self._world.pose(name).position)
