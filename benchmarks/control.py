@@ -23,7 +23,7 @@ def measure() -> Iterator[Row]:
     pairs = [_control_and_bare_seconds(task) for task in _TASKS]
     ratio = statistics.median(ours / bare for ours, bare in pairs)
     detail = f"{1000 * statistics.median(ours for ours, _ in pairs):.2f} ms, median of {len(_TASKS)} tasks"
-    yield Row("Control step", ratio, "x the time of mj_step(nstep=25)", at_most=1.3, detail=detail)
+    yield Row("Control step", ratio, "x the time of mj_step(nstep=25)", at_most=1.15, detail=detail)
 
 
 def _control_and_bare_seconds(task: str) -> list[float]:

@@ -46,7 +46,7 @@ class Mesh:
 
     def scaled(self, factors: ArrayLike) -> Mesh:
         """Stretched about the origin. A negative factor mirrors it."""
-        xyz = np.ones(3) * factors
+        xyz = np.ones(3) * np.asarray(factors, dtype=np.float64)
         faces = self.faces if xyz.prod() > 0 else self.faces[:, ::-1]
         return Mesh(self.vertices * xyz, unit(self.normals / xyz), faces, self.uv_m)
 

@@ -65,7 +65,7 @@ def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     half = np.asarray(size, dtype=np.float64) / 2
     if bevel:
         half = half - min(bevel, 0.9 * min(half.tolist())) * _BOX_INSETS
-    vertices = _BOX_SIGNS * half + at
+    vertices = _BOX_SIGNS * half + np.asarray(at, dtype=np.float64)
     return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _PLAIN_BOX_FACES, vertices.take(_BOX_UV_INDICES))
 
 

@@ -24,7 +24,6 @@ from trivet.robocasa365.builtin.task import task
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.contract import CONTRACT
 from trivet.runs.reasons import failure_reason
-from trivet.sim.proximity import Proximity
 
 LID = "CloseBlenderLid"
 TIMEOUT = Verdict(outcome=Outcome.POLICY_FAILURE, reason="timeout")
@@ -110,7 +109,7 @@ def test_hiding_distant_bodies_changes_nothing(monkeypatch):
         return environment.evidence().final_hash
 
     hidden = final_hash()
-    monkeypatch.setattr(Proximity, "before_step", lambda self: None)
+    monkeypatch.setattr("trivet.sim.proximity.MOVING_MARGIN_M", 100.0)
     monkeypatch.setattr("trivet.sim.shortlist._MOST_PAIRS", 0)
     assert final_hash() == hidden
 

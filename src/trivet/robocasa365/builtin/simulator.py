@@ -24,7 +24,7 @@ _LIMITS = (
 @dataclass
 class BuiltinSimulator:
     name: str = "builtin"
-    scene_version: int = 1
+    scene_version: int = 2
     renderers: tuple[str, ...] = ("raster", "gl", "pathtrace")
     film_cameras: tuple[str, ...] = ("overview", "agentview_left", "agentview_right", "wrist")
     has_expert: bool = True
