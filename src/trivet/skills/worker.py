@@ -105,7 +105,9 @@ class Worker:
         def spare_m(posture: Posture) -> float:
             return min(math.dist(point, posture.world_from_grip.position) for point in points) - distance_m
 
-        for _ in range(ATTEMPTS):
+        for attempt in range(2 * ATTEMPTS):
+            if attempt >= ATTEMPTS and spare_m(self.posture) <= 0.01:  # It is still too hemmed in for any route.
+                yield from self.back_off()
             start = self.posture
             if spare_m(start) > 0.01:
                 return
