@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,12 +17,27 @@ import numba
 import platformdirs
 from numba.core import event
 
+from trivet.contract.errors import UsageError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def cache_folder() -> Path:
     """`TRIVET_CACHE`, or the platform's cache folder. Everything in it can be made again."""
-    return Path(os.environ.get("TRIVET_CACHE") or platformdirs.user_cache_dir("trivet"))
+    return _writable(Path(os.environ.get("TRIVET_CACHE") or platformdirs.user_cache_dir("trivet")).expanduser())
+
+
+@functools.cache
+def _writable(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(
+            f"Trivet keeps its compiled code in {folder}, which cannot be written: {error.strerror or error}. "
+            "Set TRIVET_CACHE to a folder that can."
+        ) from None
+    return folder
 
 
 def kernel(**numba_options: Any) -> Callable[[Function], Function]:
@@ -33,11 +49,26 @@ def kernel(**numba_options: Any) -> Callable[[Function], Function]:
         users_folder = config.CACHE_DIR
         config.CACHE_DIR = str(cache_folder() / "compiled" / _source_digest(function.__module__))
         try:
-            return cast(Function, numba.njit(cache=True, error_model="numpy", **numba_options)(function))
+            dispatcher = numba.njit(cache=True, error_model="numpy", **numba_options)(function)
         finally:
             config.CACHE_DIR = users_folder
+        _save_in_turn(dispatcher._cache)
+        return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def _save_in_turn(cache: Any) -> None:
+    """numba takes no lock, so two processes could file different signatures of a function under one name."""
+    save = cache.save_overload
+
+    def save_locked(*arguments: Any) -> None:
+        import filelock
+
+        with filelock.FileLock(cache_folder() / "compiled.lock"):
+            save(*arguments)
+
+    cache.save_overload = save_locked
 
 
 @functools.cache

@@ -14,7 +14,7 @@ import typer
 
 import trivet
 from trivet.cli import commands
-from trivet.contract.errors import TrivetError, UsageError
+from trivet.contract.errors import TrivetError, UsageError, install_command
 
 
 def build_app() -> typer.Typer:
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(
             f"Error: this command needs {error.name}, which is not installed. An install for serving can only serve. "
-            "For the whole of Trivet, run this in its folder: pip install .",
+            f"For the whole of Trivet, run: {install_command('trivet')}",
             file=sys.stderr,
         )
         sys.exit(UsageError.exit_status)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import shlex
+import sys
 from collections.abc import Iterable
 
 
@@ -50,4 +52,9 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> UsageError:
 
 def missing_extra(feature: str, extra: str) -> UsageError:
     """The error for a feature whose optional dependencies are not installed."""
-    return UsageError(f'{feature} needs the {extra!r} extra. In Trivet\'s folder, run: pip install ".[{extra}]"')
+    return UsageError(f"{feature} needs the {extra!r} extra. Run: {install_command(f'trivet[{extra}]')}")
+
+
+def install_command(requirement: str) -> str:
+    """pip finds Trivet itself already there, however it was installed, and adds only what is missing."""
+    return shlex.join([sys.executable, "-m", "pip", "install", requirement])

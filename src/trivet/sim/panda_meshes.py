@@ -40,7 +40,6 @@ def visual_surfaces() -> dict[tuple[str, str], Surface]:
     """By file name and finish."""
     recipe = hashlib.sha256(Path(__file__).read_bytes() + repr(asset_hashes()).encode()).hexdigest()[:16]
     cached = cache_folder() / f"panda-{recipe}.npz"
-    cached.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(cached.with_suffix(".lock")):
         if not cached.exists():
             partial = cached.with_suffix(".partial.npz")
