@@ -1,9 +1,10 @@
 PYTHON ?= python3
 SEEDS ?= 100
+PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench conformance robocasa-test-env constraints
+.PHONY: demo test lint bench conformance install-check robocasa-test-env torch constraints
 
 demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
@@ -23,7 +24,13 @@ bench: .venv/installed-for-tests
 conformance: .venv/installed-for-tests
 	TRIVET_CONFORMANCE_SEEDS=$(SEEDS) $(BIN)/python -m pytest --numprocesses auto --timeout 0 -rP -k "$(ONLY)" tests/robocasa365/builtin/test_conformance.py
 
+install-check:
+	$(PYTHON) tools/check_install.py $(PYTHONS)
+
 robocasa-test-env: .venv-robocasa/installed
+
+torch: .venv/installed-for-tests
+	$(INSTALL) --requirement examples/learned/requirements.txt
 
 constraints: .venv/installed-for-tests
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

@@ -1,6 +1,7 @@
 """Marks for tests that need more than Python. `.ci/run` provides it all, and forbids skips with TRIVET_NO_SKIPS."""
 
 import ctypes.util
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -18,5 +19,6 @@ def _needs(present, advice):
 
 _HAS_OSMESA = ctypes.util.find_library("OSMesa")
 OSMESA = _needs(_HAS_OSMESA, "needs OSMesa (Debian: libosmesa6)")
+TORCH = _needs(importlib.util.find_spec("torch"), "needs `make torch`")
 CHROMIUM = _needs(shutil.which("chromium"), "needs chromium")
 ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 and `make robocasa-test-env`")

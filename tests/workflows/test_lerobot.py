@@ -94,6 +94,17 @@ def test_requests_that_cannot_be_met_are_refused(run, tmp_path):
         export_lerobot([failed.path], tmp_path / "dataset")
 
 
+def test_only_the_chosen_cameras_are_exported(tmp_path, capsys):
+    run = trivet.evaluate("debug-robocasa365", tmp_path / "run", count=1, max_steps=2, workers=1, videos="none")
+    export = "export", "lerobot", run.path, "--to", tmp_path / "dataset", "--failures", "--workers", 1, "--cameras"
+    assert run_trivet(*export, "wirst") == 2
+    assert "Did you mean 'wrist'?" in capsys.readouterr().err
+    assert run_trivet(*export, "wrist") == 0
+    assert [path.name for path in (tmp_path / "dataset/videos").iterdir()] == ["observation.images.wrist"]
+    listed = json.loads((tmp_path / "dataset/meta/info.json").read_text())["features"]
+    assert [name for name in listed if "images" in name] == ["observation.images.wrist"]
+
+
 def test_robocasas_columns_are_named_in_their_order():
     found = features(CONTRACT, CONTRACT.embodiments[0])
     assert found["action"]["names"][5:] == [

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from trivet.kitchen.mesh import Mesh, cross, merge, project_uv, unit
 
-Arguments, Drawn = ParamSpec("Arguments"), TypeVar("Drawn")
+Arguments = ParamSpec("Arguments")
+Drawn = TypeVar("Drawn")
 
 _MOST_REMEMBERED = 4000
 # A profile that bends by more than this has a sharp edge there.

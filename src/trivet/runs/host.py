@@ -6,7 +6,7 @@ import contextlib
 import functools
 import json
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -95,11 +95,11 @@ class Host:
         environment = self._environments.get(episode.task, options)
         return film(self.plan, environment, episode, decode_series(series), **framing)
 
-    def demonstrate(self, record: bytes, series: bytes) -> Mapping[str, Any]:
+    def demonstrate(self, record: bytes, series: bytes, cameras: Sequence[str]) -> Mapping[str, Any]:
         from trivet.runs.demonstrations import demonstrate
 
         episode = Episode.model_validate_json(record)
-        contract = self.plan.benchmark.contract
+        contract = self.plan.benchmark.contract.with_cameras(cameras)
         return demonstrate(contract, self.environment(episode.task), episode, decode_series(series))
 
     def close(self) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError
-from trivet.reports.page import write_report
 from trivet.runs.coordinator import Coordinator
 from trivet.runs.executors import open_executor
 from trivet.runs.folder import RunFolder
@@ -64,11 +63,17 @@ def evaluate(
             try:
                 film_run(folder, plan, executor, watcher)
             except KeyboardInterrupt as interrupt:
-                write_report([folder.path], folder.report_path)
+                _report(folder)
                 interrupt.add_note(f"Only videos are missing: see {folder.report_path}. --resume makes them.")
                 raise
-        write_report([folder.path], folder.report_path)
+        _report(folder)
     return folder
+
+
+def _report(folder: RunFolder) -> None:
+    from trivet.reports.page import write_report  # Not at the top, where the first episode would wait for it.
+
+    write_report([folder.path], folder.report_path)
 
 
 def _new_folder(benchmark: str) -> Path:

@@ -27,6 +27,10 @@ SCENE = """
 </worldbody></mujoco>"""
 
 
+def worst_momentum_error(water):
+    return max(water.momentum_audit.worst_linear_n_s, water.momentum_audit.worst_angular_n_m_s)
+
+
 class Bench:
     def __init__(self, fill_kg=0.35, water_c=60, receiver=RECEIVER, **dry_kg):
         self.model = mujoco.MjModel.from_xml_string(SCENE)
@@ -127,7 +131,7 @@ def test_ledgers_close_and_notice_a_leak():
     assert min(bench.water.delivered_kg, bench.water.spilled_kg, bench.water.in_flight_kg) > 0
     assert max(state[name]["relative_error"] for name in ("mass_kg", "enthalpy_j")) < LEDGER_TOLERANCE
     assert state["momentum"]["transfers"] == 100
-    assert bench.water.momentum_audit.worst_error < MOMENTUM_TOLERANCE
+    assert worst_momentum_error(bench.water) < MOMENTUM_TOLERANCE
     bench.water.packets.pop()
     assert min(bench.water.state()[name]["relative_error"] for name in ("mass_kg", "enthalpy_j")) > LEDGER_TOLERANCE
 
@@ -154,7 +158,7 @@ def test_resting_vessels_are_left_to_sleep_and_wake_to_catch_water():
         mujoco.mj_step(bench.model, bench.data, 12)
         bench.water.step(0.05)
     assert (bench.water.momentum_audit.transfers, bench.data.ntree_awake) == (0, 0)
-    assert bench.drop((0.02, 0, 0.2)).momentum_audit.worst_error < MOMENTUM_TOLERANCE
+    assert worst_momentum_error(bench.drop((0.02, 0, 0.2))) < MOMENTUM_TOLERANCE
     mujoco.mj_step(bench.model, bench.data)
     assert bench.data.ntree_awake == 1
 

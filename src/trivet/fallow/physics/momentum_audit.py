@@ -26,10 +26,6 @@ class MomentumAudit:
         self.transfers = 0
         self.worst_linear_n_s = self.worst_angular_n_m_s = 0.0
 
-    @property
-    def worst_error(self) -> float:
-        return max(self.worst_linear_n_s, self.worst_angular_n_m_s)
-
     @contextmanager
     def expecting(self, impulse_by_body: Mapping[int, Array]) -> Iterator[None]:
         """Whatever the block does to masses and velocities must change each body's momentum by its impulse."""

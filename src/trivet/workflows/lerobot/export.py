@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.benchmark import Contract
-from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.contract.conventions import Modality
+from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
 from trivet.runs.demonstrations import DemonstrationFiles
 from trivet.runs.executors import open_replayer, replies_to
 from trivet.runs.folder import RunFolder
@@ -37,6 +38,7 @@ def export_lerobot(
     to: Path,
     *,
     failures: bool = False,
+    cameras: Sequence[str] | None = None,
     renderer: str | None = None,
     robocasa_python: Path | None = None,
     workers: int | None = None,
@@ -53,11 +55,13 @@ def export_lerobot(
     ]
     chosen, left_out = _choose_episodes(runs, failures)
     contract, total = _shared_contract(plans), sum(map(len, chosen))
+    contract = contract.with_cameras(_colour_cameras(contract, cameras))
+    names = [camera.name for camera in contract.cameras]
     try:
         to.resolve().parent.mkdir(parents=True, exist_ok=True)
         with (
             tempfile.TemporaryDirectory(prefix=f".{to.resolve().name}-", dir=to.resolve().parent) as scratch,
-            contextlib.closing(_replay(runs, plans, chosen)) as demonstrations,
+            contextlib.closing(_replay(runs, plans, chosen, names)) as demonstrations,
         ):
             root = Path(scratch) / "dataset"
             about = {"renderer": renderer, "runs": [run.manifest.model_dump(mode="json") for run in runs]}
@@ -82,6 +86,14 @@ def _choose_episodes(runs: Sequence[RunFolder], failures: bool) -> tuple[list[li
         advice = " None succeeded: add --failures to export the others." if left_out and not failures else ""
         raise UsageError(f"There is no episode to export.{advice}")
     return chosen, left_out
+
+
+def _colour_cameras(contract: Contract, wanted: Sequence[str] | None) -> Sequence[str]:
+    names = [camera.name for camera in contract.cameras if camera.modality is Modality.RGB]
+    for name in wanted or ():
+        if name not in names:
+            raise unknown_name("colour camera", name, names)
+    return names if wanted is None else wanted
 
 
 def _shared_contract(plans: Sequence[Plan]) -> Contract:
@@ -125,12 +137,15 @@ def _write(
 
 
 def _replay(
-    runs: Sequence[RunFolder], plans: Sequence[Plan], chosen: Sequence[Sequence[tuple[str, int]]]
+    runs: Sequence[RunFolder], plans: Sequence[Plan], chosen: Sequence[Sequence[tuple[str, int]]], cameras: list[str]
 ) -> Generator[Demonstration]:
     """In the chosen order, whichever worker finishes first."""
     for number, (run, plan, keys) in enumerate(zip(runs, plans, chosen, strict=True)):
         with open_replayer(plan) as executor:
-            replies, finished = replies_to(executor, ((_request(run, *key), key) for key in keys)), {}
+            replies, finished = (
+                replies_to(executor, ((_request(run, *key) | {"cameras": cameras}, key) for key in keys)),
+                {},
+            )
             for key in keys:
                 while key not in finished:
                     reply = next(replies)

@@ -1,0 +1,69 @@
+"""Reads the manual as a user would copy from it, and runs what it says at a reduced size."""
+
+import contextlib
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.reports.command_line import run_trivet
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+_FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"(?:\$ |srun )?((?:trivet|python examples/)\S* .*)")
+_ADDRESS = "trivet://127.0.0.1:8000"
+
+
+def blocks(page, *languages):
+    return [text for language, text in _FENCED.findall(PAGES[page]) if language in languages]
+
+
+def commands(page):
+    """Each as a list of words, in the order of the page."""
+    indented = re.sub(r"^    (trivet .*)\n", r"```sh\n\1\n```\n", PAGES[page], flags=re.MULTILINE)
+    lines = [
+        line
+        for language, text in _FENCED.findall(indented)
+        for line in text.splitlines()
+        if language in ("sh", "bash") or line.startswith("$ ")
+    ]
+    return [shlex.split(found[1], comments=True) for found in map(_COMMAND.fullmatch, lines) if found]
+
+
+def reduced(words):
+    """Of two values for an option, the later counts."""
+    small = ["--count", "1", "--workers", "1"]
+    match words:
+        case ["trivet", "run", benchmark, *rest]:
+            task = "lid" if benchmark.startswith("fallow") else "CloseBlenderLid"
+            steps = ["--max-steps", "4"] if "--policy" in rest else []
+            return [*words, *small, *steps, "--videos", "none", *([] if "--tasks" in rest else ["--tasks", task])]
+        case ["trivet", "replay", run, task, _, *rest]:
+            return ["trivet", "replay", run, task, "0", *rest]
+        case ["trivet", "export", "lerobot", *_]:
+            return [*words, *small[2:]]
+        case ["python", *_]:
+            return [*words, "--steps", "20"]
+    return words
+
+
+def follow(steps):
+    """Runs commands in the working folder, with any server on a free port. Returns their exit statuses."""
+    statuses, address = [], _ADDRESS
+    with contextlib.ExitStack() as stack:
+        for words in map(reduced, steps):
+            if words[0] == "python":
+                statuses.append(subprocess.run([sys.executable, *words[1:]]).returncode)
+            elif words[1] == "serve":
+                command = [sys.executable, "-m", *words, "--port", "0"]
+                server = stack.enter_context(
+                    subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+                )
+                stack.callback(server.terminate)
+                address = next(line for line in server.stdout if line.startswith("Serving")).split()[-1]
+                statuses.append(server.poll() or 0)
+            else:
+                statuses.append(run_trivet(*(word.replace(_ADDRESS, address) for word in words[1:])))
+    return statuses
