@@ -53,7 +53,7 @@ def archive(files: Mapping[str, bytes]) -> bytes:
         for name in sorted(files):
             entry = zipfile.ZipInfo(name)  # Dated 1980, so that the same source gives the same bytes.
             entry.external_attr = 0o644 << 16
-            zipped.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
+            zipped.writestr(entry, files[name], zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()
 
 

@@ -25,17 +25,13 @@ import msgpack
 from trivet.runs.deadlines import PolicyTimeoutError
 from trivet.runs.faults import WorkerDiedError, to_fault
 from trivet.runs.host import Host, Message
+from trivet.runs.launching import launch
 from trivet.runs.options import RunOptions
 from trivet.runs.plan import plan_from
 
 _HEADER = struct.Struct(">BQ")
 """A zero and the frame's length. Text in place of a frame is the last words of a process that crashed or hung."""
 _GRACE_SECONDS = 5.0
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-# The search path is not passed as PYTHONPATH, which would leak into the other interpreter that a simulator may start.
-_START = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from trivet.runs.worker import work; work()"
 
 
 class WorkerProcess:
@@ -86,14 +82,7 @@ class WorkerProcess:
             self._reap()
 
     def _start(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self._folder,
-            env=_ONE_THREAD | dict(os.environ),
-            start_new_session=True,  # Ctrl-C is the parent's to handle, and the group takes any grandchildren along.
-        )
+        self._process = launch(self._folder)
         self._reaped = False
 
     def _reap(self) -> None:

@@ -24,13 +24,16 @@ def run(
     **options: Any,
 ) -> None:
     """Evaluate a policy, keep the evidence and report the score."""
-    from trivet.cli.summary import summary_lines
-    from trivet.workflows.evaluation import evaluate
+    from trivet.runs.launching import head_start
 
     # A job scheduler's time limit arrives as SIGTERM, and deserves the same clean stop as Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        folder = evaluate(benchmark, out, **options)
+        with head_start():
+            from trivet.cli.summary import summary_lines
+            from trivet.workflows.evaluation import evaluate
+
+            folder = evaluate(benchmark, out, **options)
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         raise typer.Exit(1) from None

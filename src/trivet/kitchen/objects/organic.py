@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
 
 from trivet.kitchen import shapes
 from trivet.kitchen.materials import Material
@@ -20,6 +19,8 @@ from trivet.sim.pose import Array
 
 def smooth(points: ArrayLike, count: int = 15) -> Array:
     """Points along a curve through these."""
+    from scipy.interpolate import CubicSpline  # It takes 0.2 s, and many scenes need no curve.
+
     given = np.asarray(points, dtype=np.float64)
     distances = np.cumsum([0, *np.linalg.norm(np.diff(given, axis=0), axis=1) ** 0.5])
     return CubicSpline(distances, given, bc_type="natural")(np.linspace(0, distances[-1], count)).round(9)
