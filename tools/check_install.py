@@ -17,23 +17,29 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-GL_LIBRARIES = ("GL.so.1", "EGL.so.1", "OpenGL.so.0", "GLX.so.0", "GLESv2.so.2", "OSMesa.so.8", "OSMesa.so.6")
+GL_LIBRARY = re.compile(r"=> (/\S*/lib(?:GL|EGL|OpenGL|GLX|GLES\w*|OSMesa)\.so\S*)")
+
+
+def isolation() -> list[str]:
+    """The start of a command that has no network, and finds the machine's GL libraries empty."""
+    libraries = GL_LIBRARY.findall(subprocess.check_output(["/sbin/ldconfig", "-p"], text=True))
+    mounts = [shlex.join([shutil.which("mount"), "--bind", "/dev/null", path]) for path in libraries]
+    script = " && ".join([*mounts, 'exec "$@"'])
+    return [shutil.which("unshare"), "--map-root-user", "--net", "--mount", "/bin/sh", "-c", script, "sh"]
 
 
 class Stranger:
     def __init__(self, folder: Path, python: str, requirement: str) -> None:
-        self.home, self.work, libraries, venv = (folder / name for name in ("home", "work", "libraries", "venv"))
-        for path in (self.home, self.work, libraries):
+        self.home, self.work, venv = (folder / name for name in ("home", "work", "venv"))
+        for path in (self.home, self.work):
             path.mkdir(parents=True)
-        for name in GL_LIBRARIES:
-            (libraries / f"lib{name}").touch()
         subprocess.run([python, "-m", "venv", venv], check=True)
         subprocess.run([venv / "bin/pip", "install", "--quiet", "--only-binary", ":all:", requirement], check=True)
         self.installed = self._files(venv)
-        self._venv, self._environment = venv, {"HOME": str(self.home), "PATH": "", "LD_LIBRARY_PATH": str(libraries)}
+        self._venv, self._environment = venv, {"HOME": str(self.home), "PATH": ""}
 
     def start(self, arguments: str) -> subprocess.Popen[str]:
-        command = [shutil.which("unshare"), "--map-root-user", "--net", self._venv / "bin/trivet", *arguments.split()]
+        command = [*isolation(), self._venv / "bin/trivet", *arguments.split()]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(command, cwd=self.work, env=self._environment, text=True, **pipes)
 
@@ -57,6 +63,7 @@ def require(holds: object, fault: str) -> None:
 
 
 def check(stranger: Stranger) -> None:
+    require("libosmesa6" in output_of(stranger.start("run debug-robocasa365 --renderer gl"), 2), "GL was not hidden")
     job = "run debug-robocasa365 {} --sensors --videos all --workers 1"
     for process in [stranger.start(job.format(name)) for name in ("first", "second")]:
         require("2/2 succeeded" in output_of(process), "the expert did not solve both episodes")
@@ -67,7 +74,6 @@ def check(stranger: Stranger) -> None:
     output_of(stranger.start("verify second --resimulate"))
     require(any(stranger.home.glob(".cache/trivet/compiled/*")), "nothing is in the user's cache folder")
     require(not stranger.new_files_in_the_install(), "it wrote to its own install")
-    require("libosmesa6" in output_of(stranger.start("run debug-robocasa365 --renderer gl"), 2), "GL was not hidden")
     advice = re.search(r"Run: (.*)", output_of(stranger.start("export lerobot third --to dataset"), 2))
     subprocess.run([*shlex.split(advice[1]), "--quiet"], check=True)
     output_of(stranger.start("export lerobot third --to dataset --cameras wrist"))
