@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import av
 import numpy as np
@@ -67,11 +69,12 @@ def test_each_frame_pairs_an_action_with_what_was_seen_before_it(run, tmp_path, 
     assert np.array(stats[CAMERA]["mean"]) == pytest.approx(np.full((3, 1, 1), hands.mean()), abs=0.02)
 
 
-def test_two_workers_write_the_same_dataset_of_successes_as_one(run, tmp_path, capsys):
-    for workers in (1, 2):
-        assert run_trivet("export", "lerobot", run.path, "--to", tmp_path / f"{workers}", "--workers", workers) == 0
+def test_two_workers_write_the_same_dataset_of_successes_as_one(run, tmp_path):
     assert 0 < run.receipt.successes < 6
-    assert f"Episodes: {run.receipt.successes}." in capsys.readouterr().out
+    for workers in ("1", "2"):
+        export = "export", "lerobot", run.path, "--to", tmp_path / workers, "--workers", workers
+        printed = subprocess.check_output([sys.executable, "-m", "trivet", *export], text=True)
+        assert f"Episodes: {run.receipt.successes}." in printed
     one, two = (
         {path.relative_to(root): path.read_bytes() for path in root.rglob("*.*") if path.is_file()}
         for root in tmp_path.iterdir()

@@ -20,7 +20,7 @@ class Encoder:
         self._container = av.open(self._file, "w", format="mp4")
         if title:
             self._container.metadata["title"] = title
-        options = {"preset": "veryfast", "threads": "1", **x264}
+        options = {"preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1", **x264}
         self._stream = self._container.add_stream("libx264", rate=rate, options=options)
         self._stream.height, self._stream.width, self._stream.pix_fmt = height, width, "yuv420p"
 
