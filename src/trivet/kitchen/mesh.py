@@ -75,7 +75,7 @@ def unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def cross(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of rows. On a few dozen, it is five times as fast as NumPy's."""
+    """Of rows. NumPy's spends most of its time on a few dozen in arranging axes."""
     return first.take(_NEXT, 1) * second.take(_LAST, 1) - first.take(_LAST, 1) * second.take(_NEXT, 1)
 
 
