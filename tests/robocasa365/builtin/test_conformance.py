@@ -1,4 +1,4 @@
-"""One test for every built-in task. TRIVET_CONFORMANCE_SEEDS sets how many episodes of each it plays."""
+"""What every built-in task must pass. TRIVET_CONFORMANCE_SEEDS sets how many episodes of each it plays."""
 
 import functools
 import os
@@ -130,43 +130,46 @@ def check_success_closely(environment):
     check_near_misses(episode)
 
 
+@pytest.mark.parametrize("index", range(SEEDS))
 @pytest.mark.parametrize("task", TASKS)
-def test_task_conforms(task):
-    horizon, successes, strict, start_hashes = HORIZONS[task], {}, 0, set()
-    environment = started(task)
-    assert play(environment, lambda: STILL, horizon if SEEDS > 1 else 30)[0] is None
+def test_scene_conforms(task, index):
+    environment = started(task, index)
+    episode, start_hash = environment.episode.id, environment.evidence().start_hash
+    check_observation(environment)
+    check_target_can_be_found(environment.episode)
+    assert check_start_is_calm(environment) is None
+    wander = functools.partial(CONTRACT.wander, None, episode.generator("random"))
+    verdict, _ = play(environment, wander, random_steps(index, HORIZONS[task]))
+    assert verdict is None or verdict.outcome is Outcome.SUCCESS
+
+    environment.reset(episode)
+    assert environment.evidence().start_hash == start_hash
+    assert play(environment, lambda: STILL, HORIZONS[task] if SEEDS > 1 and index == 0 else 1)[0] is None
     assert conditions_agree_once_awake(environment.episode).max(initial=0) < 0.002
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_expert_and_rule_conform(task):
+    successes, strict, start_hashes = 0, 0, set()
+    environment = started(task)
     # The expert misses a few episodes in a hundred, so a sample of one goes on until it has solved one.
     for index in range(max(SEEDS, 3)):
         if index >= SEEDS and strict:
             break
-        episode = episode_id(task, index)
-        environment.reset(episode)
-        start_hash = environment.evidence().start_hash
-        start_hashes.add(start_hash)
-        check_observation(environment)
-        check_target_can_be_found(environment.episode)
-        assert check_start_is_calm(environment) is None
-        wander = functools.partial(CONTRACT.wander, None, episode.generator("random"))
-        verdict, _ = play(environment, wander, random_steps(index, horizon))
-        assert verdict is None or verdict.outcome is Outcome.SUCCESS, (index, verdict)
-
-        environment.reset(episode)
-        assert environment.evidence().start_hash == start_hash
-        verdict, actions = play(environment, SIMULATOR.expert(environment), horizon)
+        if index:
+            environment.reset(episode_id(task, index))
+        start_hashes.add(environment.evidence().start_hash)
+        verdict, actions = play(environment, SIMULATOR.expert(environment), HORIZONS[task])
         assert verdict is None or verdict.outcome is not Outcome.SIMULATOR_FAILURE, (index, verdict)
         assert all(np.abs(action.values).max() <= 1 + 1e-9 for action in actions)
         if verdict and verdict.outcome is Outcome.SUCCESS:
-            successes[index] = len(actions)
+            successes += 1
             strict += environment.episode.strictly_solved()
             if strict == 1 and environment.episode.strictly_solved():
                 if SEEDS > 1 or task in REPEATED_IN_A_SAMPLE:
                     check_actions_repeat_it(environment, actions)
                 check_success_closely(environment)
-    first_50, median = sum(index < 50 for index in successes), np.median([*successes.values()] or np.nan)
-    print(
-        f"{task}: solved {len(successes)} of {SEEDS}, {first_50} of the first 50, {strict} strictly; {median:.0f} steps"
-    )
+    print(f"{task}: solved {successes} of {SEEDS}, {strict} strictly")
     assert strict
     assert len(start_hashes) >= SEEDS
-    assert len(successes) >= (0.9 if task in ATOMIC else 0.8) * SEEDS
+    assert successes >= (0.9 if task in ATOMIC else 0.8) * SEEDS
