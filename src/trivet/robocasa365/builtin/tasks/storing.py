@@ -53,15 +53,14 @@ def store_leftovers_in_bowl(scene: Staging) -> Goal:
     scene.face_item(bowl)
     eligible = [shelf for shelf in fridge.shelves if 0.5 <= fridge.box_at_start(shelf).pose.position[2] <= 1.5]
     added, really = [In(drumstick, bowl), In(vegetable, bowl)], Inside(bowl, eligible, exactly=True)
+    well_in = shelves[0].grown(-0.015)  # The corners of a bowl's bounding box stick out past its rim.
     return Goal(
         f"Put the {drumstick.label} and the {vegetable.label} in the bowl, and the bowl on a shelf in the fridge.",
         handled=[bowl, drumstick, vegetable],
         success=[*added, Shelved(bowl, eligible), Away(bowl)],
         strict=[really, On(bowl, [fridge])],
         stages=[Either(*added), All(*added), Shelved(bowl, eligible)],
-        solve=lambda cook: cook.in_turn(
-            cook.put_all([drumstick, vegetable], bowl), cook.stow(bowl, shelves[0], really)
-        ),
+        solve=lambda cook: cook.in_turn(cook.put_all([drumstick, vegetable], bowl), cook.stow(bowl, well_in, really)),
     )
 
 
