@@ -7,6 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.released.archive import RELEASES, manual
 from tests.reports.command_line import run_trivet
 
 ROOT = Path(__file__).parents[2]
@@ -16,13 +19,13 @@ _COMMAND = re.compile(r"(?:\$ |srun )?((?:trivet|python examples/)\S* .*)")
 _ADDRESS = "trivet://127.0.0.1:8000"
 
 
-def blocks(page, *languages):
-    return [text for language, text in _FENCED.findall(PAGES[page]) if language in languages]
+def blocks(page, *languages, pages=PAGES):
+    return [text for language, text in _FENCED.findall(pages[page]) if language in languages]
 
 
-def commands(page):
+def commands(page, pages=PAGES):
     """Each as a list of words, in the order of the page."""
-    indented = re.sub(r"^    (trivet .*)\n", r"```sh\n\1\n```\n", PAGES[page], flags=re.MULTILINE)
+    indented = re.sub(r"^    (trivet .*)\n", r"```sh\n\1\n```\n", pages[page], flags=re.MULTILINE)
     lines = [
         line
         for language, text in _FENCED.findall(indented)
@@ -30,6 +33,17 @@ def commands(page):
         if language in ("sh", "bash") or line.startswith("$ ")
     ]
     return [shlex.split(found[1], comments=True) for found in map(_COMMAND.fullmatch, lines) if found]
+
+
+def editions(programs, leaving_out=()):
+    """As test parameters, each page that has `programs(page, pages)`: today's, and a release's where they differ."""
+    found = [pytest.param(page, PAGES, id=page) for page in PAGES if page not in leaving_out and programs(page, PAGES)]
+    for release in RELEASES:
+        pages = manual(release)
+        for page in pages.keys() - set(leaving_out):
+            if programs(page, pages) not in ([], page in PAGES and programs(page, PAGES)):
+                found.append(pytest.param(page, pages, id=f"{page} of {release.name}"))
+    return sorted(found, key=lambda parameter: parameter.id)
 
 
 def reduced(words):

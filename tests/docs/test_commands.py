@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.docs.pages import PAGES, ROOT, blocks, commands, follow
+from tests.docs.pages import PAGES, ROOT, blocks, commands, editions, follow
 from tests.needs import TORCH
 from tests.reports.command_line import run_trivet
 from trivet.runs.folder import RunFolder
@@ -49,14 +49,14 @@ def is_run_elsewhere(words):
     return any(sign in " ".join(words) for sign in RUN_ELSEWHERE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page != "learning"])
-def test_a_pages_commands_work_in_their_order(page, readers_folder):
+@pytest.mark.parametrize(("page", "pages"), editions(commands, leaving_out=["learning"]))
+def test_a_pages_commands_work_in_their_order(page, pages, readers_folder):
     if page == "policies":
-        Path("my_policy.py").write_text(blocks(page, "python")[0])
+        Path("my_policy.py").write_text(blocks(page, "python", pages=pages)[0])
     if page == "fallow":
         shutil.copy("examples/fallow_lid_camera.py", "my_policy.py")
     steps = [shlex.split(f"trivet run robocasa365-atomic-seen {rest}") for rest in PREMISES.get(page, [])]
-    for words in commands(page):
+    for words in commands(page, pages):
         if is_run_elsewhere(words):
             assert run_trivet(*words[1:], "--help") == 0, words
         else:
@@ -73,8 +73,9 @@ def test_a_command_that_has_gone_stale_is_noticed(readers_folder):
 
 
 @TORCH
-def test_a_policy_is_trained_served_and_compared(readers_folder, capfd):
-    steps = commands("learning")
+@pytest.mark.parametrize(("page", "pages"), editions(lambda page, pages: commands(page, pages) * (page == "learning")))
+def test_a_policy_is_trained_served_and_compared(page, pages, readers_folder, capfd):
+    steps = commands(page, pages)
     assert follow(steps) == [0] * len(steps)
     errors = [float(line.split()[-1]) for line in capfd.readouterr().out.splitlines() if line.startswith("Step")]
     assert errors[-1] < 0.7 * errors[0]

@@ -5,27 +5,29 @@ import re
 import numpy as np
 import pytest
 
-from tests.docs.pages import PAGES, ROOT, blocks
+from tests.docs.pages import PAGES, ROOT, blocks, editions
 from trivet.fallow.stages.files import write_stage
 from trivet.fallow.tasks import TASKS
 
 NOT_WHOLE_PROGRAMS = ("state_vectors=(", "action_space=...", "torch.jit.load", "LeRobotDataset", "def plum")
-RUN_ELSEWHERE = ("conventions", "own-tasks")
-"""By tests/adapters, and tests/robocasa365/builtin/test_own_tasks.py."""
 
 
 def holding_still(observation):
     return {"kind": "ee_pose", "values": [*observation.state["ee_pose"]], "gripper_open": 1}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") and page not in RUN_ELSEWHERE])
-def test_a_pages_python_runs(page, tmp_path, monkeypatch):
+def python(page, pages):
+    return blocks(page, "python", pages=pages)
+
+
+@pytest.mark.parametrize(("page", "pages"), editions(python))
+def test_a_pages_python_runs(page, pages, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"model": lambda observation: np.zeros(12)}
     if page == "fallow":
         names["policy"] = holding_still
         write_stage(TASKS["lid"], "lid.xml")
-    for text in blocks(page, "python"):
+    for text in python(page, pages):
         code = compile(
             text.replace("count=10", "count=1, max_steps=3").replace("sensors=True", "sensors=False"),
             f"{page}.md",
@@ -35,6 +37,8 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
             exec(code, names)
     if page == "fallow":
         assert names["session"].result["outcome"] == "success"
+    if page == "own-tasks":
+        assert names["CHORES"].tasks[0].name == "RinseFruit"
     if page == "rendering":
         assert names["image"].depth[120, 160] == pytest.approx(1.9)
 

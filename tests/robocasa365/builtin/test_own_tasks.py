@@ -5,29 +5,32 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.docs.pages import editions
 from tests.robocasa365.builtin.support import episode_id
 from trivet.contract.errors import UsageError
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.robocasa365.authoring import Goal, kitchen_benchmark, task
 from trivet.robocasa365.builtin.episode import sample_episode
 
-PAGE = (Path(__file__).parents[3] / "docs" / "own-tasks.md").read_text(encoding="utf-8")
+
+def package_files(page, pages):
+    return re.findall(r"```\w+\n# (\S+)\n(.*?)```", pages[page], re.DOTALL) if page == "own-tasks" else []
 
 
-def test_the_documented_package_installs_runs_and_is_not_resumed_once_edited(tmp_path):
+@pytest.mark.parametrize(("page", "pages"), editions(package_files))
+def test_the_documented_package_installs_runs_and_is_not_resumed_once_edited(page, pages, tmp_path):
     package, site, out = tmp_path / "package", tmp_path / "site", tmp_path / "out"
     package.mkdir()
-    for name, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", PAGE, re.DOTALL):
+    for name, text in package_files(page, pages):
         (package / name).write_text(text, encoding="utf-8")
     install = ["pip", "install", "--quiet", "--no-index", "--no-build-isolation", "--target", site, package]
     subprocess.run([sys.executable, "-m", *install], check=True)
 
     def trivet(*options):
-        command = re.search(r"^    (trivet run .*)$", PAGE, re.MULTILINE)[1].split()
+        command = re.search(r"^    (trivet run .*)$", pages[page], re.MULTILINE)[1].split()
         arguments = [sys.executable, "-m", *command, out, "--videos", "none", *options]
         return subprocess.run(arguments, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True)
 
