@@ -2,34 +2,76 @@ import os
 import subprocess
 import sys
 
-SAVES_SLOWLY = """
-import json, sys, time
+import pytest
+
+KERNEL = "from trivet.compiled import kernel\n\n@kernel()\ndef doubled(x):\n    return 2 * x\n"
+WITHOUT_FLOCK = """
+import errno, fcntl, os
+def flock(*_):
+    raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+fcntl.flock = flock
+"""
+READ_ONLY = """
+import errno, os, sys
+def refuse_writes(event, arguments):
+    if event == "open" and str(arguments[0]).startswith(os.environ["TRIVET_CACHE"]) and arguments[2] & os.O_ACCMODE:
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
+sys.addaudithook(refuse_writes)
+"""
+SAVES_TOGETHER = """
+import json, os, sys, time
 from pathlib import Path
-from numba.core.caching import IndexDataCacheFile
 from doubling import doubled
 
-save_index = IndexDataCacheFile._save_index
+def late(*names, replace=os.replace):
+    Path(f"ready{sys.argv[1]}").touch()
+    while len(list(Path().glob("ready*"))) < 2:
+        time.sleep(0.01)
+    replace(*names)
 
-def late(self, overloads):
-    time.sleep(1.0)
-    save_index(self, overloads)
-
-IndexDataCacheFile._save_index = late
-Path(f"ready{sys.argv[1]}").touch()
-while len(list(Path().glob("ready*"))) < 2:
-    time.sleep(0.01)
+os.replace = late
 doubled(json.loads(sys.argv[1]))
 """
 
 
-def test_two_processes_that_fill_an_empty_cache_at_once_spoil_nothing(tmp_path):
-    source = "from trivet.compiled import kernel\n\n@kernel()\ndef doubled(x):\n    return 2 * x\n"
-    (tmp_path / "doubling.py").write_text(source)
-    where = {"cwd": tmp_path, "env": os.environ | {"TRIVET_CACHE": str(tmp_path / "cache")}}
-    racers = [subprocess.Popen([sys.executable, "-c", SAVES_SLOWLY, number], **where) for number in ("3", "1.5")]
+@pytest.fixture
+def where(tmp_path):
+    (tmp_path / "doubling.py").write_text(KERNEL)
+    return {"cwd": tmp_path, "env": os.environ | {"TRIVET_CACHE": str(tmp_path / "cache")}}
+
+
+def cache_hits(where, prelude=""):
+    """Of two signatures of one kernel in a new process, which must give the right answers and say nothing."""
+    check = "from doubling import doubled as f; assert (f(3), f(1.5)) == (6, 3.0); print(len(f.stats.cache_hits))"
+    done = subprocess.run([sys.executable, "-c", prelude + check], capture_output=True, text=True, timeout=60, **where)
+    assert (done.returncode, done.stderr) == (0, "")
+    return int(done.stdout)
+
+
+def test_two_processes_that_fill_an_empty_cache_at_once_spoil_nothing(where):
+    racers = [subprocess.Popen([sys.executable, "-c", SAVES_TOGETHER, number], **where) for number in ("3", "1.5")]
     assert [racer.wait() for racer in racers] == [0, 0]
-    check = "from doubling import doubled as f; print(f(3), f(1.5), len(f.stats.cache_hits))"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True, **where).split() == ["6", "3.0", "2"]
+    assert cache_hits(where) == 2
+
+
+def test_the_cache_needs_no_flock_and_once_warm_no_writing(where, tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/compiled.lock").touch()
+    assert cache_hits(where, WITHOUT_FLOCK) == 0
+    assert cache_hits(where, WITHOUT_FLOCK + READ_ONLY) == 2
+
+
+def test_damaged_files_are_made_again_in_silence(where, tmp_path):
+    assert cache_hits(where) == 0
+    for damage in (
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[: len(data) // 8] + bytes(byte ^ 0x55 for byte in data[len(data) // 8 :]),
+    ):
+        for file in filter(os.path.isfile, (tmp_path / "cache").rglob("*")):
+            file.write_bytes(damage(file.read_bytes()))
+        assert cache_hits(where) == 0
+    assert cache_hits(where) == 2
 
 
 def test_a_cache_folder_that_cannot_be_made_names_the_fix(tmp_path):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import functools
 import hashlib
 import importlib.metadata
+import io
 from pathlib import Path
+from typing import Any
 
-import filelock
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.compiled import cache_folder
+from trivet.cache.entries import entry_path, read_entry, write_entry
+from trivet.cache.folder import cache_folder
 from trivet.sim.meshes import Surface
 
 _FOLDER = "gymnasium_robotics/envs/assets/kitchen_franka/franka_assets/meshes"
@@ -38,14 +40,13 @@ _PIECES: dict[str, dict[int, tuple[str, int]]] = {
 @functools.cache
 def visual_surfaces() -> dict[tuple[str, str], Surface]:
     """By file name and finish."""
-    recipe = hashlib.sha256(Path(__file__).read_bytes() + repr(asset_hashes()).encode()).hexdigest()[:16]
-    cached = cache_folder() / f"panda-{recipe}.npz"
-    with filelock.FileLock(cached.with_suffix(".lock")):
-        if not cached.exists():
-            partial = cached.with_suffix(".partial.npz")
-            np.savez(partial, allow_pickle=False, **_simplify())
-            partial.replace(cached)
-    with np.load(cached) as arrays:
+    recipe = Path(__file__).read_bytes(), asset_hashes(), importlib.metadata.version("fast-simplification")
+    path = entry_path(cache_folder() / "meshes", "panda", *recipe)
+    if (data := read_entry(path)) is None:
+        archive = io.BytesIO()
+        np.savez(archive, **_simplify())
+        write_entry(path, data := archive.getvalue())
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         corners = {key: arrays[key] for key in arrays}
     return {(key.split("/")[0], key.split("/")[1]): _surface(triangles) for key, triangles in corners.items()}
 
@@ -88,7 +89,7 @@ def _surface(corners: NDArray[np.float32]) -> Surface:
     return Surface(vertices, faces=faces)
 
 
-def _simplify() -> dict[str, NDArray[np.float32]]:
+def _simplify() -> dict[str, Any]:
     """The corners of the remaining triangles, by "name/finish"."""
     import fast_simplification
     from scipy.sparse import coo_array

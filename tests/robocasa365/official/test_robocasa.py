@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import av
@@ -19,7 +20,7 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Outcome
 from trivet.contract.values import Action
 from trivet.robocasa365.official.child.patches import PATCHES
-from trivet.robocasa365.official.process import child_environment
+from trivet.robocasa365.official.process import LAUNCHER, child_environment
 from trivet.robocasa365.official.simulator import OfficialSimulator
 from trivet.runs.folder import RunFolder
 
@@ -169,3 +170,23 @@ def test_a_replay_shows_what_the_camera_saw(stock, navigation, tmp_path):
 def test_the_leaderboard_refuses_it(navigation, tmp_path, capsys):
     assert run_trivet("export", "leaderboard", navigation[0].path, "--to", tmp_path / "entry.json") == 1
     assert "ran on placeholder assets" in capsys.readouterr().err
+
+
+def test_robosuites_compiled_code_is_made_again_when_it_is_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIVET_CACHE", str(tmp_path))
+    script = f"""
+import sys; sys.path.append({str(LAUNCHER.parent)!r})
+import launch; launch.make_this_package_importable()
+import numpy as np
+from robosuite.utils.transform_utils import quat2mat
+from trivet.robocasa365.official.child.session import Session
+Session()
+print(quat2mat(np.array([0.0, 0, 0, 1])).trace())
+"""
+    for _ in range(2):
+        output = subprocess.check_output([ROBOCASA_PYTHON, "-c", script], env=child_environment("disable"), text=True)
+        assert output.split()[-1] == "3.0"
+        files = [path for path in tmp_path.rglob("*") if path.is_file()]
+        assert min(file.stat().st_size for file in files) > 50
+        for file in files:
+            os.truncate(file, 50)

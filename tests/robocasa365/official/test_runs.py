@@ -62,6 +62,7 @@ def test_a_run_is_not_resumed_on_another_robocasa(tmp_path):
     python = stand_in.install(tmp_path, faults=[["reset", "raise"]])
     with pytest.raises(SimulatorError, match=r"Ran _load_model\(\) 50 times"):
         play(tmp_path, python, retries=0)
+    play(tmp_path, python).episode_path(TASK, 1).unlink()
     (tmp_path / "robocasa/kitchen.py").write_text("an easier success rule")
     with pytest.raises(UsageError, match="Cannot resume"):
         play(tmp_path, python, resume=True)
@@ -112,3 +113,9 @@ def test_a_hung_child_does_not_outlive_a_run_that_is_ended(tmp_path, ending):
             wait_until(lambda: all_ended(tmp_path), seconds=30)
         finally:
             trivet.kill()
+
+
+def test_the_manifest_holds_no_path_of_the_install(tmp_path):
+    manifest = play(tmp_path, stand_in.install(tmp_path), count=1).manifest_path.read_text()
+    assert "robocasa_version" in manifest
+    assert tmp_path.name not in manifest

@@ -31,3 +31,25 @@ def test_half_a_message_is_the_end_of_the_stream():
             ours.sendall(b"\0\0\0\x09[1,")
         with pytest.raises(EOFError):
             wire.receive(theirs)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"\xff{",
+        b"[" * 50_000,
+        b'{"__array__": 1}',
+        b'{"__array__": ["O", [1], 8]}',
+        b'{"__array__": ["f8", [1], 1000000000000]}',
+        b'{"__array__": ["f8", [-1], -8]}',
+    ],
+    ids=lambda text: str(text[:40]),
+)
+def test_what_is_not_a_message_is_refused_at_once(text):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        theirs.settimeout(5)
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**17)
+        ours.sendall(len(text).to_bytes(4) + text)
+        with pytest.raises(wire.GarbledMessageError):
+            wire.receive(theirs)

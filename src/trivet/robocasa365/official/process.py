@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import signal
 import socket
@@ -13,13 +12,16 @@ import weakref
 from pathlib import Path
 from typing import IO, Any
 
-from trivet.compiled import cache_folder
-from trivet.contract.errors import SimulatorError, UsageError
+from trivet.cache.folder import cache_folder
+from trivet.contract.errors import SimulatorError
+from trivet.contract.timeouts import timeout_from_environment
 from trivet.robocasa365.official.child import wire
 
 LAUNCHER = Path(wire.__file__).with_name("launch.py")
 _OUTPUT_TAIL_BYTES = 1500
 _TIMEOUT = "TRIVET_ROBOCASA_TIMEOUT"
+"""The longest that RoboCasa may take over one request. Some of its sampling loops have no bound."""
+_EXIT_SECONDS = 5
 
 
 def child_environment(backend: str) -> dict[str, str]:
@@ -37,24 +39,12 @@ def child_environment(backend: str) -> dict[str, str]:
     }
 
 
-def _timeout_seconds() -> float:
-    """The longest that RoboCasa may take over one request. Some of its sampling loops have no bound."""
-    text = os.environ.get(_TIMEOUT) or "300"
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= 1e6:
-        raise UsageError(f"{_TIMEOUT} cannot be {text!r}. Give a number of seconds, above 0 and up to a million.")
-    return seconds
-
-
 class ChildProcess:
     """Any failure kills it and raises `SimulatorError`. It also ends when dropped, or when this process does."""
 
     def __init__(self, python: str, backend: str) -> None:
         """`backend` is a value for `MUJOCO_GL`."""
-        self._timeout_seconds = _timeout_seconds()
+        self._timeout_seconds = timeout_from_environment(_TIMEOUT, 300)
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(self._timeout_seconds)
@@ -100,13 +90,18 @@ class ChildProcess:
             ) from None
         except (EOFError, ConnectionError):
             raise SimulatorError(f"RoboCasa's process {self._fate()} in {request!r}.{self._last_words()}") from None
-        if "error" in reply:
-            raise SimulatorError(f"RoboCasa failed in {request!r}:\n{reply['error'].rstrip()}")
-        return reply["result"]
+        except wire.GarbledMessageError as error:
+            raise SimulatorError(f"RoboCasa's answer to {request!r} was garbled: {error}.") from None
+        match reply:
+            case {"error": str(traceback)}:
+                raise SimulatorError(f"RoboCasa failed in {request!r}:\n{traceback.rstrip()}")
+            case {"result": result}:
+                return result
+        raise SimulatorError(f"RoboCasa's answer to {request!r} was garbled: it has neither a result nor an error.")
 
     def _fate(self) -> str:
         try:
-            status = self._process.wait(timeout=5)
+            status = self._process.wait(timeout=_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             return "stopped answering"
         if status == -signal.SIGKILL:
@@ -120,7 +115,12 @@ class ChildProcess:
 
 
 def _end(process: subprocess.Popen[bytes], channel: socket.socket, output: IO[bytes]) -> None:
-    with process, channel, output, contextlib.suppress(ProcessLookupError):
+    assert process.stdin
+    with process.stdin, channel, output:
         if process.poll() is None:
-            # The whole group, in case the interpreter is a script that starts another.
-            os.killpg(process.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                # The whole group, in case the interpreter is a script that starts another.
+                os.killpg(process.pid, signal.SIGKILL)
+        # Even a killed process stays for as long as it is stuck in a driver or on a lost file server.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(_EXIT_SECONDS)

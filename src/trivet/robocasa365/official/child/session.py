@@ -12,6 +12,7 @@ from robocasa.utils.env_utils import create_env
 
 from trivet.robocasa365.official.child import scenery
 from trivet.robocasa365.official.child.darkroom import Darkroom
+from trivet.robocasa365.official.child.kernels import cache_robosuite_kernels
 from trivet.robocasa365.official.child.patches import PATCHES
 
 _GRIPPER_AND_MODE = [6, 11]
@@ -26,6 +27,7 @@ class Session:
     """Its public methods are the requests that the parent may make."""
 
     def __init__(self) -> None:
+        cache_robosuite_kernels()
         for patch in PATCHES:
             patch()
         mujoco.set_mju_user_warning(print)  # MuJoCo would write a log into the user's working folder.

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import json
+import math
+import operator
 import socket
 import struct
 from typing import Any
 
 _LENGTH = struct.Struct(">I")
 _ARRAY = "__array__"
+_BLOCK_BYTES = 2**20
+
+
+class GarbledMessageError(Exception):
+    """What arrived is not a message."""
 
 
 def send(channel: socket.socket, message: Any) -> None:
@@ -27,7 +34,7 @@ def send(channel: socket.socket, message: Any) -> None:
 
 
 def receive(channel: socket.socket) -> Any:
-    """Raises `EOFError` once the other side has gone."""
+    """Raises `EOFError` once the other side has gone, and `GarbledMessageError`."""
 
     def decode(fields: dict[str, Any]) -> Any:
         if _ARRAY not in fields:
@@ -35,18 +42,24 @@ def receive(channel: socket.socket) -> Any:
         import numpy as np  # Not at the top, so that a child without NumPy can still say so.
 
         dtype, shape, size = fields[_ARRAY]
+        dtype, count = np.dtype(dtype), math.prod(map(operator.index, shape))
+        if dtype.kind not in "biuf" or count < 0 or size != count * dtype.itemsize:
+            raise ValueError("an array's type, shape and size do not agree")
         return np.frombuffer(_read(channel, size), dtype).reshape(shape)
 
     (length,) = _LENGTH.unpack(_read(channel, _LENGTH.size))
-    return json.loads(_read(channel, length), object_hook=decode)
+    try:
+        return json.loads(_read(channel, length), object_hook=decode)
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, SyntaxError) as error:
+        raise GarbledMessageError(str(error)[:200]) from None
 
 
 def _read(channel: socket.socket, size: int) -> bytearray:
-    data = bytearray(size)
-    rest = memoryview(data)
-    while rest:
-        received = channel.recv_into(rest)
-        if not received:
+    """Takes memory only as the bytes arrive, whatever size a message claims."""
+    data = bytearray()
+    while len(data) < size:
+        block = channel.recv(min(size - len(data), _BLOCK_BYTES))
+        if not block:
             raise EOFError
-        rest = rest[received:]
+        data += block
     return data

@@ -1,0 +1,1 @@
+"""What is slow to make and can be made again: compiled loops and simplified meshes."""
