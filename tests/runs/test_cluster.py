@@ -16,6 +16,7 @@ from tests.runs.support import SEEING, episode_files, has_ended, run, wait_until
 from tests.toy.install import POLICIES, toy_installed
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.runs import cluster
+from trivet.runs.plan import make_plan
 from trivet.runs.verification import verify
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -117,3 +118,32 @@ def test_losing_the_scheduler_ends_the_run_with_an_error_receipt_and_its_process
             running.result()
         wait_until(lambda: all(map(has_ended, children)))
     assert json.loads((tmp_path / "run/receipt.json").read_text())["status"] == "error"
+
+
+def test_a_scheduler_with_no_workers_or_no_answer_is_not_waited_for_for_ever(tmp_path, monkeypatch):
+    with contextlib.closing(Machines(tmp_path)) as machines:
+        options = {"policy": SEEING, "scheduler": machines.address, "in_workers": True}
+        monkeypatch.setenv("TRIVET_CLUSTER_TIMEOUT", "0.5")
+        with pytest.raises(TrivetError, match=r"for 0\.5 s: it has no workers.*TRIVET_CLUSTER_TIMEOUT"):
+            run(tmp_path / "idle", **options)
+
+        monkeypatch.delenv("TRIVET_CLUSTER_TIMEOUT")
+        with contextlib.closing(cluster.Cluster(make_plan("toy", policy=SEEING, scheduler=machines.address))) as frozen:
+            frozen.submit({"job": "describe"})
+            machines.scheduler.suspend()
+            monkeypatch.setattr(cluster, "ANSWER_SECONDS", 0.5)
+            monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+            with pytest.raises(TrivetError, match=r"did not answer .* within 0\.5 s"):
+                frozen.next_reply()
+
+
+def test_a_frozen_worker_does_not_hold_up_the_start_for_ever(machines, tmp_path, monkeypatch):
+    with distributed.Client(machines.address, set_as_default=False) as client:
+        client.wait_for_workers(1, timeout=120)
+    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 1.5)
+    machines.survivor.suspend()
+    try:
+        with pytest.raises(TrivetError, match="did not answer a request that its workers load Trivet"):
+            run(tmp_path / "run", policy=SEEING, scheduler=machines.address, in_workers=True)
+    finally:
+        machines.survivor.resume()

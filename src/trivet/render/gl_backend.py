@@ -11,6 +11,7 @@ import importlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -67,17 +68,16 @@ def _candidates() -> list[str]:
 def _try_backend(backend: str) -> str | None:
     """Why it fails, if it does. A process gets one try at OpenGL, and a bad driver kills it: so a child tries."""
     command = [sys.executable, "-P", "-c", _TRIAL, backend, _TRIAL_MODEL]
-    try:
-        trial = subprocess.run(
-            command,
-            env=os.environ | {"MUJOCO_GL": "disable"},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_TRIAL_SECONDS,
+    environment = os.environ | {"MUJOCO_GL": "disable"}
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        trial = subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=output
         )
-    except subprocess.TimeoutExpired:
-        return f"no answer in {_TRIAL_SECONDS} s"
-    if trial.returncode == 0:
-        return None
-    return trial.stderr.strip().rpartition("\n")[2] or f"exit status {trial.returncode}"
+        try:
+            status = trial.wait(_TRIAL_SECONDS)
+        except subprocess.TimeoutExpired:
+            return f"no answer in {_TRIAL_SECONDS} s"
+        finally:
+            trial.kill()  # `subprocess.run` would then wait for it, which is for ever if it is stuck in the driver.
+        output.seek(0)
+        return None if status == 0 else output.read().strip().rpartition("\n")[2] or f"exit status {status}"
