@@ -1,6 +1,9 @@
 """Procedural patterns that tile without a seam.
 
 Each is a function of its arguments alone, so it is made once a process. Most are near white: a material tints them.
+
+Beyond a square, NumPy's `**` rounds differently with AVX-512, which would move a few texels by one level.
+`np.float_power` and plain products do not.
 """
 
 from __future__ import annotations
@@ -24,21 +27,29 @@ _WAVES_V = np.fft.fftfreq(SIZE, 1 / SIZE).astype(np.float32)[:, None]
 def noise(rng: np.random.Generator, waves_u: float, waves_v: float, roughness: float = 2.0) -> Field:
     """Periodic noise of unit variance, with about that many waves along each axis. Lower `roughness` is grittier."""
     spectrum = rng.standard_normal((SIZE, SIZE + 2), np.float32).view(np.complex64)
-    spectrum *= (1 + (_WAVES_U / waves_u) ** 2 + (_WAVES_V / waves_v) ** 2) ** (-roughness / 2)
+    spectrum *= _falloff(waves_u, waves_v, roughness)
     spectrum[0, 0] = 0
     field = np.fft.irfft2(spectrum)
     return field / field.std()
 
 
+@functools.cache
+def _falloff(waves_u: float, waves_v: float, roughness: float) -> Field:
+    """The amplitude of each wave of `noise`."""
+    squared_frequency = (_WAVES_U / waves_u) ** 2 + (_WAVES_V / waves_v) ** 2
+    return np.float_power(1 + squared_frequency, -roughness / 2).astype(np.float32)
+
+
 def _pixels(shade: Field, tint: tuple[float, float, float] = (1, 1, 1)) -> Pixels:
     """`tint` gives each channel's power, so that darker places can be warmer."""
-    colours = (255 * np.linspace(0, 1, _SHADES)[:, None] ** np.array(tint)).round().astype(np.uint8)
+    colours = (255 * np.float_power(np.linspace(0, 1, _SHADES)[:, None], tint)).round().astype(np.uint8)
     return colours.take((np.clip(shade, 0, 1) * (_SHADES - 1) + 0.5).astype(np.intp), axis=0)
 
 
 def _grain(rng: np.random.Generator) -> Field:
     rings = np.abs(np.sin(np.pi * (14 * _V + 0.5 * noise(rng, 0.6, 3, 3.5))))
-    return 0.92 - 0.065 * rings**6 + 0.022 * noise(rng, 1.5, 90) + 0.025 * noise(rng, 0.5, 6)
+    lines = (rings * rings * rings) ** 2
+    return 0.92 - 0.065 * lines + 0.022 * noise(rng, 1.5, 90) + 0.025 * noise(rng, 0.5, 6)
 
 
 def _courses(rows: int, columns: int, stagger: NDArray[np.floating]) -> tuple[NDArray[np.int64], Field]:

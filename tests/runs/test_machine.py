@@ -1,0 +1,48 @@
+import getpass
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import threadpoolctl
+
+from trivet.runs.machine import describe_machine
+
+TEXTURES = """
+import hashlib
+from trivet.kitchen import textures
+patterns = [each(seed) for seed in range(12) for each in (textures.wood, textures.marble, textures.concrete)]
+print(hashlib.sha256(b"".join(each.tobytes() for each in [*patterns, textures.garden(0)])).hexdigest())
+"""
+
+
+def output_of(code, **variables):
+    return subprocess.check_output([sys.executable, "-c", code], env=os.environ | variables, text=True)
+
+
+def without_avx512():
+    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
+    return {"NPY_DISABLE_CPU_FEATURES": " ".join(name for name in found if name.startswith(("AVX512", "X86_V4")))}
+
+
+def test_the_threads_are_those_in_effect():
+    for threads in (1, 2):
+        with threadpoolctl.threadpool_limits(threads):
+            assert describe_machine()["blas_threads"] == str(threads)
+
+
+def test_the_instructions_are_those_in_use_and_nothing_names_the_machine():
+    code = "import json; from trivet.runs.machine import describe_machine; print(json.dumps(describe_machine()))"
+    facts = json.loads(output_of(code, NUMBA_CPU_NAME="generic", **without_avx512()))
+    assert facts["numba_target"] == "generic"
+    assert "AVX512" not in facts["numpy_instructions"]
+    assert facts["processor"]
+    assert not {"gpu", "torch_threads"} & set(facts)
+    words = " ".join(facts.values()).split()
+    assert not [word for word in words if word in (socket.gethostname(), getpass.getuser()) or word.startswith("/")]
+
+
+def test_textures_are_the_same_without_avx512():
+    assert output_of(TEXTURES) == output_of(TEXTURES, **without_avx512())
