@@ -1,4 +1,5 @@
 import copy
+import itertools
 
 import mujoco
 import numpy as np
@@ -53,9 +54,13 @@ def test_the_splits_have_separate_seed_streams():
     assert len(set(hashes)) == 10
 
 
-def test_episode_i_is_the_reset_with_seed_plus_i():
-    environment = started("lid")
-    assert start_hash(environment, 1000, index=3) == start_hash(environment, 1003)
+@pytest.mark.parametrize("task", ["lid", "pour"])
+def test_two_seeds_share_no_start_and_no_camera_noise(task):
+    environment, hashes, noise_seeds = started(task), set(), set()
+    for seed, index in itertools.product(range(3), range(4)):
+        hashes.add(start_hash(environment, seed, index=index))
+        noise_seeds |= {stream.state()["seed"] for stream in environment.cameras.values()}
+    assert (len(hashes), len(noise_seeds)) == (12, 24)
 
 
 def test_the_oven_is_asked_for_several_settings():

@@ -44,6 +44,16 @@ def test_a_session_plays_the_same_episode_as_a_run(finished):
     assert session.result["final_hash"] == finished.episode("pan", 0).final_hash
 
 
+def test_a_session_starts_any_episode_of_a_run(tmp_path):
+    folder = run(tmp_path, benchmark="fallow-lid", count=2, seed=5, split="development", max_steps=1)
+    with Session(None, "lid", sensors=False) as session:
+        session.reset(5, "development", index=1)
+        for action in session.expert_actions():
+            session.step(action)
+    assert (session.result["index"], session.result["start_hash"]) == (1, folder.episode("lid", 1).start_hash)
+    assert folder.episode("lid", 0).start_hash != session.result["start_hash"]
+
+
 def test_the_report_plots_its_series(finished):
     shared = ["Tracking error", "Contact force"]
     titles = {task: [plot["title"] for plot in plot_data(finished.series(task, 0))] for task in ("pan", "pour")}

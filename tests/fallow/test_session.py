@@ -187,6 +187,8 @@ def test_misuse_names_the_fix(session):
         session.reset(0, "held-out")
     with pytest.raises(UsageError, match="whole number"):
         session.reset(-1)
+    with pytest.raises(UsageError, match="An index is a whole number"):
+        session.reset(0, index=0.5)
     with pytest.raises(UsageError, match=r"Call session\.reset"):
         Session(None, "lid").step(EXAMPLE)
 

@@ -30,7 +30,7 @@ _LIMITS = (
 
 class FallowSimulator:
     name = "builtin"
-    scene_version = 2
+    scene_version = 3
     renderers: tuple[str, ...] = RENDERERS
     film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")
     has_expert = True

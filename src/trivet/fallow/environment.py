@@ -49,19 +49,18 @@ class FallowEnvironment:
         self._reset_audit = audit
 
     def begin(self, episode: EpisodeId) -> None:
-        """Reset without an audit. Episode i of a run with seed s is the same as episode 0 of one with seed s + i."""
-        rig, seed = self.rig, episode.seed + episode.index
-        instance = EpisodeId(task=self.task.name, split=episode.split, seed=seed, index=0)
+        """Reset without an audit."""
+        rig = self.rig
         variation.restore(self.compiled, rig)
-        drawn = variation.vary(rig, self.objects, instance.generator("variation"))
-        drawn |= self.task.reset(instance.generator("task"))
+        drawn = variation.vary(rig, self.objects, episode.generator("variation"))
+        drawn |= self.task.reset(episode.generator("task"))
         rig.arm.reset()
         self._settle()
         self.task.carrying.reset()
 
         self.recording = Recording(rig, self.task)
-        self.cameras = {name: CameraStream(name, instance, self.studio) for name in CAMERAS}
-        self._configuration = {"task": self.task.name, "split": episode.split, "seed": seed, **drawn}
+        self.cameras = {name: CameraStream(name, episode, self.studio) for name in CAMERAS}
+        self._configuration = {**episode.model_dump(), **drawn}
         self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(rig.parts)}
         self._reset_audit = None
         self._record([], self.task.checks())

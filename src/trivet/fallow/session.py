@@ -60,14 +60,15 @@ class Session:
         self.result: dict[str, Any] | None = None
         """Once the episode has ended, its record: JSON data with the keys of a run's episode file."""
 
-    def reset(self, seed: int = 0, split: str = SPLITS[0]) -> Observation:
-        """Start the episode that a run with this seed and split starts with."""
+    def reset(self, seed: int = 0, split: str = SPLITS[0], index: int = 0) -> Observation:
+        """Start episode `index` of a run with this seed and split, and return its first observation."""
         if split not in SPLITS:
             raise unknown_name("split", str(split), SPLITS)
-        if not isinstance(seed, Integral) or seed < 0:
-            raise UsageError(f"A seed is a whole number from 0 up, not {seed!r}.")
+        for name, number in (("A seed", seed), ("An index", index)):
+            if not isinstance(number, Integral) or number < 0:
+                raise UsageError(f"{name} is a whole number from 0 up, not {number!r}.")
         self.result = self._episode = None
-        episode = EpisodeId(task=self._environment.task.name, split=split, seed=int(seed), index=0)
+        episode = EpisodeId(task=self._environment.task.name, split=split, seed=int(seed), index=int(index))
         self._environment.reset(episode)
         self._episode = episode
         return self._environment.observe(self._cameras)
