@@ -33,6 +33,7 @@ from trivet.robocasa365.builtin.conditions import (
     SwitchedOn,
     position_of,
 )
+from trivet.robocasa365.builtin.conditions.tracking import ask
 from trivet.robocasa365.builtin.courses import Courses
 from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.robocasa365.builtin.holds import holds_on, stands
@@ -82,7 +83,7 @@ class Cook:
             yield from step
 
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
-        if until.holds(self.world) and not self.worker.holds(item.name):
+        if ask(until, self.world) and not self.worker.holds(item.name):
             return
         plan = self._parcel(item), self.places.destination(item, place), self._check(until), self.places.stopover(item)
         try:
@@ -152,7 +153,7 @@ class Cook:
         return working.press(self.worker, button.geom, face.position, face.rotation[:, 1], self._check(until))
 
     def _check(self, condition: Condition) -> Callable[[], bool]:
-        return functools.partial(condition.holds, self.world)
+        return functools.partial(ask, condition, self.world)
 
     def _closures_of(self, item: Item) -> Sequence[Mechanism]:
         """The drawer that it is in, or the doors that it is behind."""

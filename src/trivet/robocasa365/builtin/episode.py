@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import mujoco
 import numpy as np
 
-from trivet.contract.environment import EpisodeId
+from trivet.contract.environment import EpisodeId, hash_state
 from trivet.contract.errors import SimulatorError, UsageError
 from trivet.kitchen.fixtures.fixture import Button, Fixture
 from trivet.kitchen.furnishing import Item
@@ -20,6 +21,7 @@ from trivet.kitchen.placement import NoRoomError
 from trivet.kitchen.room import FLOOR
 from trivet.kitchen.style import choose, numbered_style
 from trivet.robocasa365.builtin.conditions import position_of, remembering_among
+from trivet.robocasa365.builtin.conditions.tracking import TrackedWorld, Tracker, ask, is_built_in
 from trivet.robocasa365.builtin.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
@@ -27,7 +29,6 @@ from trivet.robocasa365.contract import ACTION_WIDTH
 from trivet.sim.mobile_base import CHASSIS, ROOT, add_mobile_panda
 from trivet.sim.mobile_panda import MobilePanda
 from trivet.sim.pose import Array
-from trivet.sim.world import World
 
 _ATTEMPTS = 50
 _SETTLING_STEPS = 10
@@ -41,16 +42,34 @@ def sample_episode(task: KitchenTask, episode: EpisodeId) -> KitchenEpisode:
     """Draw kitchens until one has room for the task."""
     rng, reason = episode.generator("scene"), None
     for _ in range(_ATTEMPTS):
+        same_draws = copy.deepcopy(rng)
         try:
-            return KitchenEpisode(task, episode, rng)
+            found = KitchenEpisode(task, episode, rng)
         except NoRoomError as error:
             reason = error
+        else:
+            return found if is_built_in(task.arrange) else _arranged_again(found, same_draws)
     raise SimulatorError(f"None of {_ATTEMPTS} kitchens could hold {task.name}. The last had {reason}.")
 
 
+def _arranged_again(trial: KitchenEpisode, rng: np.random.Generator) -> KitchenEpisode:
+    """Show that a user's task repeats, and give it conditions that did not watch the objects settle."""
+    with contextlib.suppress(NoRoomError):
+        episode = KitchenEpisode(trial.task, trial.id, rng, trial)
+        if episode.scene_hash() == trial.scene_hash():
+            return episode
+    raise UsageError(
+        f"{trial.task.name} arranged episode {trial.id.index} in two ways, so its runs could not be repeated or "
+        "compared. Draw every random choice from scene.rng, and keep nothing from one call to the next."
+    )
+
+
 class KitchenEpisode:
-    def __init__(self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator) -> None:
-        self.task, self.id = task, episode
+    def __init__(
+        self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator, trial: KitchenEpisode | None = None
+    ) -> None:
+        """Raises `NoRoomError` if this draw will not do. `trial` is the same draw, once it has been found to."""
+        self.task, self.id, self._tracker = task, episode, Tracker(task.name)
         numbers = NUMBERS[episode.split]
         layout = choose(rng, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
         style = numbered_style(layout.number if episode.split == "target" else choose(rng, numbers))
@@ -59,15 +78,14 @@ class KitchenEpisode:
         self.kitchen = Kitchen(layout, style, scene)
         scene.spec.add_exclude(bodyname1=CHASSIS, bodyname2=FLOOR)  # It glides 2 mm above.
         staging = Staging(self.kitchen, episode.split, rng)
-        self.goal = task.arrange(staging)
+        with self._tracker.collecting():
+            self.goal = task.arrange(staging)
         if not staging.spawn:
             raise UsageError(f"{task.name} does not say where the robot starts. Call scene.face or scene.face_item.")
-        if len(self.goal.stages) != len(task.stages) - 1:
-            raise UsageError(
-                f"{task.name} names {len(task.stages)} stages, so its goal needs a condition for each of the first "
-                f"{len(task.stages) - 1}. It has {len(self.goal.stages)}."
-            )
-        self.remembering = remembering_among([*self.goal.success, *self.goal.strict, *self.goal.stages])
+        task.check(self.goal)
+        self.remembering = remembering_among(
+            [*self.goal.success, *self.goal.strict, *self.goal.stages, *self._tracker.remembering.values()]
+        )
         staging.furnishing.fill()
         self.items = staging.furnishing.items
         add_overview_camera(scene.spec, staging.spawn, layout)
@@ -75,7 +93,7 @@ class KitchenEpisode:
         self.model = scene.compile()
         self.model.body_mass[self.model.body_weldid == 0] = 0  # Or MuJoCo works out the air's drag on every fixture.
         self.data = mujoco.MjData(self.model)
-        self.world, self.robot = World(self.model, self.data), MobilePanda(self.model, self.data)
+        self.world, self.robot = TrackedWorld(self.model, self.data, self._tracker), MobilePanda(self.model, self.data)
         fixtures = self.kitchen.fixtures
         self.mechanisms = [mechanism for fixture in fixtures for mechanism in fixture.mechanisms]
         self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
@@ -85,20 +103,23 @@ class KitchenEpisode:
         for mechanism in self.mechanisms:
             self.world.set_joint(mechanism.name, mechanism.start)
         spawn_robot(self.world, self.robot, staging.spawn, rng)
-        self._settle()
+        if trial:
+            self._settle(self._move)
+            self._tracker.note_shared_with(trial._tracker)
+            self._tracker.start(self.world)
+        else:
+            self._settle(self.advance)
+            self._require_work_in_view()
 
     def advance(self, action: Array) -> None:
-        self.robot.step(action)
-        for fixture in self._with_memory:
-            fixture.update(self.world)
-        for condition in self.remembering:
-            condition.update(self.world)
+        self._move(action)
+        self._tracker.step(self.world)
 
     def solved(self) -> bool:
-        return all(condition.holds(self.world) for condition in self.goal.success)
+        return all(ask(condition, self.world) for condition in self.goal.success)
 
     def strictly_solved(self) -> bool:
-        return self.solved() and all(condition.holds(self.world) for condition in self.goal.strict)
+        return self.solved() and all(ask(condition, self.world) for condition in self.goal.strict)
 
     def shown_effects(self) -> set[str]:
         return {name for fixture in self._with_effects for name in fixture.shown_effects(self.world)}
@@ -126,18 +147,29 @@ class KitchenEpisode:
         memory = {"controller": targets, **{fixture.name: dict(fixture.memory) for fixture in self._with_memory}}
         return memory | {f"task_{number}": copy.deepcopy(each.memory) for number, each in enumerate(self.remembering)}
 
-    def _settle(self) -> None:
+    def scene_hash(self) -> str:
+        """Of how things stand and what is asked, without what the conditions remember."""
+        return hash_state(self.data.qpos, self.configuration(), {"instruction": self.goal.instruction})
+
+    def _move(self, action: Array) -> None:
+        self.robot.step(action)
+        for fixture in self._with_memory:
+            fixture.update(self.world)
+
+    def _settle(self, advance: Callable[[Array], None]) -> None:
         data = self.data
         if data.ncon and data.contact.dist.min() < -_DEEPEST_OVERLAP_M:
             bodies = self.model.geom_bodyid[data.contact.geom[data.contact.dist.argmin()]]
             raise NoRoomError(f"an overlap of {' and '.join(self.model.body(body).name for body in bodies)}")
         self.model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
         for step in range(4 * _SETTLING_STEPS):
-            self.advance(np.zeros(ACTION_WIDTH))
+            advance(np.zeros(ACTION_WIDTH))
             if step + 1 >= _SETTLING_STEPS and not self._restless():
                 break
         if restless := self._restless():
             raise NoRoomError(f"no place where the {restless} lay still")
+
+    def _require_work_in_view(self) -> None:
         if self.solved():
             raise NoRoomError("the task already done")
         if not self.goal.located and not self._target_is_in_view():

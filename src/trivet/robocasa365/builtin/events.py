@@ -10,6 +10,7 @@ from trivet.contract.environment import Event, EventKind
 from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.furnishing import Item
 from trivet.robocasa365.builtin.conditions import Reached
+from trivet.robocasa365.builtin.conditions.tracking import ask
 from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.sim.mobile_base import ROOT
 from trivet.sim.panda import FINGERS, HAND
@@ -55,7 +56,7 @@ class Watcher:
         for name in sorted(effects ^ self.effects):
             self._note(EventKind.APPLIANCE, f"{name} {'on' if name in effects else 'off'}")
         self.effects = effects
-        for name in [name for name, condition in self._stages_left.items() if condition.holds(self._world)]:
+        for name in [name for name, condition in self._stages_left.items() if ask(condition, self._world)]:
             del self._stages_left[name]
             self._note(EventKind.STAGE, name)
         if solved and self.progress < 1:

@@ -28,9 +28,10 @@ from trivet.robocasa365.builtin.conditions.items import (
     Upright,
     position_of,
 )
-from trivet.robocasa365.builtin.conditions.logic import All, Condition, Either, Not
-from trivet.robocasa365.builtin.conditions.memory import Ever, Remembering, Scrubbed, Stirred, remembering_among
+from trivet.robocasa365.builtin.conditions.logic import All, Either, Not
+from trivet.robocasa365.builtin.conditions.memory import Ever, Scrubbed, Stirred, remembering_among
 from trivet.robocasa365.builtin.conditions.robot import Away, Facing, Grasped, Pinched, Reached, StandingAt, Touched
+from trivet.robocasa365.builtin.conditions.tracking import Condition, Remembering
 
 __all__ = [
     "All",

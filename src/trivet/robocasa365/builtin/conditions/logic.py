@@ -1,29 +1,25 @@
-"""What a condition is, and how several make one."""
+"""How several conditions make one."""
 
 from __future__ import annotations
 
-from typing import Protocol
-
+from trivet.robocasa365.builtin.conditions.tracking import Condition, ask, collect
 from trivet.sim.world import World
-
-
-class Condition(Protocol):
-    def holds(self, world: World) -> bool: ...
 
 
 class All:
     def __init__(self, *conditions: Condition) -> None:
+        collect(conditions)
         self.conditions = conditions
 
     def holds(self, world: World) -> bool:
-        return all(condition.holds(world) for condition in self.conditions)
+        return all(ask(condition, world) for condition in self.conditions)
 
 
 class Either(All):
     """At least one holds."""
 
     def holds(self, world: World) -> bool:
-        return any(condition.holds(world) for condition in self.conditions)
+        return any(ask(condition, world) for condition in self.conditions)
 
 
 class Not(All):

@@ -3,41 +3,34 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
+from trivet.contract.errors import UsageError
 from trivet.kitchen.furnishing import Item
 from trivet.robocasa365.builtin.conditions.items import In, position_of
-from trivet.robocasa365.builtin.conditions.logic import All, Condition
+from trivet.robocasa365.builtin.conditions.logic import All
 from trivet.robocasa365.builtin.conditions.robot import Grasped
+from trivet.robocasa365.builtin.conditions.tracking import Condition, Remembering
 from trivet.sim.world import World
 
 
-class Remembering(ABC):
-    memory: dict[str, Any]
-    """JSON data, which is recorded and hashed with the episode's state."""
-
-    @abstractmethod
-    def update(self, world: World) -> None:
-        """Called once after each control step."""
-
-
 def remembering_among(conditions: Iterable[Condition]) -> list[Remembering]:
-    """However deeply they are nested. Each comes once, and after those that it depends on."""
+    """Those that show through `All` and its kin, each once. This is the order in which memories are recorded."""
     found: list[Remembering] = []
     for condition in conditions:
         found += remembering_among(condition.conditions) if isinstance(condition, All) else []
         found += [condition] if isinstance(condition, Remembering) else []
-    return list(dict.fromkeys(found))
+    return list({id(each): each for each in found}.values())
 
 
 class Ever(All, Remembering):
     """All have held together on this many steps, which need not be in a row."""
 
     def __init__(self, *conditions: Condition, steps: int = 1) -> None:
+        if not conditions or steps < 1:
+            raise UsageError(f"Ever needs a condition and steps of 1 or more. It has {len(conditions)} and {steps}.")
         super().__init__(*conditions)
         self._steps, self.memory = steps, {"steps": 0}
 
