@@ -1,9 +1,11 @@
 import json
+import re
 
 import pytest
 
 from tests.reports.command_line import run_trivet
 from tests.reports.made_runs import make_run
+from trivet.robocasa365.official.submission import as_submission, read_answers, unanswered
 from trivet.robocasa365.task_sets import TASK_SETS
 from trivet.runs import provenance
 from trivet.runs.records import FullProtocol, PolicyRecord
@@ -54,13 +56,12 @@ def export(runs, to, **answers):
 
 
 def test_three_official_runs_make_the_submission(full_runs, tmp_path, capsys):
-    assert export(full_runs, tmp_path / "entry.json", **ANSWERS, policy_family="VLA") == 0
+    assert export(full_runs, tmp_path / "entry.json", **ANSWERS, model_type="VLA") == 0
     submission = json.loads((tmp_path / "entry.json").read_text("utf-8"))
     assert "RoboCasa 1.0.0 (source abababababab): split pretrain, 50 episodes a task" in submission.pop("notes")
     assert submission == {
         "model_name": "Søren-1",
-        "policy_family": "VLA",
-        "submission_source": "external",
+        "model_type": "VLA",
         "date": "2026-03-01",
         "robocasa_version": "1.0.1",
         "atomic_seen_success": round(100 * 719 / 900, 2),
@@ -69,15 +70,56 @@ def test_three_official_runs_make_the_submission(full_runs, tmp_path, capsys):
         **{name: ANSWERS[name] for name in ("code_url", "commit_hash", "checkpoint_url", "paper_link", "open_source")},
         "training_config": {"batch_size": 128, "num_training_steps": 75000},
     }
-    assert "null" not in capsys.readouterr().out
+    assert "submissions/standard/" in capsys.readouterr().out
 
 
-def test_the_later_form_and_what_is_left_to_fill_in(full_runs, tmp_path, capsys):
-    assert export(full_runs, tmp_path / "entry.json", model_type="VLA", batch_size=8) == 0
-    submission = json.loads((tmp_path / "entry.json").read_text("utf-8"))
-    assert submission.keys().isdisjoint({"policy_family", "submission_source"})
-    assert submission["training_config"] == {"batch_size": 8, "num_training_steps": None}
-    assert "paper_link, open_source, num_training_steps." in capsys.readouterr().out
+def test_a_draft_has_no_nulls_names_what_it_lacks_and_is_completed_in_place(full_runs, tmp_path, capsys):
+    path = tmp_path / "entry.json"
+    assert export(full_runs, path, batch_size=128) == 0
+    draft, said = json.loads(path.read_text("utf-8")), capsys.readouterr().out
+    assert None not in draft.values() and draft["training_config"] == {"batch_size": 128}
+    assert "would reject" in said
+    assert re.findall(r"--set (\w+)=", said) == ["model_type", "open_source", "paper_link", "num_training_steps"]
+
+    assert export(full_runs, path, **ANSWERS, model_type="VLA", base_policy="pi0", submitter="Lab") == 0
+    assert "submissions/agentic/" in capsys.readouterr().out
+    complete = path.read_text("utf-8")
+    assert export(full_runs, path, batch_size=128) == 2
+    assert path.read_text("utf-8") == complete
+
+
+@pytest.mark.parametrize(
+    ("answers", "lacking"),
+    [
+        ({"open_source": "no"}, "batch_size num_training_steps"),
+        ({"open_source": "yes"}, "batch_size num_training_steps code_url commit_hash checkpoint_url"),
+        ({"open_source": "no", "base_policy": "pi0"}, "submitter code_url commit_hash"),
+        ({"open_source": "yes", "base_policy": "pi0"}, "submitter code_url commit_hash checkpoint_url"),
+        (
+            {"open_source": "no", "base_policy": "pi0", "batch_size": "8"},
+            "submitter code_url commit_hash num_training_steps",
+        ),
+    ],
+)
+def test_each_leaderboard_requires_its_own_fields(answers, lacking):
+    submission = as_submission(read_answers({"model_type": "WAM", "paper_link": "N/A", **answers}))
+    assert list(unanswered(submission)) == lacking.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/home/ada/PRIVATE.pt",
+        "Trained from ~/PRIVATE/base",
+        "file:///PRIVATE",
+        "https://ada:PRIVATE@example.org/code",
+        "https://example.org/weights?access_token=PRIVATE",
+    ],
+)
+def test_a_path_or_a_token_is_refused_and_not_repeated(tmp_path, capsys, text):
+    assert export([tmp_path], tmp_path / "entry.json", checkpoint_url=text) == 2
+    error = capsys.readouterr().err
+    assert "a submission is public" in error and "PRIVATE" not in error
 
 
 def test_an_edited_outcome_is_refused(full_runs, tmp_path, capsys):
@@ -139,7 +181,9 @@ def test_runs_that_are_not_one_evaluation_are_refused(tmp_path, capsys, second, 
         ({"open_source": "maybe"}, "'yes' or 'no'"),
         ({"date": "3/1/2026"}, "date cannot be"),
         ({"notes": " "}, "notes cannot be"),
-        ({"model_type": "VLA", "policy_family": "VLA"}, "different forms"),
+        ({"policy_family": "VLA"}, "Unknown field"),
+        ({"submission_source": "external"}, "Unknown field"),
+        ({"base_policy": "pi0", "wandb": "N/A"}, "has no field wandb"),
     ],
 )
 def test_an_answer_that_the_leaderboard_would_reject_is_refused(tmp_path, capsys, answers, problem):

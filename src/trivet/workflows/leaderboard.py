@@ -12,7 +12,7 @@ from trivet.contract.errors import TrivetError, UsageError
 from trivet.reports.publication import shortfalls
 from trivet.reports.results import Result, Run, load_results
 from trivet.reports.scores import score
-from trivet.robocasa365.official.submission import blank_submission, read_answers
+from trivet.robocasa365.official.submission import as_submission, fields_of, read_answers
 from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
 from trivet.runs.writer import write_whole
 
@@ -26,18 +26,27 @@ class NotOfficialError(TrivetError):
 def export_leaderboard(
     run_folders: Sequence[Path], to: Path, answers: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
-    """Returns what it wrote. `answers` fill the fields that no run can know, and any that are left are None."""
+    """Returns what it wrote. `answers` fill the fields that no run can know, and any others are left out."""
     given = read_answers(answers or {})
-    if to.exists():
-        raise UsageError(f"{to} exists already. Give --to a new file, such as my-policy.json.")
     results = load_results(run_folders)
     if problems := list(dict.fromkeys([*_departures(results), *shortfalls(results)])):
         listed = "".join(f"\n  - {problem}" for problem in problems)
         raise NotOfficialError(f"The leaderboard takes only its official protocol, so nothing was written.{listed}")
-    submission = blank_submission(given) | _measured(results[0]) | given
-    submission["training_config"] = {name: submission.pop(name) for name in ("batch_size", "num_training_steps")}
+    fields = _measured(results[0]) | given
+    if to.exists() and not _is_draft_of(fields, to):
+        raise UsageError(f"{to} exists already, and holds what this export would lose. Give --to a new file.")
+    submission = as_submission(fields)
     write_whole(to, json.dumps(submission, indent=2, ensure_ascii=False).encode() + b"\n")
     return submission
+
+
+def _is_draft_of(fields: Mapping[str, Any], path: Path) -> bool:
+    """Whether the file is an earlier export that the same command, with more answers, only adds to."""
+    try:
+        earlier = fields_of(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError):
+        return False
+    return "model_name" in earlier and earlier.items() <= fields.items()
 
 
 def _measured(result: Result) -> dict[str, Any]:

@@ -15,14 +15,16 @@ def leaderboard(
     ] = None,
 ) -> None:
     """Write the submission for the RoboCasa365 leaderboard, if the runs follow its protocol."""
-    from trivet.robocasa365.official.submission import unanswered
+    from trivet.robocasa365.official.submission import board, unanswered
     from trivet.workflows.leaderboard import export_leaderboard
 
     pairs = (answer.partition("=") for answer in answers or ())
     submission = export_leaderboard(runs, to, {name.strip(): value for name, _, value in pairs})
-    print(f"Wrote {to}.")
-    if blanks := unanswered(submission):
-        print(f"Before submitting it, fill in what is null: {', '.join(blanks)}. A link may be N/A.")
+    if lacking := unanswered(submission):
+        print(f"Wrote {to} as a draft, which the leaderboard would reject. Repeat the command with these added:")
+        print(*(f"  --set {name}=...  ({expected})" for name, expected in lacking.items()), sep="\n")
+    else:
+        print(f"Wrote {to}. Submit it in the folder submissions/{board(submission)}/ of the leaderboard's repository.")
 
 
 def register(app: typer.Typer) -> None:
