@@ -1,12 +1,13 @@
 import csv
 import io
 import json
+import math
 import re
 from datetime import date
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.reports.command_line import run_trivet
@@ -73,6 +74,8 @@ def test_json_output_and_a_misspelt_object(tmp_path, capsys):
         {"site": "Bench 2", "measurements": [RECORD | {"notes": ["dry"]}]},
         [{key.upper(): str(value) for key, value in RECORD.items()}],
         f"{HEADER}\n{ROW}",
+        f'{HEADER},notes\n{ROW},"dry,\nand cold"',
+        [RECORD | {"object": "\uff50\uff41\uff4e"}],
         f"\ufeffWeighing, spring\r\n\r\n{HEADER.title()},\r\n,,,\r\n# first day\r\n{ROW},\r\n{HEADER},\r\n",
         f"no.,{HEADER}\n#1,{ROW}\n# checked",
         f"{HEADER}\n{ROW}".replace(",", "\t"),
@@ -116,6 +119,10 @@ def test_every_estimate_can_be_measured_in_its_own_unit():
         ("value", "812 g", "is not a finite number"),
         ("value", float("nan"), "is not a finite number"),
         ("value", -812, "is impossible for mass"),
+        ("value", "10³", "is not a finite number"),
+        ("unit", "Yg^9 Ym^9", "cannot be converted to kg"),
+        ("when", "1" * 40 + "h", "is not a whole date"),
+        ("when", "25-03-14", "could be 2014-03-25 or 2025-03-14"),
         ("unit", "mm", "cannot be converted to kg"),
         ("unit", "9**9**9", "is not a known unit"),
         ("uncertainty", 0, "must come to more than 0"),
@@ -149,6 +156,9 @@ def test_every_fault_is_listed_up_to_a_limit(tmp_path, capsys):
         (f"{HEADER}\n{ROW.replace('812.5', '812,5')}", "record 1 .line 2.: it has more cells"),
         (f"{HEADER}\npan,mass,1.500,g,2,Scale,Lab A,2025-03-14".replace(",", ";"), "could be 1.5 or 1500"),
         (f"{HEADER}\n{ROW}".encode("utf-16"), "is not UTF-8 text"),
+        (f'{HEADER},notes\n{ROW},\n{ROW},"dry\n{ROW},', "a quote on line 3 takes in the rows below"),
+        ([RECORD | {"unit": "t", "uncertainty": 1e308}], "uncertainty: .* is too large"),
+        ([RECORD | {"object": "worktop", "quantity": "friction", "unit": "dB"}], "cannot be converted to 1"),
         ("[{]", "is not valid JSON"),
         ("[3]", "record 1: expected an object"),
         ([RECORD | {"value": True}], "value: True should be a number"),
@@ -181,3 +191,34 @@ def test_numbers_and_dates_survive_local_spelling(number, marks, day):
     assert read_number(text, marks[0]) == round(number, 3)
     spellings = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y", "%Y-%m-%dT00:00:00+02:00")
     assert {read_date(day.strftime(spelling)) for spelling in spellings} == {day}
+
+
+def spelled_from(*parts):
+    return st.lists(st.sampled_from(parts), min_size=1, max_size=6).map("".join)
+
+
+NUMBERS = st.floats() | spelled_from("1", "0", "500", ",", ".", "e308", "e-323", "-", "%", " ", "²", "±")
+ODD_FIELDS = {
+    "object": st.text(max_size=5),
+    "value": NUMBERS,
+    "uncertainty": NUMBERS,
+    "unit": spelled_from("Yg", "qg", "g", "t", "degC", "dB", "^9", "^-9", "/", " ", "(", ")"),
+    "when": spelled_from("2024", "12", "31", "-", "/", ".", " ", "T", ":", "Mar", "h", "inf", "1" * 40),
+}
+SPLICES = st.tuples(st.integers(0, 100), st.sampled_from([b'"', b",", b"\n", b"\0", b"[", b"\xff", b"\x1b"]))
+
+
+@settings(
+    derandomize=True, deadline=None, max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(st.fixed_dictionaries({}, optional=ODD_FIELDS), st.sampled_from([json.dumps, as_csv]), st.none() | SPLICES)
+def test_any_file_gives_usable_measurements_or_a_printable_refusal(read, changes, write, splice):
+    content = write(RECORD | changes).encode()
+    if splice:
+        content = content[: splice[0]] + splice[1] + content[splice[0] :]
+    try:
+        found = read(content)
+    except UsageError as error:
+        assert str(error).replace("\n", "").isprintable()
+    else:
+        assert all(math.isfinite(each.value) and 0 < each.uncertainty < math.inf for each in found)

@@ -7,6 +7,7 @@ import functools
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -98,16 +99,24 @@ def _validate(record: RawRecord, mark: str | None, problems: list[str]) -> Measu
 
     def read_value(text: str) -> float:
         value = number("value", text)
+        converted = value * scale[0] + scale[1] if scale else value
+        if not math.isfinite(converted):
+            raise ValueError("is too large")
         if estimate and scale:
-            _require_possible(value * scale[0] + scale[1], estimate)
+            _require_possible(converted, estimate)
         return value
 
     def read_uncertainty(text: str) -> float:
         amount = number("uncertainty", re.sub(r"^(±|\+/?-)|%$", "", text))
         is_share = text.endswith("%") and record.fields.get("unit") != "%"
-        if amount <= 0 or (is_share and value == 0):
+        if is_share and value is not None:
+            amount *= abs(value) / 100
+        converted = amount * scale[0] if scale else amount
+        if not math.isfinite(converted):
+            raise ValueError("is too large")
+        if converted <= 0:
             raise ValueError("must come to more than 0. No instrument is exact: give at least its resolution")
-        return amount * abs(value or 0) / 100 if is_share else amount
+        return amount
 
     subject, quantity = field("object", _name), field("quantity", _name)
     estimate = _estimates().get((subject, quantity))
@@ -135,7 +144,7 @@ def _text(name: str, given: Any) -> str:
 
 
 def _name(text: str) -> str:
-    return re.sub(r"[ -]", "_", text.lower())
+    return re.sub(r"[ -]", "_", unicodedata.normalize("NFKC", text).lower())
 
 
 def _past_date(text: str) -> date:
@@ -146,8 +155,6 @@ def _past_date(text: str) -> date:
 
 
 def _require_possible(value: float, estimate: Estimate) -> None:
-    if not math.isfinite(value):
-        raise ValueError("is too large")
     if estimate.unit == "degC":
         if value < _ABSOLUTE_ZERO_C:
             raise ValueError("is below absolute zero")

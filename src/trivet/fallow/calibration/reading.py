@@ -103,7 +103,12 @@ def _read_table(text: str) -> RawFile:
 
     records: list[RawRecord] = []
     rows = csv.reader(lines[above + 1 :], delimiter=separator, skipinitialspace=True)
+    next_line = above + 2
     for cells in rows:
+        line, next_line = next_line, above + 2 + rows.line_num
+        # A quote that is never closed takes the rows below into its cell, even that of a comment or a note.
+        if any(rest.count(separator) >= len(FIELDS) - 1 for cell in cells for rest in cell.splitlines()[1:]):
+            raise ValueError(f"a quote on line {line} takes in the rows below it; close it or remove it")
         if not "".join(cells).strip() or _columns(cells) == columns:
             continue
         # A comment, unless it is a whole row that is numbered as in #1 in a column of the user's own.

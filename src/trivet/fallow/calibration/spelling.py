@@ -34,7 +34,11 @@ _IN_ANY_CASE = (
 
 
 def _tidy(text: str) -> str:
-    return _GROUPING.sub("", unicodedata.normalize("NFKC", text).replace("\u2212", "-")).strip()
+    # Raised and lowered digits are left as they are, or 10³ would be read as 103.
+    plain = "".join(
+        each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKC", each) for each in text
+    )
+    return _GROUPING.sub("", plain.replace("\u2212", "-")).strip()
 
 
 def decimal_mark(numbers: Sequence[str], separator: str | None) -> str | None:
@@ -69,19 +73,28 @@ def read_date(text: str) -> date:
     """Any time of day is dropped. A date with dots has its day first, as is the custom wherever dots are used."""
     with contextlib.suppress(ValueError):
         return datetime.fromisoformat(text).date()
-    day_first = (False,) if re.match(r"\d{4}", text) else (True,) if re.match(r"\d+\. ?\d+\.", text) else (False, True)
+    orders = [(False, False), (True, False)]  # Whether the day is first, and whether the year is.
+    if re.match(r"\d{4}", text):
+        orders = [(False, False)]
+    elif re.match(r"\d+\. ?\d+\.", text):
+        orders = [(True, False)]
+    elif re.match(r"\d\d-\d\d-\d\d\b", text):
+        orders.append((False, True))
     try:
         # A part that the text leaves out shows as a difference between two defaults.
         readings = [
-            {parser.parse(text, default=datetime(2000 + n, n, n), dayfirst=first, ignoretz=True).date() for n in (1, 3)}
-            for first in day_first
+            {
+                parser.parse(text, default=default, dayfirst=day_first, yearfirst=year_first, ignoretz=True).date()
+                for default in (datetime(2001, 1, 1), datetime(2003, 3, 3))
+            }
+            for day_first, year_first in orders
         ]
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         readings = []
     if not readings or len(readings[0]) > 1 or text.isdigit():
         raise ValueError("is not a whole date. Write it as YYYY-MM-DD")
-    if readings[0] != readings[-1]:
-        raise ValueError(f"could be {min(readings[0])} or {min(readings[-1])}. Write it as YYYY-MM-DD")
+    if other := next((each for each in readings if each != readings[0]), None):
+        raise ValueError(f"could be {min(readings[0])} or {min(other)}. Write it as YYYY-MM-DD")
     return readings[0].pop()
 
 
@@ -106,9 +119,10 @@ def _read_unit(text: str) -> pint.Unit:
 def conversion(unit: str, to_unit: str) -> tuple[float, float]:
     """The factor and the offset that turn a value in one unit into the other. Estimates in K are differences."""
     registry, source, target = _registry(), _read_unit(unit), _read_unit(to_unit)
-    with contextlib.suppress(pint.PintError):
+    with contextlib.suppress(pint.PintError, ArithmeticError):
         # Base units, unlike dimensions, tell an angle from a ratio.
         if registry.get_base_units(source)[1] == registry.get_base_units(target)[1]:
-            zero, one = (float(registry.convert(value, source, target)) for value in (0.0, 1.0))
-            return one - zero, 0.0 if to_unit == "K" else zero
+            zero, one, two = (float(registry.convert(value, source, target)) for value in (0.0, 1.0, 2.0))
+            if math.isclose(two - one, one - zero):  # Decibels and their kin have no factor.
+                return one - zero, 0.0 if to_unit == "K" else zero
     raise ValueError(f"cannot be converted to {to_unit}, the unit of this quantity")
