@@ -1,5 +1,6 @@
 """`python -m trivet`."""
 
-from trivet.cli import main
+if __name__ == "__main__":
+    from trivet.cli import main
 
-main()
+    main()

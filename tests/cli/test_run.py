@@ -55,7 +55,7 @@ def test_a_policys_exception_keeps_its_traceback_and_exits_with_1(trivet, monkey
     assert (status, out) == (1, "")
     assert 'in predict\n    raise ZeroDivisionError("the policy\'s own bug")' in errors
     assert "runs/episode.py" not in errors
-    assert "--resume" in errors
+    assert "The same command will start it afresh" in errors
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,22 @@ def test_help_imports_nothing_heavy():
     assert "verify" in done.stdout
     assert "typer" in imported
     assert not imported & {"mujoco", "numba", "scipy", "matplotlib", "av", "distributed", "websockets", "trivet.runs"}
+
+
+@pytest.mark.parametrize(
+    ("declaration", "expected"),
+    [
+        ("Camera(name='top', shape=(32, 32, 3), flipp=True)", "Unknown field 'flipp'"),
+        ("Camera(shape=(32, 32, 3))", "`name` is required"),
+        ("JointActionSpace(dof=-1)", "`dof` cannot be -1: it should be greater than 0"),
+    ],
+)
+@pytest.mark.parametrize(
+    "command", [["run", "toy", "out", "--policy"], ["check", "toy", "--policy"], ["serve", "--port", 0]]
+)
+def test_an_invalid_declaration_is_explained_once(trivet, tmp_path, command, declaration, expected):
+    (tmp_path / "mine.py").write_text(f"import trivet\n\ntrivet.{declaration}\n")
+    status, _, errors = trivet(*command, "mine.py:make")
+    assert (status, errors.count(expected)) == (2, 1), errors
+    assert "mine.py, line 3" in errors
+    assert not [text for text in ("Traceback", "pydantic", "ValidationError") if text in errors]

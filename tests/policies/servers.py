@@ -21,8 +21,10 @@ from trivet.policies.server import ServerOptions, open_server
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/my_policy.py:make_policy"
 
 
-def connected(address, signature=None, timeout=10.0, **arguments):
-    source = PolicySource(reference=address, signature=signature, timeout_seconds=timeout, arguments=arguments)
+def connected(address, signature=None, timeout=10.0, policy_id=None, **arguments):
+    source = PolicySource(
+        reference=address, signature=signature, timeout_seconds=timeout, arguments=arguments, id=policy_id
+    )
     return closing(load_policy(source))
 
 

@@ -109,7 +109,7 @@ def test_the_episode_after_a_fault_works(fault, timeout, message, monkeypatch):
     server, faults = Gr00tServer("1.6"), []
     with (
         zeromq_server(lambda request: faults.pop()() if faults else server(request)) as address,
-        connected(address, PRESET) as policy,
+        connected(address, PRESET, policy_id="v1") as policy,
     ):
         faults.append(fault)
         policy.link.timeout_seconds = timeout

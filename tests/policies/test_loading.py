@@ -10,7 +10,7 @@ import pytest
 
 from trivet import Observation
 from trivet.contract.errors import UsageError
-from trivet.policies import fingerprints
+from trivet.policies import checkpoints
 from trivet.policies.loading import load_policy, wrap_policy
 from trivet.policies.policy import PolicySource
 from trivet.policies.presets import PRESETS
@@ -61,7 +61,7 @@ def test_a_module_is_found_in_the_working_folder():
     write("lab_package/models.py", "class Net:\n  load = staticmethod(lambda: lambda observation: 'ran')")
     policy = load("lab_package.models:Net.load")
     assert policy.predict(Observation()) == "ran"
-    assert list(policy.identity.files) == ["lab_package/models.py"]
+    assert list(policy.identity.files) == ["lab_package/__init__.py", "lab_package/models.py"]
 
 
 def test_an_edited_file_is_loaded_afresh():
@@ -160,12 +160,12 @@ def test_the_identity_follows_the_file_and_what_its_arguments_name():
     assert [name for name, digest in files().items() if digest != before[name]] == ["checkpoint"]
 
 
-def test_a_data_set_is_not_hashed_and_the_user_is_told(monkeypatch, caplog):
-    monkeypatch.setattr(fingerprints, "MAX_FILES_IN_A_FOLDER", 2)
-    for index in range(3):
-        write(f"data/{index}", "")
-    assert fingerprints.hash_paths(["data"]) == {}
-    assert "not hashed" in caplog.text
+def test_of_a_data_set_only_what_the_policy_reads_is_hashed(monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_FILES_IN_A_FOLDER", 2)
+    for name in ("0.png", "1.png", "stats.json"):
+        write(f"data/{name}", "")
+    write("p.py", "def make(data):\n  open(f'{data}/stats.json').close()\n  return print")
+    assert set(load("p.py:make", data="data").identity.files) == {"p.py", "data/stats.json"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from tests.released.archive import RELEASES, unpack
 from tests.reports.command_line import run_trivet
 from tests.runs.support import files_under
 from trivet.catalog.registry import find_benchmark, find_simulator
+from trivet.reports.results import load_results
 from trivet.runs.folder import RunFolder
 
 NAMES = ["builtin", "builtin-policy", "fallow", "official", "live-lid"]
@@ -55,6 +56,10 @@ def test_it_verifies_reports_and_compares_without_being_changed(runs, name, tmp_
     receipt = RunFolder(run).receipt
     assert f"{receipt.successes}/{receipt.episodes}" in (tmp_path / "report.md").read_text()
     assert files_under(run) == before
+
+
+def test_two_live_models_of_one_class_are_not_taken_for_one(runs):
+    assert len(load_results([runs / "live-lid", runs / "live-pan"])) == 2
 
 
 @pytest.mark.parametrize("name", ["builtin-policy", "live-lid"])

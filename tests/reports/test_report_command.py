@@ -38,6 +38,23 @@ def test_to_writes_only_the_files_that_it_names(tmp_path):
     assert {path.name for path in out.iterdir()} == {"page.HTML", "scores.csv"}
 
 
+@pytest.mark.parametrize("name", ["notes.md", "data.csv", "index.html"])
+def test_only_an_earlier_report_is_overwritten(tmp_path, capsys, name):
+    run, file = make_run(tmp_path / "a", FULL), tmp_path / name
+    assert run_trivet("report", run, "--to", file) == run_trivet("report", run, "--to", file) == 0
+    file.write_text("A week's notes")
+    assert run_trivet("report", run, "--to", tmp_path / "new.md", "--to", file) == 2
+    assert f"{name} exists, and is not a report" in capsys.readouterr().err
+    assert (file.read_text(), (tmp_path / "new.md").exists()) == ("A week's notes", False)
+
+
+def test_a_table_that_someone_has_added_to_is_not_overwritten(tmp_path):
+    run, file = make_run(tmp_path / "a", FULL), tmp_path / "results.md"
+    assert run_trivet("report", run, "--to", file) == 0
+    file.write_text(f"{file.read_text()}\nThe pan is harder than we thought.")
+    assert run_trivet("report", run, "--to", file) == 2
+
+
 def test_bad_input_is_named(tmp_path, capsys):
     run = make_run(tmp_path / "a", FULL)
     assert run_trivet("report", run, "--to", tmp_path / "scores.xlsx") == 2

@@ -93,7 +93,7 @@ def test_a_policys_name_cannot_break_the_markdown_table(tmp_path):
     name = "a|b <img src=x> *c* [d](e)\n# f"
     text = markdown_table(load_results([make_run(tmp_path / "run", {"lid": "Sn"}, policy=name)])).decode()
     html = MarkdownIt().enable("table").render(text)
-    assert ">a|b &lt;img src=x&gt; *c* [d](e) # f</th>" in html
+    assert ">a|b &lt;img src=x&gt; *c* [d](e)\\n# f</th>" in html
     assert "50.0% (9.5 to 90.5%), 1/2</td>" in html
     assert "builtin simulator" in html
 

@@ -92,7 +92,10 @@ def test_workers_need_none_of_the_users_files(machines, tmp_path, monkeypatch, c
     folder = run(tmp_path / "cluster", **options, scheduler=machines.address, in_workers=True)
 
     assert episode_files(folder) == episode_files(local)
-    assert folder.manifest.policy == local.manifest.policy
+    # The toy's own module has another name from the workers' folder.
+    assert folder.manifest.policy.identity.changes_since(local.manifest.policy.identity) == []
+    assert folder.manifest.policy.arguments == local.manifest.policy.arguments
+    assert folder.manifest.policy.name == local.manifest.policy.name
     assert verify(folder.path).problems == []
     assert caplog.text.count("Compiling") == 1
 

@@ -136,7 +136,8 @@ def test_resuming_refuses_a_change_and_names_it(tmp_path, monkeypatch, change, m
     run("run", **options).episode_path("Carry", 1).unlink()
     before = files_under(tmp_path / "run")
     if change == "source":
-        monkeypatch.setattr(provenance, "read_source", lambda simulator: {"trivet/new.py": b""})
+        read_source = provenance.read_source
+        monkeypatch.setattr(provenance, "read_source", lambda *suite: read_source(*suite) | {"trivet/new.py": b""})
     elif isinstance(change, str):
         with (tmp_path / change).open("a") as file:
             file.write("# edited")
@@ -169,8 +170,9 @@ def test_a_server_that_takes_no_seed_says_so_and_needs_an_id_to_resume(tmp_path)
     with websocket_server(openpi) as address:
         options = {"policy": f"openpi://{address}", "signature": signature, "count": 1, "max_steps": 2}
         manifest = run(tmp_path, **options).manifest
-        with pytest.raises(UsageError, match="only if it began with --policy-id"):
+        with pytest.raises(UsageError, match="give --policy-id TEXT as your word"):
             run(tmp_path, **options, resume=True)
+        assert run(tmp_path, **options, policy_id="v1", resume=True).receipt.status == "complete"
     assert not manifest.policy.takes_seed
     assert "takes no seed" in manifest.limits[-1]
 
@@ -197,6 +199,6 @@ def test_a_policy_edited_during_a_run_is_not_mixed_in(tmp_path, fault):
     fault("kill")
     mine = tmp_path / "mine.py"
     mine.write_text(POLICIES.read_text().replace("os.kill(", "Path(__file__).open('ab', 0).write(b'#'); os.kill("))
-    with pytest.raises(TrivetError, match=r"mine\.py is not the same in every worker"):
+    with pytest.raises(TrivetError, match=r"the file .*mine\.py changed"):
         run(tmp_path / "run", policy=f"{mine}:Faulty", policy_args={"at": 1, "times": 1}, in_workers=True)
     assert written(tmp_path / "run") == 1

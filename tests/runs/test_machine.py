@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import threadpoolctl
 
+from tests.runs.support import run
 from trivet.runs.machine import describe_machine
 
 TEXTURES = """
@@ -31,6 +32,15 @@ def test_the_threads_are_those_in_effect():
     for threads in (1, 2):
         with threadpoolctl.threadpool_limits(threads):
             assert describe_machine()["blas_threads"] == str(threads)
+
+
+def test_a_run_records_its_machine_and_any_other_that_finishes_it(tmp_path):
+    with threadpoolctl.threadpool_limits(1):
+        run(tmp_path, count=1).episode_path("Carry", 0).unlink()
+    with threadpoolctl.threadpool_limits(2):
+        folder = run(tmp_path, count=1, resume=True)
+    assert (folder.manifest.machine["blas_threads"], bool(folder.manifest.machine["processor"])) == ("1", True)
+    assert [machine["blas_threads"] for machine in folder.receipt.other_machines] == ["2"]
 
 
 def test_the_instructions_are_those_in_use_and_nothing_names_the_machine():

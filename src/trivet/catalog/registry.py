@@ -6,9 +6,11 @@ import importlib
 import importlib.metadata
 import logging
 from collections.abc import Iterator
+from types import ModuleType
 
 from trivet.contract.benchmark import Benchmark, Simulator
 from trivet.contract.errors import unknown_name
+from trivet.contract.spec import invalid_declaration
 
 ENTRY_POINT_GROUP = "trivet.benchmarks"
 """Each entry point names a `Benchmark` or a sequence of them."""
@@ -17,14 +19,16 @@ SUITES = ("trivet.robocasa365.benchmarks", "trivet.fallow.benchmarks")
 """Modules with a `BENCHMARKS` tuple."""
 
 logger = logging.getLogger("trivet")
+_origins: dict[int, importlib.metadata.EntryPoint] = {}
+"""By the id of each benchmark that has been found in another package."""
 
 
 def all_benchmarks() -> dict[str, Benchmark]:
     """By name, Trivet's own first."""
     found = {benchmark.name: benchmark for benchmark in _built_in()}
-    for origin, benchmark in _from_other_packages():
+    for entry, benchmark in _from_other_packages():
         if found.setdefault(benchmark.name, benchmark) is not benchmark:
-            logger.warning("Ignoring the benchmark %r of %s: that name is taken.", benchmark.name, origin)
+            logger.warning("Ignoring the benchmark %r of %s: that name is taken.", benchmark.name, entry.value)
     return found
 
 
@@ -48,20 +52,30 @@ def find_simulator(benchmark: Benchmark, name: str | None) -> Simulator:
     return benchmark.simulators[0] if name is None else by_name[name]
 
 
+def origin_of(benchmark: Benchmark) -> tuple[ModuleType | None, set[str]]:
+    """The module that offers it, and the top-level names that were installed with that. None for Trivet's own."""
+    if (entry := _origins.get(id(benchmark))) is None:
+        return None, set()
+    files = (entry.dist and entry.dist.files) or ()
+    return importlib.import_module(entry.module), {file.parts[0].removesuffix(".py") for file in files}
+
+
 def _built_in() -> Iterator[Benchmark]:
     for suite in SUITES:
         yield from importlib.import_module(suite).BENCHMARKS
 
 
-def _from_other_packages() -> Iterator[tuple[str, Benchmark]]:
+def _from_other_packages() -> Iterator[tuple[importlib.metadata.EntryPoint, Benchmark]]:
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         try:
             loaded = entry.load()
         except Exception as error:  # One broken package must not hide the others.
-            logger.warning("Ignoring the benchmarks of %s: %s: %s", entry.value, type(error).__name__, error)
+            why = invalid_declaration(error) or error
+            logger.warning("Ignoring the benchmarks of %s: %s: %s", entry.value, type(why).__name__, why)
             continue
         for benchmark in loaded if isinstance(loaded, tuple | list) else [loaded]:
             if isinstance(benchmark, Benchmark):
-                yield entry.value, benchmark
+                _origins[id(benchmark)] = entry
+                yield entry, benchmark
             else:
                 logger.warning("Ignoring %s: it should be a trivet.Benchmark or a tuple of them.", entry.value)

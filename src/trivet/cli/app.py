@@ -8,12 +8,13 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 import trivet
 from trivet.cli import commands
+from trivet.cli.output import say
 from trivet.contract.errors import TrivetError, UsageError, install_command
 
 
@@ -49,10 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         build_app()(args=arguments, prog_name="trivet")
     except TrivetError as error:
-        for note in getattr(error, "__notes__", ()):
-            print(note, file=sys.stderr)
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        _exit_with(error)
+    except ValueError as error:
+        from trivet.contract.spec import invalid_declaration  # Loads pydantic.
+
+        if explained := invalid_declaration(error):
+            _exit_with(explained)
+        raise
     except ModuleNotFoundError as error:
         importer, _ = list(traceback.walk_tb(error.__traceback__))[-1]
         if not importer.f_globals.get("__name__", "").startswith("trivet."):
@@ -67,10 +71,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         logger.removeHandler(notices)
 
 
+def _exit_with(error: TrivetError) -> NoReturn:
+    for text in (*getattr(error, "__notes__", ()), f"Error: {error}"):
+        say(text, file=sys.stderr)
+    sys.exit(error.exit_status)
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # A progress bar replaces sys.stderr while it is drawn, so the stream is looked up each time.
-        print(record.getMessage(), file=sys.stderr)
+        say(record.getMessage(), file=sys.stderr)
 
 
 def _print_version(asked: bool) -> None:

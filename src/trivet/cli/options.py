@@ -96,7 +96,9 @@ def parse_policy_arguments(pairs: Iterable[str]) -> dict[str, Any]:
         key, equals, text = pair.partition("=")
         key = key.strip()
         if not equals or not key.isidentifier():
-            raise UsageError(f"--policy-arg takes a keyword and its value, as in checkpoint=model.pt, not {pair!r}.")
+            # Only its start is shown, since it may be a secret that has lost its keyword.
+            start = f"{key}=..." if equals else pair[:8] + "..." * (len(pair) > 8)
+            raise UsageError(f"--policy-arg takes a keyword and its value, as in checkpoint=model.pt, not {start!r}.")
         if key in arguments:
             raise UsageError(f"--policy-arg {key} is given twice. Keep one.")
         try:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -11,10 +13,13 @@ import numpy as np
 from trivet.contract.action_spaces import ActionRange, ActionSpace
 from trivet.contract.cameras import Camera
 from trivet.contract.environment import Environment, Verdict
+from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.spec import Spec
 from trivet.contract.state_specs import Proprioception
 from trivet.contract.values import Action, Observation
+
+TASK_NAME_PATTERN = r"^\w[\w.+-]*$"
 
 
 class Embodiment(Spec):
@@ -122,3 +127,14 @@ class Benchmark:
     """The first is the default."""
     simulators: tuple[Simulator, ...]
     """The first is the default."""
+
+    def __post_init__(self) -> None:
+        # A task's name is also its folder's, and some file systems ignore letter case.
+        counts = Counter(task.name.lower() for task in self.tasks)
+        for task in self.tasks:
+            if counts[task.name.lower()] > 1:
+                raise UsageError(f"The benchmark {self.name} has two tasks named {task.name}. Rename one of them.")
+            if not re.fullmatch(TASK_NAME_PATTERN, task.name):
+                raise UsageError(
+                    f"The benchmark {self.name} has a task named {task.name!r}. Use letters, digits and _ . + - only."
+                )

@@ -1,4 +1,6 @@
-"""What can go wrong with a policy behind a server, beyond the connection itself."""
+"""What can go wrong with a policy, beyond its output and the connection to it."""
+
+from __future__ import annotations
 
 from trivet.contract.errors import TrivetError
 
@@ -15,4 +17,12 @@ class ServedPolicyError(Exception):
 
 
 class PolicyChangedError(TrivetError):
-    """Another policy now answers at the address. Retrying would mix two policies in one score."""
+    """The policy is no longer the one that the run began with. Going on would mix two policies in one score."""
+
+    @classmethod
+    def of_file(cls, name: str, when: str) -> PolicyChangedError:
+        return cls(f"{name} changed {when}. Evaluate a copy that nothing writes to.")
+
+
+class PolicyMemoryError(TrivetError):
+    """One episode's actions would depend on what the policy remembers of another."""

@@ -1,79 +1,83 @@
-"""Hashes of the files that make a policy what it is."""
+"""SHA-256 of files, computed once for each version of a file, however large and however often it is asked for."""
 
 from __future__ import annotations
 
 import hashlib
-import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from trivet.contract.errors import UsageError
 
-MAX_FILES_IN_A_FOLDER = 10_000
-"""More than any checkpoint has. Such a folder is a data set, and is not read."""
+_THREADS = 4
+_WORTH_REMEMBERING_BYTES = 1 << 20
+
+known_digests: dict[str, str] = {}
+"""Of large files, by the hash of their stamps. A run keeps them in the cache."""
 
 
-def hash_modules(*modules: ModuleType | None) -> dict[str, str]:
-    """By path, which is relative if the file lies under the working folder."""
-    paths = [Path(file).resolve() for module in modules if (file := getattr(module, "__file__", None))]
-    here = Path.cwd()
-    return hash_paths(str(path.relative_to(here) if path.is_relative_to(here) else path) for path in paths)
+def stamp_of(path: Path) -> str:
+    """Text that changes whenever the file does, or is empty if there is no file.
+
+    It holds the inode's change time, which no copy can preserve and no program can set.
+    """
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{path} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def paths_named_by(value: Any) -> Iterator[str]:
-    """The existing files and folders that a policy's arguments name, at any depth of lists and mappings."""
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from paths_named_by(item)
-    elif isinstance(value, str | Path):
-        path = os.path.expanduser(value)  # noqa: PTH111 (any text may arrive here, and Path raises on some)
-        # A folder that holds the working folder also holds the runs, and so never hashes the same twice.
-        if os.path.exists(path) and not Path.cwd().is_relative_to(Path(path).resolve()):  # noqa: PTH110
-            yield path
-
-
-def hash_paths(names: Iterable[str]) -> dict[str, str]:
-    digests = {}
-    for name in names:
-        path = Path(name)
-        if path.is_file():
-            digests[name] = _hash_file(path)
-        elif path.is_dir() and (digest := _hash_folder(path)):
-            digests[name] = digest
-    return digests
-
-
-def _hash_file(path: Path) -> str:
+def file_digest(path: Path) -> str:
+    """Raises `UsageError` if the file cannot be read."""
+    stamp, now_ns = stamp_of(path), time.time_ns()
+    key = hashlib.sha256(os.fsencode(stamp)).hexdigest()
+    if key in known_digests:
+        return known_digests[key]
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            status = os.fstat(file.fileno())
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise UsageError(
             f"Cannot read {path} to record its hash: {error.strerror}. Make it readable, or move it out of the folder."
         ) from None
+    # A second write within one tick of the file system's clock would leave the stamp as it is.
+    tick_ns = 20_000_000 if status.st_ctime_ns % 10**9 else 2 * 10**9
+    settled = abs(now_ns - status.st_ctime_ns) > tick_ns and stamp_of(path) == stamp
+    if settled and status.st_size >= _WORTH_REMEMBERING_BYTES:
+        known_digests[key] = digest
+    return digest
 
 
-def _hash_folder(folder: Path) -> str | None:
-    files = sorted(islice(_visible_files(folder), MAX_FILES_IN_A_FOLDER + 1))
-    if len(files) > MAX_FILES_IN_A_FOLDER:
-        logging.getLogger("trivet").warning(
-            "%s holds over %d files, so it is not hashed and a change in it will go unnoticed.",
-            folder,
-            MAX_FILES_IN_A_FOLDER,
-        )
-        return None
-    lines = (os.fsencode(f"{_hash_file(file)}  {file.relative_to(folder).as_posix()}\n") for file in files)
-    return hashlib.sha256(b"".join(lines)).hexdigest()
+def listing_digest(digests: Mapping[str, str]) -> str:
+    """The hash of what `sha256sum` prints for these files, given their hashes by name and in order."""
+    return hashlib.sha256(b"".join(os.fsencode(f"{digest}  {name}\n") for name, digest in digests.items())).hexdigest()
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    """Leaves out the caches and locks that come and go beside a checkpoint."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__pycache__"]
-        yield from (path for name in names if not name.startswith(".") and (path := Path(parent, name)).is_file())
+class BackgroundHashing:
+    """Hashes files while the policy loads them, so that a checkpoint is read from its disk once."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._waiting = deque(paths)
+        self._digests: dict[Path, str] = {}
+        # Daemons, so that a factory's error or Ctrl-C need not wait for the hash of a large file.
+        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in list(self._waiting)[:_THREADS]]
+        for thread in self._threads:
+            thread.start()
+
+    def digest(self, path: Path) -> str:
+        """Of any file, whether or not it was among those given."""
+        for thread in self._threads:
+            thread.join()
+        return self._digests.get(path) or file_digest(path)
+
+    def _work(self) -> None:
+        with suppress(IndexError, UsageError):  # `digest` meets an unreadable file again, and reports it.
+            while True:
+                path = self._waiting.popleft()
+                self._digests[path] = file_digest(path)

@@ -5,17 +5,22 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
-from trivet.policies.fingerprints import hash_modules, hash_paths, paths_named_by
+from trivet.policies.imports import Code, code_behind
 from trivet.policies.local import LocalPolicy, why_not_callable
+from trivet.policies.object_graph import torch_modules_of
 from trivet.policies.policy import Policy, PolicyIdentity, PolicySource
+from trivet.policies.policy_files import PolicyFiles
 from trivet.policies.randomness import seed_generators
 from trivet.policies.references import resolve
 from trivet.policies.signatures import ChosenSignature, choose_signature
+from trivet.policies.torch_models import weights_digest
+from trivet.policies.working_folder import WorkingFolder
 
 LOADING_SEED = 0
 """Whatever a policy draws while it loads is the same in every worker."""
@@ -38,13 +43,16 @@ def load_policy(source: PolicySource) -> Policy:
     return import_factory(source.reference, source.arguments, source.signature)()
 
 
-def wrap_policy(model: Any, signature: str | PolicySignature | None = None) -> LocalPolicy:
+def wrap_policy(
+    model: Any, signature: str | PolicySignature | None = None, *, is_the_callers: bool = True
+) -> LocalPolicy:
     """The `Policy` for a live function or object."""
     module, chosen = _home(model), choose_signature(signature)
-    identity = PolicyIdentity(
-        name=_name(model), files=hash_modules(module, chosen.module), trained_in=chosen.trained_in
-    )
-    return LocalPolicy(model, chosen.signature or _own_signature(model, module), lambda: identity)
+    code = code_behind([module, chosen.module])
+    files = PolicyFiles.of_code(code.files)
+    identity = _identity(model, _name(model), files, code, chosen)
+    declared = chosen.signature or _own_signature(model, module)
+    return LocalPolicy(model, declared, identity, files, WorkingFolder(), is_the_callers=is_the_callers)
 
 
 def import_factory(
@@ -59,47 +67,79 @@ def import_factory(
         )
     if reference.rpartition(":")[2].isdigit():
         raise UsageError(f"A server's address starts with its protocol, as in trivet://{reference}.")
-    chosen = choose_signature(signature)
-    seed_generators(LOADING_SEED)
-    module, factory = resolve(reference, "factory")
-    return _instance_maker(factory, reference, module, arguments, chosen)
+    return _Factory(reference, lambda: resolve(reference, "factory"), arguments, signature)
 
 
 def wrap_factory(
     factory: Callable[..., Any], arguments: Mapping[str, Any], signature: str | PolicySignature | None
 ) -> Callable[[], LocalPolicy]:
     """As `import_factory`, for a class or function that is already imported."""
-    return _instance_maker(factory, _name(factory), _home(factory), arguments, choose_signature(signature))
+    return _Factory(_name(factory), lambda: (_home(factory), factory), arguments, signature)
 
 
-def _instance_maker(
-    factory: Any, name: str, module: ModuleType | None, arguments: Mapping[str, Any], chosen: ChosenSignature
-) -> Callable[[], LocalPolicy]:
-    if not callable(factory):
-        raise UsageError(
-            f"{name} is of type {type(factory).__name__}, not a factory. "
-            "Name a class, or a function that returns the policy."
+class _Factory:
+    """Imports a user's factory once. Each call makes an instance, whose identity is that of what this call loaded."""
+
+    def __init__(
+        self,
+        name: str,
+        find: Callable[[], tuple[ModuleType | None, Any]],
+        arguments: Mapping[str, Any],
+        signature: str | PolicySignature | None,
+    ) -> None:
+        self._name, self._arguments = name, arguments
+        self._imported, self._folder = PolicyFiles(), WorkingFolder()
+        sources: set[Path] = set()
+        with self._imported.watching_the_load(sources):
+            self._chosen = choose_signature(signature)
+            seed_generators(LOADING_SEED)
+            with self._folder.entered():
+                self._module, self._factory = find()
+            self._code = code_behind([self._module, _home(self._factory), self._chosen.module])
+            sources |= self._code.files
+        self._require_callable()
+
+    def __call__(self) -> LocalPolicy:
+        files, folder = PolicyFiles(_defaults(self._factory) | dict(self._arguments)), WorkingFolder(self._folder.path)
+        with files.watching_the_load(folder=folder), folder.entered():
+            seed_generators(LOADING_SEED)
+            model = self._factory(**self._arguments)
+        files.include(self._imported)
+        identity = _identity(model, self._name, files, self._code, self._chosen).replace(identified=True)
+        return LocalPolicy(
+            model, self._chosen.signature or _own_signature(model, self._module), identity, files, folder
         )
-    if why := why_not_callable(factory, **arguments):
-        parameters = inspect.signature(factory).replace(return_annotation=inspect.Signature.empty)
-        raise UsageError(
-            f"Cannot call the factory {name}{parameters}: {why}. "
-            "A factory takes each --policy-arg NAME=VALUE as a keyword, and returns the policy."
-        )
-    sources = hash_modules(module, _home(factory), chosen.module)
-    # Listed before the factory runs, so that a file which the policy creates is not mistaken for a part of it.
-    inputs = list(paths_named_by(arguments))
 
-    @functools.cache
-    def identify() -> PolicyIdentity:
-        return PolicyIdentity(name=name, files=sources | hash_paths(inputs), trained_in=chosen.trained_in)
+    def _require_callable(self) -> None:
+        if not callable(self._factory):
+            raise UsageError(
+                f"{self._name} is of type {type(self._factory).__name__}, not a factory. "
+                "Name a class, or a function that returns the policy."
+            )
+        if why := why_not_callable(self._factory, **self._arguments):
+            parameters = ", ".join(inspect.signature(self._factory).parameters)
+            raise UsageError(
+                f"Cannot call the factory {self._name}({parameters}): {why}. "
+                "A factory takes each --policy-arg NAME=VALUE as a keyword, and returns the policy."
+            )
 
-    def make() -> LocalPolicy:
-        seed_generators(LOADING_SEED)
-        model = factory(**arguments)
-        return LocalPolicy(model, chosen.signature or _own_signature(model, module), identify)
 
-    return make
+def _identity(model: Any, name: str, files: PolicyFiles, code: Code, chosen: ChosenSignature) -> PolicyIdentity:
+    return PolicyIdentity(
+        name=name,
+        files=files.digests,
+        weights=weights_digest(torch_modules_of(model)),
+        libraries=code.library_versions(),
+        trained_in=chosen.trained_in,
+    )
+
+
+def _defaults(factory: Any) -> dict[str, Any]:
+    """A checkpoint's path is as much a part of the policy when it is left to its default."""
+    try:
+        return {name: each.default for name, each in inspect.signature(factory).parameters.items()}
+    except ValueError:  # A compiled function may not describe itself.
+        return {}
 
 
 def _own_signature(model: Any, module: ModuleType | None) -> PolicySignature | None:

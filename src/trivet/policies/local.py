@@ -4,22 +4,45 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Observation
+from trivet.policies.memory import EpisodeMemory
+from trivet.policies.object_graph import torch_modules_of
 from trivet.policies.policy import PolicyIdentity
+from trivet.policies.policy_files import PolicyFiles
 from trivet.policies.randomness import seed_generators
+from trivet.policies.torch_models import layers_in_training_mode
+from trivet.policies.working_folder import WorkingFolder
+
+_TRAINING_MODE = (
+    "The policy's torch model ran in training mode, in which dropout and batch norm behave otherwise. "
+    "Call `.eval()` on it first."
+)
 
 
 class LocalPolicy:
     """Gives a callable, or an object with `predict`, the form of a `Policy`."""
 
-    def __init__(self, model: Any, signature: PolicySignature | None, identify: Callable[[], PolicyIdentity]) -> None:
-        self.model = model
-        self.signature = signature
-        self._identify = identify
+    def __init__(
+        self,
+        model: Any,
+        signature: PolicySignature | None,
+        identity: PolicyIdentity,
+        files: PolicyFiles,
+        folder: WorkingFolder,
+        *,
+        is_the_callers: bool = False,
+    ) -> None:
+        """`is_the_callers` is for an object that its owner goes on using, whose variables must not be cleared."""
+        self.model, self.signature, self.identity, self.sources = model, signature, identity, files.sources
+        self.timed: Callable[[Callable[[], Any]], Any] = lambda call: call()
+        """Makes each call into the user's code. A run replaces it with one that has a deadline."""
+        self._watching = files.watching_a_call if identity.identified else nullcontext
+        self._folder = folder
         self._predict = getattr(model, "predict", model)
         if inspect.isclass(model):
             raise UsageError(f"{model.__name__} is a class, but a policy is an instance: write {model.__name__}().")
@@ -33,26 +56,57 @@ class LocalPolicy:
         self._reset_takes_seed = self._reset is not None and not why_not_callable(self._reset, seed=0)
         if self._reset is not None and not self._reset_takes_seed and (why := why_not_callable(self._reset)):
             raise UsageError(f"The policy's `reset` must be `reset()` or `reset(seed)`: {why}.")
-
-    @property
-    def identity(self) -> PolicyIdentity:
-        """Found on demand, because hashing a checkpoint takes a while."""
-        return self._identify()
+        self._memory = EpisodeMemory(model, self._begin, self.ask, may_rewind=not is_the_callers)
+        self._is_training: bool | None = None
 
     @property
     def has_episode_state(self) -> bool:
-        return self._reset is not None
+        return self._reset is not None or self._memory.rewound is not None
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [_TRAINING_MODE] if self._is_training else []
+        if self._memory.rewound:
+            found.append(
+                f"The policy's actions depended on what earlier episodes left in {self._memory.rewound}, "
+                "so Trivet put its variables back before each episode. A `reset` method should do that."
+            )
+        return found
 
     def reset(self, seed: int) -> None:
-        seed_generators(seed)
-        if self._reset is not None:
-            self._reset(**({"seed": seed} if self._reset_takes_seed else {}))
+        self._memory.reset(seed)
 
     def predict(self, observation: Observation) -> Any:
-        return self._predict(observation)
+        return self._memory.predict(observation)
+
+    def ask(self, observation: Observation) -> Any:
+        """One call of the user's `predict`, which need not be a step of any episode."""
+        return self._query(lambda: self._predict(observation))
+
+    def ask_batch(self, observations: list[Observation]) -> Any:
+        return self._query(lambda: self.model.predict_batch(observations))
 
     def close(self) -> None:
         pass
+
+    def _begin(self, seed: int) -> None:
+        seed_generators(seed)
+        if (reset := self._reset) is not None:
+            self._call(lambda: reset(**({"seed": seed} if self._reset_takes_seed else {})))
+
+    def _query(self, function: Callable[[], Any]) -> Any:
+        reply = self._call(function)
+        if self._is_training is None:  # Not before, since some policies call `eval` as they predict.
+            self._is_training = bool(layers_in_training_mode(torch_modules_of(self.model)))
+        return reply
+
+    def _call(self, function: Callable[[], Any]) -> Any:
+        def watched() -> Any:
+            with self._watching():
+                return function()
+
+        with self._folder.entered():
+            return self.timed(watched)
 
 
 def why_not_callable(function: Any, /, **arguments: Any) -> str | None:

@@ -37,6 +37,11 @@ def require_comparable(a: Manifest, b: Manifest) -> None:
     obstacles = _differences(a, b, _MUST_MATCH)
     if task := next((task for task in shared if steps_a[task] != steps_b[task]), None):
         obstacles.append(f"horizon (--horizon, --max-steps): {steps_a[task]} and {steps_b[task]} steps for {task}")
+    if changed := _changed_definitions(a, b):
+        raise IncomparableRunsError(
+            f"The runs cannot be compared: {changed} changed between them, and with it perhaps what counts as success. "
+            "Run both policies on one version of the tasks."
+        )
     if obstacles:
         raise IncomparableRunsError(
             f"The runs cannot be compared. They differ in {'; '.join(obstacles)}. "
@@ -55,7 +60,17 @@ def require_same_start(a: Episode | Brief, b: Episode | Brief) -> None:
 
 def other_differences(a: Manifest, b: Manifest) -> list[str]:
     """What a comparison measures besides the policy. Each can be the very thing under study, so none is refused."""
-    return _differences(a, b, _MAY_DIFFER) + ["the simulator's details"] * (a.simulator_details != b.simulator_details)
+    details = ["the simulator's details"] * (a.simulator_details != b.simulator_details)
+    machine = [name for name in a.machine if b.machine.get(name, a.machine[name]) != a.machine[name]]
+    return _differences(a, b, _MAY_DIFFER) + details + [f"the machine ({', '.join(machine)})"] * bool(machine)
+
+
+def _changed_definitions(a: Manifest, b: Manifest) -> str:
+    """What defines the tasks besides `scene_version`. Two runs can meet the same starts under different rules."""
+    changed = [name for name in a.assets if b.assets.get(name, a.assets[name]) != a.assets[name]]
+    if a.benchmark_sha256 and b.benchmark_sha256 and a.benchmark_sha256 != b.benchmark_sha256:
+        changed.insert(0, f"the code of {a.benchmark}")
+    return ", ".join(changed[:4])
 
 
 def _differences(a: Manifest, b: Manifest, names: Mapping[str, str]) -> list[str]:

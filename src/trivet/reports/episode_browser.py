@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from trivet.reports.plots import PLOTS, plot_data
+from trivet.reports.privacy import link_to
 from trivet.reports.results import Brief, Result, ScoredTask
 from trivet.runs.folder import DamagedRunError
 
@@ -80,9 +81,9 @@ def browser_data(results: Sequence[Result], page: Path) -> BrowserData:
             fields["video"] = {"embedded": len(videos)}
             videos.append(Video(entry.result, entry.episode, entry.video.read_bytes()))
             video_bytes += len(videos[-1].mp4)
-        elif entry.video:
-            relative = Path(os.path.relpath(entry.video.resolve(), page.resolve().parent))
-            fields["video"] = {"link": quote(relative.as_posix())}
+        elif entry.video and (link := link_to(entry.task.run.folder.path, page)) is not None:
+            relative = link / entry.video.relative_to(entry.task.run.folder.path)
+            fields["video"] = {"link": quote(os.fsencode(relative.as_posix()))}
             linked += 1
         packed += compressor.compress(json.dumps(fields, separators=(",", ":")).encode() + b"\n")
     return BrowserData(bytes(packed + compressor.flush()), videos, linked, without_details)
@@ -107,7 +108,7 @@ def _summary(entry: _Entry) -> dict[str, Any]:
 
 
 def _details(entry: _Entry) -> dict[str, Any]:
-    folder = entry.task.run.folder
+    folder, public = entry.task.run.folder, entry.task.run.public
     episode = folder.episode(entry.task.plan.name, entry.episode.index)
     events = episode.events
     try:
@@ -118,13 +119,13 @@ def _details(entry: _Entry) -> dict[str, Any]:
     shown = events if len(events) <= MOST_EVENTS else events[: MOST_EVENTS // 2] + events[-MOST_EVENTS // 2 :]
     record = episode.model_dump(mode="json", include={"configuration", "measurements", "policy_statistics"})
     return {
-        "detail": _clipped(episode.detail or ""),
+        "detail": _clipped(public.text(episode.detail or "")),
         "strict": entry.episode.strict,
         "startHash": episode.start_hash[:12],
         "events": [[event.step, event.kind, _clipped(event.subject)] for event in shown],
         "eventsLeftOut": len(events) - len(shown),
         "plots": plots,
-        "record": {name: _clipped(_listing(values)) for name, values in record.items() if values},
+        "record": {name: _clipped(_listing(public.data(values))) for name, values in record.items() if values},
     }
 
 

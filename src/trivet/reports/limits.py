@@ -12,7 +12,7 @@ from trivet.reports.wording import counted
 def limits(result: Result) -> list[str]:
     manifest = result.manifest
     found = [sentence for run in result.runs for sentence in _of_run(run)]
-    stated = [sentence for run in result.runs for sentence in (*run.manifest.limits, *run.receipt.warnings)]
+    stated = [run.public.text(each) for run in result.runs for each in (*run.manifest.limits, *run.receipt.warnings)]
     if manifest.privileged and not any("privileged" in sentence for sentence in stated):
         found.append(
             "The policy is privileged: it read the simulator's state. Its score shows that the tasks can be done, "
@@ -38,7 +38,8 @@ def _of_run(run: Run) -> Iterator[str]:
             "Wilson intervals do not hold after such a stop."
         )
     elif not run.complete:
-        cause = f" It stopped on {error.kind}: {error.message[:300]}" if (error := run.receipt.error) else ""
+        error = run.receipt.error
+        cause = f" {run.public.text(f'It stopped on {error.kind}: {error.message}')[:330]}" if error else ""
         yield f"Not a result: {run.name} is incomplete, with {done}.{cause}"
     if len(manifest.tasks) < len(protocol.tasks):
         yield f"{run.name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."

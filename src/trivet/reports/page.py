@@ -40,6 +40,11 @@ def write_report(run_folders: Sequence[Path], to: Path) -> None:
     write_whole(to, render_page(load_results(run_folders), to))
 
 
+def is_page(data: bytes) -> bool:
+    """Whether `render_page` wrote this."""
+    return data.startswith(b"<!doctype html>") and b"<footer>Made by Trivet " in data
+
+
 def render_page(results: Sequence[Result], to: Path, published: bool = False) -> bytes:
     """`to` is where the page will lie, for its links to the videos that do not fit inside it."""
     environment = jinja2.Environment(

@@ -12,7 +12,7 @@ from trivet.reports.results import Run
 
 def provenance(run: Run) -> dict[str, str]:
     """Text by label. The text is empty where the run has nothing to say."""
-    manifest, receipt = run.manifest, run.receipt
+    manifest, receipt = run.public.manifest, run.receipt
     switches = {"--sensors": manifest.sensors, "--record-images": manifest.record_images}
     switches["--audit-reset"] = manifest.audit_reset
     return {
@@ -29,6 +29,8 @@ def provenance(run: Run) -> dict[str, str]:
         "Policy ID": manifest.policy.id or "",
         "Policy arguments": _lines(manifest.policy.arguments),
         "Policy files": _lines(manifest.policy.files),
+        "Policy weights SHA-256": manifest.policy.weights or "",
+        "Policy libraries": _listed(manifest.policy.libraries),
         "Execution steps": str(manifest.execution_steps or ""),
         "Signature": json.dumps(manifest.signature, indent=1) if manifest.signature else "",
         "Adapters": "\n".join(map(_text, manifest.adapters)),
@@ -36,12 +38,18 @@ def provenance(run: Run) -> dict[str, str]:
         "Started": manifest.created,
         "Wall time": str(timedelta(seconds=round(receipt.wall_seconds))),
         "Platform": manifest.platform,
-        "Packages": ", ".join(f"{name} {version}" for name, version in manifest.packages.items()),
+        "Machine": "\n\n".join(map(_lines, [manifest.machine, *run.public.data(receipt.other_machines)])),
+        "Packages": _listed(manifest.packages),
         "Simulator details": _lines(manifest.simulator_details),
         "Assets": _lines(manifest.assets),
         "Source SHA-256": manifest.source_sha256,
+        "Benchmark SHA-256": manifest.benchmark_sha256 or "",
         "Manifest SHA-256": receipt.manifest_sha256,
     }
+
+
+def _listed(versions: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
 def _lines(values: Mapping[str, Any]) -> str:

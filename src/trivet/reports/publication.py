@@ -44,6 +44,8 @@ def _of_result(result: Result) -> Iterator[str]:
         if missing := [task for task in run.manifest.protocol.tasks if task not in result.tasks]:
             names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
             yield f"{result.label} lacks {counted(len(missing), 'task')} of {run.manifest.benchmark}: {names}."
+            if not (run.manifest.policy.identified or run.manifest.policy.id):
+                yield "Trivet did not see this policy load, so its runs are joined only under one --policy-id."
 
 
 def _of_run(run: Run) -> Iterator[str]:

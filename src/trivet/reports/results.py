@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from trivet.contract.environment import EventKind, Outcome
 from trivet.contract.errors import UsageError
+from trivet.contract.text import printable_line
+from trivet.policies.redaction import concealed
+from trivet.reports.privacy import PublicView
 from trivet.runs.folder import RunFolder
 from trivet.runs.records import Episode, Manifest, PlannedTask, Receipt, Status
 
-_POLICY_AND_CONDITIONS = {
-    "policy",
+_CONDITIONS = {
     "signature",
     "execution_steps",
     "latency_ms",
@@ -90,7 +94,12 @@ class Run:
     @property
     def name(self) -> str:
         """The folder's own name: a page that is sent on should not give away where it was made."""
-        return self.folder.path.resolve().name
+        return printable_line(self.folder.path.resolve().name)
+
+    @functools.cached_property
+    def public(self) -> PublicView:
+        """Whatever a report shows of the user's own text passes through this."""
+        return PublicView(self.manifest)
 
     @property
     def finished_episodes(self) -> int:
@@ -118,6 +127,8 @@ class Result:
 
     runs: list[Run] = field(default_factory=list)
     tasks: dict[str, ScoredTask] = field(default_factory=dict)
+    has_a_namesake: bool = False
+    """Whether another policy in the same report would have the same label, as two `model.pt` in two folders do."""
 
     def add(self, run: Run) -> None:
         self.runs.append(run)
@@ -133,11 +144,12 @@ class Result:
 
     @property
     def label(self) -> str:
-        policy = self.manifest.policy
+        policy = self.runs[0].public.manifest.policy
         arguments = ", ".join(
             f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in policy.arguments.items()
         )
-        return policy.id or (f"{policy.name}({arguments})" if arguments else policy.name)
+        label = policy.id or (f"{policy.name}({arguments})" if arguments else policy.name)
+        return f"{label} [{self.runs[0].name}]" if self.has_a_namesake else label
 
     @property
     def benchmarks(self) -> list[str]:
@@ -160,9 +172,19 @@ class Result:
 
 def same_evaluation(a: Manifest, b: Manifest) -> bool:
     """Whether the runs are of one policy under the same conditions, whatever their tasks and seeds."""
-    # Nothing but its label tells one checkpoint from the next that was served at the same address.
-    recognisable = a.policy.id is not None or not a.policy.served
-    return recognisable and all(getattr(a, name) == getattr(b, name) for name in _POLICY_AND_CONDITIONS)
+    return same_policy(a, b) and all(getattr(a, name) == getattr(b, name) for name in _CONDITIONS)
+
+
+def same_policy(a: Manifest, b: Manifest) -> bool:
+    """Whether the manifests show it. For a live model or a foreign server, only the user's `--policy-id` can."""
+    first, second = a.policy, b.policy
+    if not (first.id or (first.identified and second.identified)):
+        return False
+    if a.privileged and a.source_sha256 != b.source_sha256:
+        return False  # The expert is a part of that source.
+    said = [(each.name, each.id, concealed(each.arguments), each.served, each.takes_seed) for each in (first, second)]
+    changes = first.identity.changes_since(second.identity) + second.identity.changes_since(first.identity)
+    return said[0] == said[1] and not changes
 
 
 def load_result(run_folder: Path) -> Result:
@@ -179,4 +201,9 @@ def load_results(run_folders: Iterable[Path]) -> list[Result]:
         result.add(run)
     if not results:
         raise UsageError("There is nothing to report. Give at least one run folder.")
+    policies: dict[str, set[str]] = defaultdict(set)
+    for result in results:
+        policies[result.label].add(result.manifest.policy.model_dump_json())
+    for result in results:
+        result.has_a_namesake = len(policies[result.label]) > 1
     return results

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from trivet.contract.text import printable, printable_line
 from trivet.reports.limits import limits
 from trivet.reports.results import Result
 from trivet.reports.scores import Row, Score, score_rows
@@ -15,6 +16,22 @@ from trivet.reports.wording import p_text, percent, percent_range, points, point
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison, Difference
+
+_CSV_START = b"policy,level,task_set,task,episodes,successes,success_rate,"
+_MARKDOWN_LEGEND = "Success rate (Wilson 95% interval), successes/episodes. Every task weighs the same."
+
+
+def is_csv_table(data: bytes) -> bool:
+    """Whether `csv_table` wrote this, and nobody has added a column."""
+    header = data.partition(b"\n")[0].rstrip()
+    return header.startswith(_CSV_START) and header.endswith(b",status,runs")
+
+
+def is_markdown_table(data: bytes) -> bool:
+    """Whether `markdown_table` wrote this, and nobody has written notes around it."""
+    lines = [line for line in data.decode(errors="replace").splitlines() if line and line != _MARKDOWN_LEGEND]
+    ours = all(line.startswith(("| ", "- ", "**")) for line in lines)
+    return ours and data.startswith(b"| Task | ") and _MARKDOWN_LEGEND.encode() in data
 
 
 def csv_table(results: Sequence[Result]) -> bytes:
@@ -61,6 +78,7 @@ def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, float):
         return round(value, 6)
+    value = printable(value) if isinstance(value, str) else value
     # A spreadsheet runs a cell that begins like a formula, also where it splits lines at semicolons or tabs.
     return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
 
@@ -74,7 +92,7 @@ def markdown_table(results: Sequence[Result]) -> bytes:
         lines.append([f"**{cell}**" if cell and row.level != "task" else cell for cell in cells])
     paragraphs = [
         "\n".join(f"| {' | '.join(cells)} |" for cells in lines),
-        "Success rate (Wilson 95% interval), successes/episodes. Every task weighs the same.",
+        _MARKDOWN_LEGEND,
     ]
     for head, result in zip(heads, results, strict=True):
         manifest = result.manifest
@@ -96,7 +114,7 @@ def _markdown_score(score: Score | None) -> str:
 
 def _plain(text: str) -> str:
     """One line that Markdown shows as it is."""
-    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -121,4 +139,4 @@ def comparison_text(comparison: Comparison) -> str:
         *(f"Note: {note}" for note in comparison.notes),
     ]
     # A policy's name comes from a file that someone else may have written, and must not drive the terminal.
-    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
+    return "\n".join(printable_line(line) for line in lines)

@@ -6,25 +6,30 @@ import contextlib
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.policies.driver import warnings_from
+from trivet.policies.redaction import Secrets
 from trivet.runs.executors import Executor, Reply, call
-from trivet.runs.faults import is_usage, retries_allowed, to_fault
+from trivet.runs.faults import is_usage, needs_a_mend, retries_allowed, to_fault
 from trivet.runs.folder import DamagedRunError, file_sha256
 from trivet.runs.host import Message
 from trivet.runs.manifests import require_same_run
 from trivet.runs.plan import Plan
 from trivet.runs.records import Decision, Episode, Fault, Manifest, Receipt, Status
 from trivet.runs.tally import Tally
-from trivet.runs.writer import RunWriter, write_whole
+from trivet.runs.writer import RunWriter
 
 _RECEIPT_EVERY_SECONDS = 10.0
 _HOW_TO_RESUME = "To finish it, run the same command on that folder with --resume."
 _NO_POLICY_ID = (
     "Trivet cannot hash this policy's weights, so a run of it can be resumed only if it began with --policy-id TEXT."
+)
+_NO_SERVER_ID = (
+    "This server does not say which weights it holds. To resume a run against it, or to go on after it has been "
+    "restarted, give --policy-id TEXT as your word that they are the same."
 )
 logger = logging.getLogger("trivet")
 
@@ -64,6 +69,8 @@ class Coordinator:
         self._retries: list[Fault] = []
         self._attempts: Counter[tuple[str, int] | None] = Counter()
         self._warned = False
+        self._warnings: dict[str, None] = {}
+        """In the order that they were first given."""
         self._fatal: Fault | None = None
 
     def run(self) -> Receipt:
@@ -88,7 +95,7 @@ class Coordinator:
         if fault and not is_usage(fault) and not self._writer.resuming:
             self._writer.claim()
             receipt = Receipt(status=Status.ERROR, error=fault, retries=tuple(self._retries), **self._labels())
-            write_whole(self._folder.receipt_path, receipt.to_bytes())
+            self._writer.write(self._folder.receipt_path, receipt.to_bytes())
         description: Message = reply.result()
         return description
 
@@ -100,19 +107,25 @@ class Coordinator:
         self._writer.claim()
         with contextlib.suppress(DamagedRunError):  # All that matters in a receipt is counted again from the episodes.
             self._earlier = self._folder.receipt
-        unhashed = self._plan.options.policy is None or (manifest.policy.served and not manifest.policy.files)
-        self._can_resume = bool(manifest.policy.id) or not unhashed
+        self._why_no_resuming = None
+        if not (manifest.policy.identified or manifest.policy.id):
+            self._why_no_resuming = _NO_SERVER_ID if manifest.policy.served else _NO_POLICY_ID
         if self._writer.resuming:
             require_same_run(self._folder.manifest, manifest)
-            if not self._can_resume:
-                raise UsageError(f"Cannot resume. {_NO_POLICY_ID}")
+            if self._why_no_resuming:
+                raise UsageError(f"Cannot resume. {self._why_no_resuming}")
+            self._warnings = dict.fromkeys(self._earlier.warnings)
         else:
-            write_whole(self._folder.manifest_path, manifest.to_bytes())
-        write_whole(self._folder.source_path, description["source"])
+            self._writer.write(self._folder.manifest_path, manifest.to_bytes())
+        # From another working folder, the policy's files would be archived under names that the manifest lacks.
+        if manifest.policy.archived == self._folder.manifest.policy.archived or not self._folder.source_path.exists():
+            self._writer.write(self._folder.source_path, description["source"])
         self._manifest, self._fingerprint = self._folder.manifest, description["fingerprint"]
         self._tally = Tally(self._manifest)
         self._retries[:0] = [*self._earlier.retries, *filter(None, [self._earlier.error])]
-        self._watcher.began(self._manifest, description["notices"] + [_NO_POLICY_ID] * (not self._can_resume))
+        self._machines = list(self._earlier.other_machines)
+        self._note_machine(manifest.machine)
+        self._watcher.began(self._manifest, [*description["notices"], *filter(None, [self._why_no_resuming])])
 
     def _take_stock(self) -> None:
         for task in self._manifest.tasks:
@@ -178,7 +191,14 @@ class Coordinator:
         return True
 
     def _keep(self, reply: Reply) -> None:
-        files = reply.result()
+        result = reply.result()
+        files = result["files"]
+        self._note_machine(result["machine"])
+        for warning in result["warnings"]:
+            if warning not in self._warnings:
+                self._warnings[warning] = None
+                logger.warning("Warning: %s", warning)
+                self._write_receipt(Status.INCOMPLETE)  # Before the episode that it is about, whatever happens next.
         episode = Episode.model_validate_json(files["record"])
         self._writer.write_episode(episode, files)
         self._count(episode, earlier=False)
@@ -189,6 +209,10 @@ class Coordinator:
         if time.monotonic() - self._receipt_written > _RECEIPT_EVERY_SECONDS:
             self._write_receipt(Status.INCOMPLETE)
 
+    def _note_machine(self, machine: Mapping[str, str]) -> None:
+        if machine != self._manifest.machine and machine not in self._machines:
+            self._machines.append(machine)
+
     def _count(self, episode: Episode, *, earlier: bool) -> None:
         self._tally.add(episode)
         if self._rule:
@@ -197,11 +221,15 @@ class Coordinator:
 
     def _stop(self, error: BaseException) -> None:
         interrupted = isinstance(error, KeyboardInterrupt)
-        fault = None if interrupted else self._fatal or to_fault(error)
+        fault = None if interrupted else self._fatal or to_fault(error, Secrets(self._plan.options.policy_args))
         with contextlib.suppress(TrivetError):  # On a full disk, the earlier receipt stays, and is not complete either.
             self._write_receipt(Status.INCOMPLETE if interrupted else Status.ERROR, error=fault)
         where = f"{fault.task} {fault.index} has no outcome. " if fault and fault.task else ""
-        next_step = _HOW_TO_RESUME if self._can_resume else _NO_POLICY_ID
+        next_step = self._why_no_resuming or _HOW_TO_RESUME
+        if not self._tally.episodes:
+            next_step = "The same command will start it afresh."
+        elif fault and needs_a_mend(fault) and not self._plan.policy_is_built_in:
+            next_step += " If you change the policy, run it in a new folder instead: one score is of one policy."
         advice = (
             f"{where}The run is incomplete: {self._tally.episodes} of {self._manifest.planned_episodes} episodes "
             f"are kept in {self._folder.path}. {next_step}"
@@ -224,11 +252,12 @@ class Coordinator:
             error=error,
             retries=tuple(self._retries),
             decision=self._rule.decision() if self._rule else None,
-            warnings=tuple(warnings_from(statistics)) if statistics else (),
+            warnings=tuple(self._warnings | dict.fromkeys(warnings_from(statistics) if statistics else ())),
+            other_machines=tuple(self._machines),
             wall_seconds=round(self._earlier.wall_seconds + time.monotonic() - self._started, 3),
             manifest_sha256=file_sha256(self._folder.manifest_path),
         )
-        write_whole(self._folder.receipt_path, receipt.to_bytes())
+        self._writer.write(self._folder.receipt_path, receipt.to_bytes())
         self._receipt_written = time.monotonic()
         return receipt
 

@@ -11,7 +11,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from trivet.runs.deadlines import alarm
+from trivet.policies.object_graph import torch_modules_of
+from trivet.policies.randomness import keeping_generators
+from trivet.policies.torch_models import keeping_running_statistics
+from trivet.runs.deadlines import call_within
 from trivet.runs.faults import to_error, to_fault
 from trivet.runs.host import Host, Message
 from trivet.runs.plan import Plan
@@ -54,13 +57,19 @@ class Executor(Protocol):
 
 
 class InProcess:
-    """For a live policy, which cannot be sent anywhere. Jobs run in the caller's thread, when it waits for them."""
+    """For a live policy, which cannot be sent anywhere. Jobs run in the caller's thread, when it waits for them.
+
+    Closing it leaves the caller's random generators and model as it found them.
+    """
 
     slots = 1
 
     def __init__(self, plan: Plan) -> None:
-        self._host = Host(plan, alarm)
+        self._host = Host(plan, call_within)
         self._waiting: deque[tuple[Message, Any]] = deque()
+        self._as_found = contextlib.ExitStack()
+        self._as_found.enter_context(keeping_generators())
+        self._as_found.enter_context(keeping_running_statistics(torch_modules_of(plan.live_policy)))
 
     def submit(self, request: Message, tag: Any = None) -> None:
         self._waiting.append((request, tag))
@@ -73,7 +82,8 @@ class InProcess:
         return Reply(tag, message, self._host.last_error if "fault" in message else None)
 
     def close(self) -> None:
-        self._host.close()
+        with self._as_found:
+            self._host.close()
 
 
 class Notices:

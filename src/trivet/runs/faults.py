@@ -8,7 +8,10 @@ from pathlib import Path
 import trivet
 from trivet.contract import errors
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.policies.errors import ServedPolicyError
+from trivet.contract.spec import invalid_declaration
+from trivet.contract.text import printable
+from trivet.policies.errors import PolicyChangedError, PolicyMemoryError, ServedPolicyError
+from trivet.policies.redaction import Secrets
 from trivet.runs.deadlines import PolicyTimeoutError
 from trivet.runs.records import Fault
 
@@ -25,13 +28,23 @@ class RemoteError(TrivetError):
 
 _KNOWN: dict[str, type[TrivetError]] = {
     kind.__name__: kind
-    for kind in (*vars(errors).values(), PolicyTimeoutError, WorkerDiedError)
+    for kind in (*vars(errors).values(), PolicyChangedError, PolicyMemoryError, PolicyTimeoutError, WorkerDiedError)
     if isinstance(kind, type) and issubclass(kind, TrivetError)
 }
 _TRANSIENT = (errors.PolicyConnectionError, errors.SimulatorError, WorkerDiedError)
+_FINAL = [kind.__name__ for kind in (TrivetError, PolicyChangedError, PolicyMemoryError, KeyboardInterrupt)]
 
 
-def to_fault(error: BaseException) -> Fault:
+def to_fault(error: BaseException, secrets: Secrets | None = None) -> Fault:
+    """Fit to be written and shown. Without `secrets`, it leaves out those of the environment."""
+    fault, secrets = _describe(invalid_declaration(error) or error), secrets or Secrets()
+    texts = {"message": fault.message, "traceback": fault.traceback}
+    return fault.model_copy(
+        update={name: text and printable(secrets.removed_from(text)) for name, text in texts.items()}
+    )
+
+
+def _describe(error: BaseException) -> Fault:
     if isinstance(error, TrivetError):
         kind = next(each.__name__ for each in type(error).__mro__ if _KNOWN.get(each.__name__) is each)
         return Fault(kind=kind, message=str(error), traceback="\n".join(getattr(error, "__notes__", ())) or None)
@@ -44,7 +57,7 @@ def to_fault(error: BaseException) -> Fault:
     served = isinstance(error, ServedPolicyError)  # Its text is the server's traceback.
     return Fault(
         kind=f"{type(error).__module__}.{kind}" if kind in _KNOWN else kind,
-        message=str(error).strip().rpartition("\n")[2],
+        message=str(error).strip().split("\n")[-1 if served else 0],
         traceback=str(error) if served else "".join(described.format()).rstrip(),
     )
 
@@ -63,9 +76,14 @@ def is_usage(fault: Fault) -> bool:
     return issubclass(_KNOWN.get(fault.kind, RemoteError), UsageError)
 
 
+def needs_a_mend(fault: Fault) -> bool:
+    """Whether its likely cause is a bug in the user's code."""
+    return _KNOWN.get(fault.kind) in (None, errors.PolicyOutputError, PolicyMemoryError, PolicyTimeoutError)
+
+
 def retries_allowed(fault: Fault, asked: int | None) -> int:
     """Unless the user asks, only what may pass by itself is retried: a policy's own bug should be seen at once."""
-    if is_usage(fault) or fault.kind in (TrivetError.__name__, KeyboardInterrupt.__name__):
+    if is_usage(fault) or fault.kind in _FINAL:
         return 0
     if asked is not None:
         return asked

@@ -11,19 +11,27 @@ from trivet.contract.errors import UsageError
 from trivet.policies.driver import Driver
 from trivet.policies.loading import is_address
 from trivet.policies.policy import Policy, PolicyIdentity
+from trivet.policies.redaction import concealed
 from trivet.runs.actors import policy_limits
 from trivet.runs.plan import Plan
-from trivet.runs.provenance import package_versions
+from trivet.runs.provenance import archived_name, benchmark_sha256, package_versions, source_sha256
 from trivet.runs.records import FullProtocol, Manifest, PlannedTask, PolicyRecord
 
-_FREE_TO_CHANGE = {"created", "limits", "platform", "simulator_details"}
-_IN_WORDS = {"source_sha256": "Trivet's source", "policy.id": "--policy-id", "against": "--against"}
+_FREE_TO_CHANGE = {"created", "limits", "platform", "machine", "simulator_details"}
+_IN_WORDS = {
+    "source_sha256": "Trivet's source",
+    "benchmark_sha256": "the benchmark's code",
+    "policy.id": "--policy-id",
+    "against": "--against",
+}
 
 
-def make_manifest(plan: Plan, policy: Policy | None, driver: Driver | None, source_sha256: str) -> Manifest:
-    """Raises `UsageError` if the simulator cannot run the plan here."""
+def make_manifest(
+    plan: Plan, policy: Policy | None, driver: Driver | None, source: Mapping[str, bytes], machine: Mapping[str, str]
+) -> Manifest:
+    """Raises `UsageError` if the simulator cannot run the plan here. `source` is what source.zip will hold."""
     benchmark, simulator, options = plan.benchmark, plan.simulator, plan.options
-    identity = policy.identity if policy else PolicyIdentity(name=str(options.policy))
+    identity = policy.identity if policy else PolicyIdentity(name=str(options.policy), identified=True)
     limits = policy_limits(plan, identity)
     provenance = simulator.prepare([task.name for task in plan.tasks], plan.simulator_options)
     return Manifest(
@@ -33,7 +41,12 @@ def make_manifest(plan: Plan, policy: Policy | None, driver: Driver | None, sour
         scene_version=simulator.scene_version,
         renderer=plan.renderer,
         step_seconds=benchmark.contract.step_seconds,
-        policy=PolicyRecord(**identity.model_dump(), id=options.policy_id or None, arguments=options.policy_args),
+        policy=PolicyRecord(
+            **identity.model_dump(),
+            id=options.policy_id or None,
+            arguments=concealed(options.policy_args),
+            archived=tuple(name for name in identity.files if archived_name(name) in source),
+        ),
         privileged=options.policy == "expert",
         signature=signature_of(policy),
         adapters=tuple(driver.conversions) if driver else (),
@@ -61,7 +74,9 @@ def make_manifest(plan: Plan, policy: Policy | None, driver: Driver | None, sour
         limits=(*provenance.limits, *limits),
         packages=package_versions(),
         platform=f"{platform.system()} {platform.machine()}",
-        source_sha256=source_sha256,
+        machine=machine,
+        source_sha256=source_sha256(source),
+        benchmark_sha256=benchmark_sha256(source),
         assets=provenance.assets,
         simulator_details=provenance.details,
     )
@@ -78,14 +93,13 @@ def require_same_run(recorded: Manifest, present: Manifest) -> None:
         fields["tasks"] = ",".join(task["name"] for task in fields["tasks"])
         if is_address(recorded.policy.name) and is_address(present.policy.name):
             del fields["policy"]["name"]  # The same checkpoint may come back at another address.
-    # A file that an argument names, and that did not exist at first, is something that the policy wrote.
-    # One that has only another name, as from another working folder or machine, is the same file.
-    files = present.policy.files
-    now["policy"]["files"] = {
-        name: files.get(name, sha256 if sha256 in files.values() else None)
-        for name, sha256 in recorded.policy.files.items()
-    }
-    changes = list(_changes("", before, now))
+        if recorded.policy.served and not (recorded.policy.identified or recorded.policy.id):
+            del fields["policy"]["id"]  # The user's word for a server's weights is as good when it is given late.
+        if recorded.benchmark_sha256 != present.benchmark_sha256:
+            del fields["source_sha256"]  # It covers the benchmark's code too.
+        for name in ("files", "archived", "weights", "libraries"):
+            del fields["policy"][name]
+    changes = [*_changes("", before, now), *present.policy.identity.changes_since(recorded.policy.identity)]
     if changes:
         raise UsageError(
             "Cannot resume, because the run would mix two different evaluations:\n"
@@ -99,10 +113,8 @@ def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
         return
     if name.startswith("assets."):
         yield f"the assets changed: {name.removeprefix('assets.')}"
-    elif name in ("signature", "adapters", "protocol", "source_sha256"):
+    elif name in ("signature", "adapters", "protocol", "source_sha256", "benchmark_sha256"):
         yield f"{_IN_WORDS.get(name, f'the {name}')} changed"
-    elif name.startswith("policy.files."):
-        yield f"the file {name.removeprefix('policy.files.')} {'changed' if now else 'is no longer part of the policy'}"
     elif isinstance(before, Mapping) and isinstance(now, Mapping):
         for key in {**before, **now}:
             yield from _changes(f"{name}.{key}" if name else key, before.get(key), now.get(key))

@@ -13,6 +13,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
 from trivet.contract.spec import Spec
+from trivet.contract.text import printable_line
+from trivet.policies.redaction import concealed
+from trivet.runs.records import MAX_COUNT
 
 BUILT_IN_POLICIES = ("expert", "zero", "random")
 
@@ -21,7 +24,7 @@ class RunOptions(Spec):
     """Each field is the flag of the same name. None leaves the choice to the benchmark or the policy."""
 
     tasks: tuple[str, ...] | None = None
-    count: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
+    count: Annotated[int, Field(gt=0, le=MAX_COUNT)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     split: str | None = None
     max_steps: Annotated[int, Field(gt=0, le=10_000_000)] | None = None
@@ -55,6 +58,11 @@ class RunOptions(Spec):
     def _split_at_commas(cls, tasks: Any) -> Any:
         return tasks.replace(",", " ").split() if isinstance(tasks, str) else tasks
 
+    @field_validator("policy_id", mode="before")
+    @classmethod
+    def _fit_to_print(cls, text: Any) -> Any:
+        return printable_line(text) if isinstance(text, str) else text
+
     @field_validator("policy_args")
     @classmethod
     def _as_a_worker_receives_them(cls, arguments: Mapping[str, Any]) -> Any:
@@ -77,8 +85,18 @@ def parse_options(given: Mapping[str, Any]) -> RunOptions:
         if name not in RunOptions.model_fields:
             raise unknown_name("option", name, RunOptions.model_fields)
     try:
-        return RunOptions(**given)
+        options = RunOptions(**given)
     except ValidationError as error:
         first = error.errors()[0]
         advice = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UsageError(f"{flag(str(first['loc'][0]))} cannot be {first['input']!r:.80}: {advice}.") from None
+        name = str(first["loc"][0])
+        raise UsageError(f"{flag(name)} cannot be {concealed(first['input'])!r:.80}: {advice}.") from None
+    for name, value in options:
+        try:
+            json.dumps(value, ensure_ascii=False, default=str).encode()
+        except UnicodeEncodeError:
+            raise UsageError(
+                f"{flag(name)} holds bytes that are not UTF-8, so it cannot be recorded. "
+                "Type it again, or rename the file that it names."
+            ) from None
+    return options

@@ -42,6 +42,7 @@ class Plan:
             arguments=self.options.policy_args,
             signature=self.options.signature,
             timeout_seconds=self.options.policy_timeout,
+            id=self.options.policy_id,
         )
 
     @property

@@ -5,24 +5,29 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import importlib.metadata
-import inspect
 import io
+import os
 import platform
+import sys
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 import trivet
-from trivet.contract.benchmark import Simulator
+from trivet.catalog.registry import origin_of
+from trivet.contract.benchmark import Benchmark, Simulator
+from trivet.policies.fingerprints import listing_digest
+from trivet.policies.imports import code_behind
 
 POLICY_FOLDER = "policy/"
 """In source.zip. Everything else there is covered by the manifest's `source_sha256`."""
+_BENCHMARK_FOLDER = "benchmark/"
 
 _PACKAGES = ("mujoco", "numba", "llvmlite", "numpy", "scipy", "pillow", "gymnasium-robotics", "fast-simplification")
 
 
-def read_source(simulator: Simulator) -> dict[str, bytes]:
-    """Trivet's own files by name, and the module of a simulator that comes from another package."""
+def read_source(benchmark: Benchmark, simulator: Simulator) -> dict[str, bytes]:
+    """Trivet's own files by name, and those of a benchmark that comes from another package."""
     package = Path(trivet.__file__).parent
     relative = (path.relative_to(package.parent) for path in package.rglob("*") if path.is_file())
     files = {
@@ -30,16 +35,22 @@ def read_source(simulator: Simulator) -> dict[str, bytes]:
         for path in relative
         if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
     }
-    module = Path(inspect.getfile(type(simulator)))
-    if not module.is_relative_to(package):
-        files[f"benchmark/{module.name}"] = module.read_bytes()
-    return files
+    module, packages = origin_of(benchmark)
+    theirs = code_behind([module, sys.modules.get(type(simulator).__module__)], packages).files
+    top = os.path.commonpath([file.parent for file in theirs] or [package])
+    return files | {_BENCHMARK_FOLDER + file.relative_to(top).as_posix(): file.read_bytes() for file in theirs}
 
 
 def source_sha256(files: Mapping[str, bytes]) -> str:
-    """The hash of what `sha256sum` prints for the files, in the order of their names."""
-    lines = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
-    return hashlib.sha256("".join(lines).encode()).hexdigest()
+    """The hash of what `sha256sum` prints for the files, in the order of their names, but for the policy's."""
+    names = sorted(name for name in files if not name.startswith(POLICY_FOLDER))
+    return listing_digest({name: hashlib.sha256(files[name]).hexdigest() for name in names})
+
+
+def benchmark_sha256(files: Mapping[str, bytes]) -> str | None:
+    """Likewise for the benchmark's files alone. None for one of Trivet's own, which has its `scene_version`."""
+    theirs = {name: data for name, data in files.items() if name.startswith(_BENCHMARK_FOLDER)}
+    return source_sha256(theirs) if theirs else None
 
 
 def archived_name(policy_file: str) -> str:

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from enum import StrEnum, auto
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from trivet.contract.benchmark import TASK_NAME_PATTERN
 from trivet.contract.environment import EpisodeId, Event, Outcome
+from trivet.policies.policy import PolicyIdentity
 
 FORMAT_VERSION = 1
-TASK_NAME_PATTERN = r"^\w[\w.+-]*$"
-"""A task's name is also a folder's."""
+MAX_COUNT = 1_000_000
 
 
 class Record(BaseModel):
@@ -44,15 +45,38 @@ class FullProtocol(Record):
 
 
 class PolicyRecord(Record):
+    """The policy's `PolicyIdentity`, with what the user said of it."""
+
     name: str
     id: str | None = None
     """The user's own label for what cannot be hashed, such as the checkpoint behind a server."""
     arguments: Mapping[str, Any] = {}
+    """With a short digest in place of each secret."""
+    identified: bool = False
     files: Mapping[str, str] = {}
-    """SHA-256 by name."""
+    archived: tuple[str, ...] = ()
+    """Those of the files that source.zip holds."""
+    weights: str | None = None
+    libraries: Mapping[str, str] = {}
     served: bool = False
     takes_seed: bool = True
     trained_in: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_what_a_released_run_lacks(cls, fields: Any) -> Any:
+        """The first release recorded neither `identified` nor `archived`, but they follow from the rest."""
+        if not isinstance(fields, dict) or not isinstance(name := fields.get("name"), str) or fields.get("served"):
+            return fields
+        files = fields.get("files")
+        # It named a live policy `module:Class`, just as a factory in a module, but only a factory has arguments.
+        is_live = ":" in name and not name.rpartition(":")[0].endswith(".py") and not fields.get("arguments")
+        archived = [file for file in files if str(file).endswith(".py")] if isinstance(files, dict) else []
+        return {"identified": not is_live, "archived": archived, **fields}
+
+    @property
+    def identity(self) -> PolicyIdentity:
+        return PolicyIdentity(**self.model_dump(include=set(PolicyIdentity.model_fields)))
 
 
 class Manifest(Record):
@@ -71,8 +95,8 @@ class Manifest(Record):
     """Whether the policy read the simulator's state, as the expert does."""
     signature: Mapping[str, Any] | None = None
     adapters: tuple[Any, ...] = ()
-    tasks: tuple[PlannedTask, ...]
-    count: PositiveInt
+    tasks: tuple[PlannedTask, ...] = Field(min_length=1)
+    count: int = Field(gt=0, le=MAX_COUNT)
     """Episodes for each task, with indices from 0."""
     seed: NonNegativeInt
     split: str
@@ -92,7 +116,11 @@ class Manifest(Record):
     """Sentences that must be read with the score."""
     packages: Mapping[str, str] = {}
     platform: str = ""
+    machine: Mapping[str, str] = {}
+    """The processor and the thread counts of the worker that first loaded the policy."""
     source_sha256: str
+    benchmark_sha256: str | None = None
+    """Of the code of a benchmark that comes from another package."""
     assets: Mapping[str, str] = {}
     simulator_details: Mapping[str, Any] = {}
 
@@ -210,6 +238,8 @@ class Receipt(Record):
     """Every fault after which an episode was started again, by a retry or by resuming."""
     decision: Decision | None = None
     warnings: tuple[str, ...] = ()
-    wall_seconds: float = 0.0
+    other_machines: tuple[Mapping[str, str], ...] = ()
+    """Those that ran episodes, and differ from the manifest's."""
+    wall_seconds: float = Field(default=0.0, ge=0, le=1e10)
     """Summed over the sittings of a resumed run."""
     manifest_sha256: str = ""

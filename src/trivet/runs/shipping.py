@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trivet.policies.fingerprints import paths_named_by
+from trivet.policies.checkpoints import paths_named_by
+from trivet.policies.redaction import concealed
 from trivet.runs.options import RunOptions
 from trivet.runs.records import Manifest
 
@@ -46,7 +47,9 @@ class Shipment:
             return manifest
         names = {_place(name): name for name in self.files}
         files = {names.get(place, place): sha256 for place, sha256 in policy.files.items()}
-        given = {"name": self.options.policy, "arguments": self.options.policy_args, "files": files}
+        archived = tuple(names.get(place, place) for place in policy.archived)
+        arguments = concealed(self.options.policy_args)
+        given = {"name": self.options.policy, "arguments": arguments, "files": files, "archived": archived}
         return manifest.model_copy(update={"policy": policy.model_copy(update=given)})
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from trivet.runs import provenance
 from trivet.runs.executors import call, open_replayer, replies_to
 from trivet.runs.folder import DamagedRunError, RunFolder, file_sha256
+from trivet.runs.machine import describe_machine
 from trivet.runs.plan import plan_of_run
 from trivet.runs.records import Episode, Receipt, Status
 from trivet.runs.tally import Tally
@@ -82,13 +83,12 @@ def _check_source(folder: RunFolder) -> Iterator[str]:
     except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         yield f"{folder.source_path} is missing or truncated ({error})."
         return
-    ours = {name: data for name, data in files.items() if not name.startswith(provenance.POLICY_FOLDER)}
-    if provenance.source_sha256(ours) != folder.manifest.source_sha256:
+    if provenance.source_sha256(files) != folder.manifest.source_sha256:
         yield f"{folder.source_path} does not hold the source that the manifest's hash names."
     policy = folder.manifest.policy
-    for name, sha256 in policy.files.items():
-        archived = files.get(provenance.archived_name(name), b"")
-        if name.endswith(".py") and not policy.served and hashlib.sha256(archived).hexdigest() != sha256:
+    for name in policy.archived:
+        archived = files.get(provenance.archived_name(name))
+        if archived is None or hashlib.sha256(archived).hexdigest() != policy.files.get(name):
             yield f"{folder.source_path} does not hold the {name} that the manifest's hash names."
 
 
@@ -174,6 +174,8 @@ def _resimulate(
             on_resimulated(done, tally.episodes)
     here = provenance.package_versions()
     changed = [f"{name} {version}" for name, version in folder.manifest.packages.items() if here.get(name) != version]
+    recorded = folder.manifest.machine.get("processor")
+    changed += [f"the processor {recorded}"] * (recorded not in (None, describe_machine().get("processor")))
     if problems and changed:
         return [*sorted(problems), f"The run used {', '.join(changed)}, unlike this install, which may be the cause."]
     return sorted(problems)

@@ -11,14 +11,15 @@ import faulthandler
 import logging
 import os
 import queue
+import re
 import signal
 import struct
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Any
 
 import msgpack
 
@@ -93,8 +94,8 @@ class WorkerProcess:
 
     def _cause_of_death(self, last_words: str, status: int) -> Exception:
         error: Exception
-        if last_words.startswith("Timeout"):
-            error = PolicyTimeoutError.after(self._options.policy_timeout)
+        if waited := re.match(r"Timeout \((\d+):(\d+):([\d.]+)\)", last_words):
+            error = PolicyTimeoutError.after(3600 * int(waited[1]) + 60 * int(waited[2]) + float(waited[3]))
         elif status < 0:
             hint = " The system does that when memory runs out: try fewer --workers." if status == -9 else ""
             error = WorkerDiedError(f"A worker was ended by signal {-status} ({signal.strsignal(-status)}).{hint}")
@@ -122,12 +123,11 @@ def work() -> None:
         with sending, contextlib.suppress(BrokenPipeError):
             _send(replies, message)
 
-    @contextlib.contextmanager
-    def deadline(seconds: float) -> Iterator[None]:
+    def deadline(seconds: float, call: Callable[[], Any]) -> Any:
         # This watchdog needs no interpreter lock, so it also ends a policy that is stuck in compiled code.
         faulthandler.dump_traceback_later(seconds, file=replies, exit=True)
         try:
-            yield
+            return call()
         finally:
             faulthandler.cancel_dump_traceback_later()
 

@@ -84,7 +84,7 @@ def _query_once(host: Host, name: str, notices: list[str]) -> Check:
     statistics = driver.statistics()
     # One step is no evidence of how often values are clipped.
     clipped = statistics.pop("clipped_steps", 0)
-    warnings = warnings_from(statistics)
+    warnings = [*witness.warnings, *warnings_from(statistics)]
     if clipped:
         warnings.append("The first action has values outside the benchmark's range, which are clipped.")
     return Check(

@@ -74,7 +74,7 @@ def _departures(results: Sequence[Result]) -> Iterator[str]:
     if len(results) > 1:
         yield (
             f"{results[1].runs[0].name} does not continue {runs[0].name}. The runs must be of one policy under the "
-            "same settings, with each task once. Runs against a server need the same --policy-id."
+            "same settings, with each task once. Runs of a live policy or a foreign server need one --policy-id."
         )
     elif any(run.manifest.assets != runs[0].manifest.assets for run in runs):
         yield "The runs were made with different RoboCasa source or assets."

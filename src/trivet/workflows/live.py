@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from trivet.contract.signature import PolicySignature
@@ -16,7 +17,7 @@ from trivet.runs.faults import retries_allowed
 from trivet.runs.host import Host, Message
 from trivet.runs.options import RunOptions, flag
 
-_ONLY_FOR_RUNS = ("policy_id", "resume", "against", "videos", "record_images")
+_ONLY_FOR_RUNS = ("resume", "against", "videos", "record_images")
 
 
 def warn_of_unused(options: RunOptions, *others: str) -> None:
@@ -71,6 +72,14 @@ class Relay:
     @property
     def identity(self) -> PolicyIdentity:
         return self._policy.identity
+
+    @property
+    def sources(self) -> Mapping[str, Path]:
+        return self._policy.sources
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return self._policy.warnings
 
     def reset(self, seed: int) -> None:
         self._policy.reset(seed)

@@ -9,6 +9,7 @@ from typing import Self
 import rich.progress
 from rich.console import Console
 
+from trivet.contract.text import printable_line
 from trivet.runs.folder import RunFolder
 from trivet.runs.records import Episode, Manifest
 
@@ -83,4 +84,4 @@ class Progress:
             self._say(text)
 
     def _say(self, text: str) -> None:
-        self._console.print(text, soft_wrap=True)
+        self._console.print(printable_line(text), soft_wrap=True)

@@ -6,13 +6,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from trivet.contract.errors import UsageError
-from trivet.reports.page import render_page
+from trivet.reports.page import is_page, render_page
 from trivet.reports.publication import require_full_protocol
 from trivet.reports.results import load_results
-from trivet.reports.tables import csv_table, markdown_table
+from trivet.reports.tables import csv_table, is_csv_table, is_markdown_table, markdown_table
+from trivet.runs.folder import read_bytes
 from trivet.runs.writer import write_whole
 
-SUFFIXES = (".html", ".csv", ".md")
+_IS_A_REPORT = {".html": is_page, ".csv": is_csv_table, ".md": is_markdown_table}
+SUFFIXES = tuple(_IS_A_REPORT)
+_LARGEST_REPORT_BYTES = 1 << 28
 FOLDER_FOR_SEVERAL_RUNS = Path("trivet-report")
 
 
@@ -24,6 +27,8 @@ def report(run_folders: Sequence[Path], to: Sequence[Path] = (), *, publish: boo
     results = load_results(run_folders)
     places = to or [run_folders[0] if len(run_folders) == 1 else FOLDER_FOR_SEVERAL_RUNS]
     files = list(dict.fromkeys(file for place in places for file in _files_at(place)))
+    for file in files:
+        _require_replaceable(file)
     if publish:
         require_full_protocol(results)
     formats: dict[str, Callable[[Path], bytes]] = {
@@ -34,6 +39,17 @@ def report(run_folders: Sequence[Path], to: Sequence[Path] = (), *, publish: boo
     for file in files:
         write_whole(file, formats[file.suffix.lower()](file))
     return files
+
+
+def _require_replaceable(file: Path) -> None:
+    """An earlier report can be made again, but anything else would be lost."""
+    if not file.is_file() or not (size := file.stat().st_size):
+        return
+    if size > _LARGEST_REPORT_BYTES or not _IS_A_REPORT[file.suffix.lower()](read_bytes(file)):
+        raise UsageError(
+            f"{file} exists, and is not a report as Trivet wrote it. Nothing was written: give --to another name, "
+            "or move that file."
+        )
 
 
 def _files_at(place: Path) -> list[Path]:

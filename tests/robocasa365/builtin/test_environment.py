@@ -169,6 +169,7 @@ def test_the_reset_audit_catches_a_scene_that_depends_on_the_past():
         resets.append(scene.rng.random(len(resets)))
         return TASKS[LID].arrange(scene)
 
+    leaky.arrange.__module__ = TASKS[LID].arrange.__module__  # A user's task is caught sooner, on every reset.
     started(LID, audit_reset=True)
     with pytest.raises(SimulatorError, match="began differently"):
         KitchenEnvironment(leaky, SimulatorOptions(renderer="raster", audit_reset=True)).reset(episode_id(LID))

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -21,7 +22,7 @@ def package_files(page, pages):
 
 
 @pytest.mark.parametrize(("page", "pages"), editions(package_files))
-def test_the_documented_package_installs_runs_and_is_not_resumed_once_edited(page, pages, tmp_path):
+def test_the_documented_package_installs_runs_and_is_neither_resumed_nor_compared_once_edited(page, pages, tmp_path):
     package, site, out = tmp_path / "package", tmp_path / "site", tmp_path / "out"
     package.mkdir()
     for name, text in package_files(page, pages):
@@ -29,25 +30,40 @@ def test_the_documented_package_installs_runs_and_is_not_resumed_once_edited(pag
     install = ["pip", "install", "--quiet", "--no-index", "--no-build-isolation", "--target", site, package]
     subprocess.run([sys.executable, "-m", *install], check=True)
 
-    def trivet(*options):
-        command = re.search(r"^    (trivet run .*)$", pages[page], re.MULTILINE)[1].split()
-        arguments = [sys.executable, "-m", *command, out, "--videos", "none", *options]
-        return subprocess.run(arguments, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True)
+    def trivet(*arguments):
+        command = [sys.executable, "-m", "trivet", *arguments]
+        return subprocess.run(command, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True)
 
-    finished = trivet()
+    run = [*re.search(r"^    trivet (run .*)$", pages[page], re.MULTILINE)[1].split(), "--videos", "none"]
+    finished = trivet(*run, out)
     assert finished.returncode == 0, finished.stderr
     episode = json.loads((out / "episodes" / "RinseFruit" / "0000.json").read_text(encoding="utf-8"))
     assert (episode["outcome"], episode["final_state"]["memory"]["task_0"]) == ("success", {"steps": 10})
 
-    (out / "receipt.json").unlink()
+    assert zipfile.ZipFile(out / "source.zip").read("benchmark/chores.py") == (package / "chores.py").read_bytes()
+
     (site / "chores.py").write_text((package / "chores.py").read_text().replace("steps=10", "steps=1"))
-    refused = trivet("--resume")
-    assert refused.returncode == 2 and "RinseFruit" in refused.stderr
+    refused = trivet(*run, out, "--resume")
+    assert refused.returncode == 2 and "the benchmark's code changed" in refused.stderr
+    assert trivet(*run, tmp_path / "looser").returncode == 0
+    refused = trivet("compare", out, tmp_path / "looser")
+    assert refused.returncode == 2 and "the code of chores" in refused.stderr
 
 
 def test_a_function_that_was_not_declared_as_a_task_is_refused():
     with pytest.raises(UsageError, match=r"@task"):
         kitchen_benchmark("chores", "", {print: 100})
+
+
+def test_two_tasks_of_one_name_are_refused():
+    def declared():
+        @task("done")
+        def wipe(scene): ...
+
+        return wipe
+
+    with pytest.raises(UsageError, match="two tasks named Wipe"):
+        kitchen_benchmark("chores", "", {declared(): 100, declared(): 200})
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from trivet.cli.output import say
 from trivet.contract.errors import UsageError
 
 _MOST_FAILURES_SHOWN = 50
@@ -39,7 +40,7 @@ def audit(
     failures, total = findings.failures, len(findings.checks)
     files = ", ".join(str(out / file) for file in (RECEIPT, *findings.documents))
     if failures:
-        print(*failures[:_MOST_FAILURES_SHOWN], sep="\n")
-        print(f"The {name} audit FAILED {len(failures)} of {total} checks. Wrote {files}.")
+        say(*failures[:_MOST_FAILURES_SHOWN])
+        say(f"The {name} audit FAILED {len(failures)} of {total} checks. Wrote {files}.")
         raise typer.Exit(1)
-    print(f"The {name} audit passed all {total} checks. Wrote {files}.")
+    say(f"The {name} audit passed all {total} checks. Wrote {files}.")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trivet.cli.output import say
+
 if TYPE_CHECKING:
     from trivet.fallow.calibration.comparison import Measurement
 
@@ -32,14 +34,14 @@ def calibration(
     measurements = compare_with_estimates(file)
     if as_json:
         records = [vars(each) | {"agrees": each.agrees} for each in measurements]
-        print(json.dumps({"applied": False, "measurements": records}, indent=2, default=str))
+        say(json.dumps({"applied": False, "measurements": records}, indent=2, default=str))
         return
     for each in measurements:
         unit = "" if each.unit == "1" else f" {each.unit}"
-        print(f"{each.object} {each.quantity}: {each.value:g} +/- {each.uncertainty:g}{unit}; {_verdict(each, unit)}")
-        print(f"  {each.method}; {each.who}, {each.when}")
+        say(f"{each.object} {each.quantity}: {each.value:g} +/- {each.uncertainty:g}{unit}; {_verdict(each, unit)}")
+        say(f"  {each.method}; {each.who}, {each.when}")
     agreement = [each.agrees for each in measurements]
-    print(
+    say(
         f"Valid records: {len(agreement)}. Agreeing with the estimate: {agreement.count(True)}; "
         f"differing: {agreement.count(False)}; without one: {agreement.count(None)}. Nothing was applied."
     )

@@ -5,6 +5,7 @@ from typing import Any
 import typer
 
 from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
@@ -15,4 +16,4 @@ def check(benchmark: BenchmarkArgument, **options: Any) -> None:
     """Show the conversions that a policy needs, or why it does not fit, and query it once."""
     from trivet.workflows import checking
 
-    print(checking.check(benchmark, **options).text())
+    say(checking.check(benchmark, **options).text())

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from trivet.cli.output import say
+
 
 def compare(
     run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="The baseline's run folder.")],
@@ -17,7 +19,7 @@ def compare(
     from trivet.reports.tables import comparison_text
 
     comparison = compare_results(load_result(run_a), load_result(run_b))
-    print(comparison.model_dump_json(indent=2) if as_json else comparison_text(comparison))
+    say(comparison.model_dump_json(indent=2) if as_json else comparison_text(comparison))
 
 
 def register(app: typer.Typer) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.output import say
 
 _LINE_EVERY_SECONDS = 30.0
 
@@ -24,13 +25,13 @@ def doctor(benchmark: BenchmarkArgument, **options: Any) -> None:
 
     console, last_line = Console(stderr=True), time.monotonic()
 
-    def say(text: str) -> None:
+    def show(text: str) -> None:
         nonlocal last_line
         status.update(Text(text))
         if not console.is_terminal and time.monotonic() - last_line > _LINE_EVERY_SECONDS:
             last_line = time.monotonic()
-            print(text, file=sys.stderr)
+            say(text, file=sys.stderr)
 
     with console.status("Loading") as status:
-        diagnosis = diagnose(benchmark, say=say, **options)
-    print(diagnosis.text())
+        diagnosis = diagnose(benchmark, say=show, **options)
+    say(diagnosis.text())

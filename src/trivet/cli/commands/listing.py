@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from trivet.cli.output import say
+
 
 def register(app: typer.Typer) -> None:
     app.command("list")(list_benchmarks)
@@ -20,7 +22,7 @@ def list_benchmarks(
 
     if benchmark is None:
         every = all_benchmarks().values()
-        print(json.dumps(list(map(listing.summary, every)), indent=2) if as_json else listing.overview_text(every))
+        say(json.dumps(list(map(listing.summary, every)), indent=2) if as_json else listing.overview_text(every))
     else:
         found = find_benchmark(benchmark)
-        print(json.dumps(listing.details(found), indent=2) if as_json else listing.details_text(found))
+        say(json.dumps(listing.details(found), indent=2) if as_json else listing.details_text(found))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from trivet.cli.options import RobocasaPythonOption, RunArgument
+from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
@@ -41,4 +42,4 @@ def replay(
         renderer=renderer,
         robocasa_python=robocasa_python,
     )
-    print(path)
+    say(path)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from trivet.cli.output import say
+
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders. Several are shown side by side.")],
@@ -24,7 +26,7 @@ def report(
     from trivet.workflows import reporting
 
     for file in reporting.report(runs, to or (), publish=publish):
-        print(f"Wrote {file}")
+        say(f"Wrote {file}")
 
 
 def register(app: typer.Typer) -> None:

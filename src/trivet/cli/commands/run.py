@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
@@ -35,8 +36,8 @@ def run(
 
             folder = evaluate(benchmark, out, **options)
     except KeyboardInterrupt as interrupt:
-        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
         raise typer.Exit(1) from None
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print(*summary_lines(folder), sep="\n")
+    say(*summary_lines(folder))

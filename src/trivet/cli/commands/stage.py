@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from trivet.cli.output import say
 from trivet.contract.errors import UsageError
 
 
@@ -26,4 +27,4 @@ def stage(
             f"A stage is the scene of one Fallow task, not {benchmark!r}. Choose from: {', '.join(tasks)}."
         )
     textures = write_stage(tasks[benchmark], file)
-    print(f"Wrote {file}, with its textures in {textures}.")
+    say(f"Wrote {file}, with its textures in {textures}.")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from trivet.cli.options import RobocasaPythonOption, RunArgument
+from trivet.cli.output import say
 
 _MOST_PROBLEMS_SHOWN = 50
 
@@ -32,17 +33,17 @@ def verify(
         run, resimulate=resimulate, on_resimulated=_show_count, workers=workers, robocasa_python=robocasa_python
     )
     if result.problems:
-        print(*result.problems[:_MOST_PROBLEMS_SHOWN], sep="\n")
-        print(f"{run} FAILED verification. Problems: {len(result.problems)}.")
+        say(*result.problems[:_MOST_PROBLEMS_SHOWN])
+        say(f"{run} FAILED verification. Problems: {len(result.problems)}.")
         raise typer.Exit(1)
     folder = RunFolder(run)
     receipt = folder.receipt
-    print(
+    say(
         f"{run} is intact and {receipt.status}: {receipt.successes}/{receipt.episodes} succeeded "
         f"on {receipt.benchmark}, {receipt.simulator} simulator."
     )
     if resimulate:
-        print(f"All {result.resimulated} episodes repeated to the same final state and outcome.")
+        say(f"All {result.resimulated} episodes repeated to the same final state and outcome.")
 
 
 def _show_count(done: int, total: int) -> None:

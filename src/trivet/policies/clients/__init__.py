@@ -39,6 +39,7 @@ def connect(source: PolicySource) -> RemotePolicy:
         arguments = {**chosen.preset.arguments, **arguments}
     keep_message_buffers()
     policy: RemotePolicy = client(address, chosen, source.timeout_seconds, read_token(), **arguments)
+    policy.vouched_for = bool(source.id)
     try:
         policy.connect()
     except BaseException:

@@ -22,6 +22,8 @@ class Link(ABC):
         self.address = address
         self.timeout_seconds = timeout_seconds
         self.connect_seconds = min(timeout_seconds, CONNECT_SECONDS)
+        self.server_went = False
+        """Whether the server has hung up or been absent, after which another may have taken its place."""
 
     @property
     @abstractmethod
@@ -43,6 +45,7 @@ class Link(ABC):
                 patience = max(deadline - time.monotonic(), _PAUSE_SECONDS)
                 tcp = socket.create_connection((self.address.host, self.address.port), patience)
             except OSError as error:
+                self.server_went = True
                 if time.monotonic() + _PAUSE_SECONDS > deadline:
                     raise self._absent(error.strerror or str(error)) from None
                 time.sleep(_PAUSE_SECONDS)
@@ -59,6 +62,7 @@ class Link(ABC):
             )
 
     def _absent(self, why: str) -> PolicyConnectionError:
+        self.server_went = True
         return PolicyConnectionError(
             f"Cannot connect to {self.address} after trying for {self.connect_seconds:g} s: {why}. "
             "Check that the server is running, and its protocol, host and port."
@@ -71,4 +75,5 @@ class Link(ABC):
         )
 
     def _lost(self, why: str) -> PolicyConnectionError:
+        self.server_went = True
         return PolicyConnectionError(f"The connection to {self.address} was lost: {why}. See the server's log.")

@@ -25,6 +25,8 @@ class TrivetPolicy(RemotePolicy):
 
     def __init__(self, address: Address, chosen: ChosenSignature, timeout_seconds: float, token: str | None) -> None:
         super().__init__(address, chosen)
+        # Kept apart from the server's own files, which may have the same names.
+        self.sources = {f"signature/{name}": path for name, path in self.sources.items()}
         self.link = StreamLink(address, timeout_seconds, token)
 
     def _greet(self) -> Mapping[str, Any]:
@@ -41,17 +43,24 @@ class TrivetPolicy(RemotePolicy):
         self.identity = PolicyIdentity(
             name=hello["name"],
             served=True,
-            files=hello["files"],
+            identified=hello.get("identified", False),
+            files={**hello["files"], **{f"signature/{name}": digest for name, digest in self._files.digests.items()}},
+            weights=hello.get("weights"),
+            libraries=hello.get("libraries", {}),
             takes_seed=hello["takes_seed"],
             trained_in=self._chosen.trained_in or hello["trained_in"],
         )
-        return {"name": hello["name"], "signature": sent, "batching": hello["takes_seed"], **hello["files"]}
+        self._process = hello.get("process")
+        loaded = self.identity.model_dump(include={"name", "weights", "libraries"})
+        return {**loaded, "signature": sent, "batching": hello["takes_seed"], **hello["files"]}
 
     def _begin(self, seed: int) -> None:
         self._request("reset", "ready", seed=int(seed))
 
     def _query(self, observation: Observation) -> Any:
-        return self._request("predict", "actions", observation=vars(observation))["actions"]
+        reply = self._request("predict", "actions", observation=vars(observation))
+        self.warnings = [str(warning) for warning in reply.get("warnings", [])[:10]]
+        return reply["actions"]
 
     def _request(self, kind: str, expected: str, **content: Any) -> dict[str, Any]:
         fields = self.link.request(kind, **content)

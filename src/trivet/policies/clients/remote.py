@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +15,9 @@ from trivet.contract.values import Observation
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.link import Link
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
+from trivet.policies.imports import code_behind
 from trivet.policies.policy import PolicyIdentity
+from trivet.policies.policy_files import PolicyFiles
 from trivet.policies.presets import PRESETS
 from trivet.policies.signatures import ChosenSignature
 from trivet.policies.wire import DECODING_ERRORS
@@ -33,30 +34,34 @@ class RemotePolicy(ABC):
 
     def __init__(self, address: Address, chosen: ChosenSignature) -> None:
         self.address = address
+        self.vouched_for = False
+        """Whether the user has given their word, with `--policy-id`, for the weights that answer at this address."""
+        self.warnings: list[str] = []
         self._chosen = chosen
+        # The signature's file may hold adapters, which run here and are as much the policy as its weights.
+        self._files = PolicyFiles.of_code(code_behind([chosen.module]).files)
+        self.sources = self._files.sources
         self._first_description: Mapping[str, Any] | None = None
+        self._process: str | None = None
+        """A name that the server's process gives itself, if it does."""
+        self._expects_open_link = False
 
     def connect(self) -> None:
         self.link.close()
         with self._closing_on_failure():
             self.link.open()
+            process = self._process
             description = self._greet()
-            first = self._first_description
-            if first is None:
-                self._first_description = description
-            elif changed := sorted(key for key in first.keys() | description if first.get(key) != description.get(key)):
-                raise PolicyChangedError(
-                    f"{self.address} no longer serves the policy that this run began with: it differs in "
-                    f"{', '.join(changed)}. Serve the first one again and use --resume, or start a new run."
-                )
-            elif not self.identity.files:
-                logging.getLogger("trivet").warning(
-                    "Connected to %s again. It does not say which weights it holds, so check that they are the same.",
-                    self.address,
-                )
+            if self._first_description is None:
+                self._first_description, self.link.server_went = description, False
+            else:
+                restarted = process != self._process if process else self.link.server_went
+                self._process = process  # Until the first one returns, every further attempt is refused too.
+                self._require_same_policy(self._first_description, description, restarted=restarted)
 
     def reset(self, seed: int) -> None:
         if not self.link.is_open:
+            self.link.server_went |= self._expects_open_link
             self.connect()
         with self._closing_on_failure():
             self._begin(seed)
@@ -78,12 +83,27 @@ class RemotePolicy(ABC):
     @abstractmethod
     def _query(self, observation: Observation) -> Any: ...
 
+    def _require_same_policy(self, first: Mapping[str, Any], now: Mapping[str, Any], *, restarted: bool) -> None:
+        if changed := sorted(key for key in first.keys() | now if first.get(key) != now.get(key)):
+            raise PolicyChangedError(
+                f"{self.address} no longer serves the policy that this run began with: it differs in "
+                f"{', '.join(changed)}. Serve the first one again and use --resume, or start a new run."
+            )
+        if restarted and not (self.identity.identified or self.vouched_for):
+            raise PolicyChangedError(
+                f"{self.address} went away and came back, and does not say which weights it holds. "
+                "If they are the same, say so with --policy-id TEXT."
+            )
+
     @contextmanager
     def _closing_on_failure(self) -> Iterator[None]:
         """Closing the link means that a late reply can never be taken for the answer to a later request."""
+        self._expects_open_link = False
         try:
             yield
+            self._expects_open_link = True
         except (InvalidActionError, PolicyOutputError, ServedPolicyError):  # The request was answered.
+            self._expects_open_link = self.link.is_open
             raise
         except BaseException as error:
             self.link.close()
@@ -109,7 +129,9 @@ class ForeignPolicy(RemotePolicy):
                 f"or a preset ({', '.join(PRESETS)})."
             )
         self.signature = chosen.signature
-        self.identity = PolicyIdentity(name=str(address), served=True, takes_seed=False, trained_in=chosen.trained_in)
+        self.identity = PolicyIdentity(
+            name=str(address), served=True, files=self._files.digests, takes_seed=False, trained_in=chosen.trained_in
+        )
 
     @property
     def state_names(self) -> list[str]:

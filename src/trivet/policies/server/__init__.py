@@ -7,6 +7,7 @@ import inspect
 import ipaddress
 import json
 import logging
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
+from trivet.contract.text import printable_line
 from trivet.policies import messages
 from trivet.policies.loading import import_factory, is_address, wrap_factory, wrap_policy
 from trivet.policies.local import LocalPolicy, why_not_callable
+from trivet.policies.randomness import keeping_generators
+from trivet.policies.redaction import Secrets, concealed
 from trivet.policies.server.host import Host
 from trivet.policies.server.listener import Listener
 from trivet.policies.wire import keep_message_buffers, read_token
@@ -49,7 +53,7 @@ def serve(
         batch: Above 1, share one instance, and give its `predict_batch` up to so many observations at once.
     """
     options = ServerOptions(signature, policy_args or {}, policy_id, host, port, token, shared, batch)
-    with suppress(KeyboardInterrupt), open_server(policy, options) as server:
+    with suppress(KeyboardInterrupt), keeping_generators(), open_server(policy, options) as server:
         print(f"Serving {server.name} at {server.address}", flush=True)
         server.host.run()
 
@@ -84,8 +88,10 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
     # The port comes first: a taken one fails before a slow load, and early clients wait instead of being refused.
     with Listener(options.host, options.port, token) as listener:
         first, make = _load(policy, options)
-        name = options.policy_id or first.identity.name
-        host = Host(first, None if options.shared or options.batch > 1 else make, options.batch)
+        name = printable_line(options.policy_id or first.identity.name)
+        host = Host(
+            first, None if options.shared or options.batch > 1 else make, options.batch, Secrets(options.policy_args)
+        )
         ip, number = listener.socket.getsockname()[:2]
         if not token and not ipaddress.ip_address(ip).is_loopback:
             logging.getLogger("trivet").warning(
@@ -110,7 +116,7 @@ def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[]
         make = import_factory(policy, arguments, options.signature)
     elif inspect.isclass(policy) or arguments or (inspect.isfunction(policy) and not why_not_callable(policy)):
         make = wrap_factory(policy, arguments, options.signature)
-    first = make() if make else wrap_policy(policy, options.signature)
+    first = make() if make else wrap_policy(policy, options.signature, is_the_callers=False)
     if options.batch > 1 and not hasattr(first.model, "predict_batch"):
         raise UsageError("--batch needs a method `predict_batch(observations)` that returns a result for each.")
     if options.batch > 1 and first.has_episode_state:
@@ -120,13 +126,18 @@ def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[]
 
 def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> messages.Pieces:
     # Only a hash of these is sent, since arguments can hold secrets.
-    making = [policy.identity.name, dict(options.policy_args or {}), options.policy_id]
+    making = [policy.identity.name, concealed(options.policy_args or {}), options.policy_id]
     digest = hashlib.sha256(json.dumps(making, sort_keys=True, default=repr).encode()).hexdigest()
     return messages.encode(
         "hello",
         signature=policy.signature and policy.signature.model_dump(mode="json"),
         name=name,
         files={**policy.identity.files, "<factory, arguments and id>": digest},
+        weights=policy.identity.weights,
+        libraries=policy.identity.libraries,
+        # The server's own id is the user's word for a live policy's weights.
+        identified=policy.identity.identified or options.policy_id is not None,
+        process=uuid.uuid4().hex,
         # What a batch holds depends on timing, and so does whatever its members draw at random.
         takes_seed=options.batch == 1,
         trained_in=policy.identity.trained_in,

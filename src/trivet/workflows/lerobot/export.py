@@ -14,6 +14,7 @@ from typing import Any
 from trivet.contract.benchmark import Contract
 from trivet.contract.conventions import Modality
 from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
+from trivet.reports.privacy import PublicView
 from trivet.runs.demonstrations import DemonstrationFiles
 from trivet.runs.executors import open_replayer, replies_to
 from trivet.runs.folder import RunFolder
@@ -64,7 +65,10 @@ def export_lerobot(
             contextlib.closing(_replay(runs, plans, chosen, names)) as demonstrations,
         ):
             root = Path(scratch) / "dataset"
-            about = {"renderer": renderer, "runs": [run.manifest.model_dump(mode="json") for run in runs]}
+            about = {
+                "renderer": renderer,
+                "runs": [PublicView(run.manifest).manifest.model_dump(mode="json") for run in runs],
+            }
             frames = _write(root, contract, demonstrations, about, lambda done: progress(done, total))
             root.replace(to.resolve())
     except OSError as error:

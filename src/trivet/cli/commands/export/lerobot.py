@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from trivet.cli.options import RobocasaPythonOption
+from trivet.cli.output import say
 
 
 def lerobot(
@@ -36,9 +37,9 @@ def lerobot(
             workers=workers,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
-    print(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
+    say(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
     if exported.left_out:
-        print(f"Episodes left out, for {'having no steps' if failures else 'failing'}: {exported.left_out}.")
+        say(f"Episodes left out, for {'having no steps' if failures else 'failing'}: {exported.left_out}.")
 
 
 def register(app: typer.Typer) -> None:
