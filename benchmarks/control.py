@@ -14,7 +14,7 @@ from benchmarks.timing import Row
 from trivet.contract.environment import EpisodeId
 from trivet.robocasa365.builtin.episode import sample_episode
 from trivet.robocasa365.builtin.tasks import TASKS
-from trivet.sim.whole_body_control import SUBSTEPS
+from trivet.robots.mobile_panda.control import SUBSTEPS
 
 _TASKS = ("CloseBlenderLid", "CloseFridge", "OpenDrawer", "PickPlaceCounterToStove", "TurnOffStove", "TurnOnMicrowave")
 

@@ -10,9 +10,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tests.workflows.patients import Imitator, LidPatient, demonstrations
+from tests.workflows.misdeclared import Imitator, MisdeclaredLid, demonstrations
+
 from trivet.robocasa365.contract import CONTRACT
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
 from trivet.workflows.doctor.examination import diagnose
 
 EPISODES = {"count": 8, "seed": 100}
@@ -43,7 +44,7 @@ def main() -> int:
         signature=CONTRACT.signature.replace(cameras=()),
         max_steps=max(map(len, shown.values())) + SPARE_STEPS,
     )
-    return wrong + wrong_verdicts("fallow-lid", LidPatient, LidPatient.FAULTS, max_steps=240)
+    return wrong + wrong_verdicts("fallow-lid", MisdeclaredLid, MisdeclaredLid.FAULTS, max_steps=240)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId
 from trivet.fallow.benchmarks import FallowSimulator
 from trivet.fallow.contract import HORIZON_STEPS, STEP_SECONDS
-from trivet.runs.actors import ExpertActor
-from trivet.runs.episode import run_episode
+from trivet.runs.rollout.actors import ExpertActor
+from trivet.runs.rollout.episode import run_episode
 
 
 def measure() -> Iterable[Row]:

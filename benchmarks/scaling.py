@@ -20,11 +20,11 @@ import psutil
 from benchmarks.timing import Row, median_seconds
 from tests.toy.install import toy_installed
 from trivet.reports.page import write_report
-from trivet.runs.coordinator import Coordinator
-from trivet.runs.executors import LocalWorkers
-from trivet.runs.folder import RunFolder
-from trivet.runs.plan import Plan, make_plan
-from trivet.runs.writer import RunWriter
+from trivet.runs.execution.coordinator import Coordinator
+from trivet.runs.execution.executors import LocalWorkers
+from trivet.runs.planning.plan import Plan, make_plan
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.writer import RunWriter
 from trivet.workflows.progress import Progress
 
 if TYPE_CHECKING:

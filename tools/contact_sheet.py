@@ -9,11 +9,11 @@ import mujoco
 import numpy as np
 from PIL import Image
 
-from trivet.kitchen.furnishing import Furnishing
 from trivet.kitchen.kitchen import Kitchen
-from trivet.kitchen.layout import NUMBERS, Layout, numbered_layout
 from trivet.kitchen.parts import Scene
-from trivet.kitchen.style import numbered_style
+from trivet.kitchen.sampling.furnishing import Furnishing
+from trivet.kitchen.sampling.layout import NUMBERS, Layout, numbered_layout
+from trivet.kitchen.sampling.style import numbered_style
 from trivet.render.renderer import create_renderer
 from trivet.sim.pose import Pose
 

@@ -15,12 +15,13 @@ import mujoco
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trivet.kitchen import materials, room, shapes
-from trivet.kitchen.mesh import unit
+from trivet.kitchen import room
+from trivet.kitchen.geometry import materials, shapes
+from trivet.kitchen.geometry.mesh import unit
 from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, make_object
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.parts import Scene
-from trivet.kitchen.style import numbered_style
+from trivet.kitchen.sampling.style import numbered_style
 from trivet.render.renderer import create_renderer
 
 TILE = 140

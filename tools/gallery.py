@@ -12,7 +12,7 @@ from trivet.robocasa365.builtin.conditions import position_of
 from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.task_sets import TASK_SETS
-from trivet.sim.mobile_base import ROOT
+from trivet.robots.mobile_panda.model import ROOT
 from trivet.sim.pose import Pose
 
 DOCS = Path(__file__).parents[1] / "docs"

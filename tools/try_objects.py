@@ -19,12 +19,12 @@ import numpy as np
 from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, make_object
 from trivet.kitchen.objects.kitchen_object import Grasp, KitchenObject
 from trivet.kitchen.parts import Scene
-from trivet.sim.mobile_base import add_mobile_panda
-from trivet.sim.mobile_panda import MobilePanda
-from trivet.sim.panda import ARM_JOINTS, GRIP_SITE
+from trivet.robots.mobile_panda.control import OFFSET_M, OFFSET_RAD
+from trivet.robots.mobile_panda.model import add_mobile_panda
+from trivet.robots.mobile_panda.robot import MobilePanda
+from trivet.robots.panda import ARM_JOINTS, GRIP_SITE
 from trivet.sim.pose import Pose, rotation_about
-from trivet.sim.whole_body_control import OFFSET_M, OFFSET_RAD
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 MOST_SECONDS_AWAKE = 1.0
 MOST_SLIP_MM = 10
@@ -91,7 +91,7 @@ def _physics() -> mujoco.MjOption:
     return spec.option
 
 
-def _stage(thing: KitchenObject, grasp: Grasp) -> tuple[MobilePanda, World, Pose]:
+def _stage(thing: KitchenObject, grasp: Grasp) -> tuple[MobilePanda, MujocoWorld, Pose]:
     """The object faces the robot from a worktop, or stands in a slot if it is to be pinched by its flat faces."""
     scene = Scene()
     add_mobile_panda(scene.spec)
@@ -111,7 +111,7 @@ def _stage(thing: KitchenObject, grasp: Grasp) -> tuple[MobilePanda, World, Pose
     thing.add_to(scene, "thing", start.position).body.quat = start.quat_wxyz
     model = scene.finish().compile()
     data = mujoco.MjData(model)
-    return MobilePanda(model, data), World(model, data), start
+    return MobilePanda(model, data), MujocoWorld(model, data), start
 
 
 def _pose_arm(robot: MobilePanda, goal: Pose) -> None:

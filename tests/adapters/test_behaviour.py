@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from tests.adapters.support import BASE, METRES, TORSO, Scripted, arm, encoded, manual_examples, pose, signature
 from trivet import ActionScale, CompositeActionSpace, JointActionSpace, Normalization, UnifiedActionSpace
 from trivet.policies.driver import Driver
-from trivet.runs.actors import PolicyActor, make_actor
-from trivet.runs.episode import run_episode
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.rollout.actors import PolicyActor, make_actor
+from trivet.runs.rollout.episode import run_episode
 
 SPARE_STEPS = 40
 CHUNK = 8

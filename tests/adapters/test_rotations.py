@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from tests.adapters.support import encoded, turn
 from trivet import RotationFormat
-from trivet.adapters.rotations import Pose, decode, encode
+from trivet.adapters.rotations import QuaternionPose, decode, encode
 
 AWKWARD = [
     Rotation.identity(),
@@ -50,5 +50,5 @@ def test_poses_compose_and_invert_as_matrices_do():
 
     rng = np.random.default_rng(1)
     for _ in range(30):
-        a, b = (Pose(tuple(rng.normal(size=3)), tuple(turn(rng).as_quat())) for _ in range(2))
+        a, b = (QuaternionPose(tuple(rng.normal(size=3)), tuple(turn(rng).as_quat())) for _ in range(2))
         np.testing.assert_allclose(matrix(a.inverse() @ b), np.linalg.inv(matrix(a)) @ matrix(b), atol=1e-9)

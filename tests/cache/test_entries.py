@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from trivet.cache.entries import entry_path, read_entry, write_entry
-from trivet.sim import panda_meshes
+from trivet.robots import panda_meshes
 
 
 def test_no_entry_survives_being_cut_changed_or_swapped(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, edit_json
 from trivet.cli import main
 from trivet.cli.options import parse_policy_arguments
-from trivet.runs.folder import RunFolder
-from trivet.runs.options import RunOptions, flag
+from trivet.runs.planning.options import RunOptions, flag
+from trivet.runs.storage.folder import RunFolder
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from tests.docs.pages import PAGES, ROOT, blocks, commands, editions, follow
 from tests.needs import TORCH
 from tests.reports.command_line import run_trivet
-from trivet.runs.folder import RunFolder
+from trivet.runs.storage.folder import RunFolder
 
 RUN_ELSEWHERE = {
     "--sim robocasa": "tests/robocasa365/official",

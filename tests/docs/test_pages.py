@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.docs.pages import PAGES, ROOT, blocks, editions
-from trivet.fallow.stages.files import write_stage
+from trivet.fallow.scene_files.files import write_stage
 from trivet.fallow.tasks import TASKS
 
 NOT_WHOLE_PROGRAMS = ("state_vectors=(", "action_space=...", "torch.jit.load", "LeRobotDataset", "def plum")

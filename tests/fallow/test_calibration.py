@@ -15,8 +15,8 @@ from trivet.contract.errors import UsageError
 from trivet.fallow.audits.benches import bare_worktop
 from trivet.fallow.audits.inventory import current_estimates
 from trivet.fallow.calibration.comparison import compare_with_estimates
+from trivet.fallow.calibration.parsing import conversion, read_date, read_number
 from trivet.fallow.calibration.reading import FIELDS, LARGEST_FILE_BYTES
-from trivet.fallow.calibration.spelling import conversion, read_date, read_number
 from trivet.fallow.tasks.pan import PAN
 
 RECORD = dict(zip(FIELDS, ("pan", "mass", 812.5, "g", 1.5, "Scale", "Lab A", "2025-03-14"), strict=True))

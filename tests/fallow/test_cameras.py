@@ -11,9 +11,9 @@ from tests.fallow.support import EXAMPLE, episode, play, solved, started
 from trivet.fallow import Session
 from trivet.fallow.actions import parse_action
 from trivet.fallow.contract import CONTRACT
-from trivet.fallow.sensors import imperfections
+from trivet.fallow.sensors import noise
 from trivet.fallow.sensors.cameras import CameraStream
-from trivet.fallow.sensors.studio import Snapshot
+from trivet.fallow.sensors.state_renderer import SceneState
 
 SENSORS = [camera.name for camera in CONTRACT.cameras]
 MOVE = parse_action(EXAMPLE)
@@ -83,7 +83,7 @@ def test_back_projected_depth_lands_on_the_geometry_while_the_arm_moves(renderer
 def test_only_reflective_surfaces_have_holes():
     environment = started("pour")
     depth = watch(environment, 2)[-1].sensors["fixed_depth"]
-    perfect = environment.studio().draw(environment.cameras["fixed"].captured[0], "fixed", 240, 320, geometry=True)
+    perfect = environment.renderer().draw(environment.cameras["fixed"].captured[0], "fixed", 240, 320, geometry=True)
     body = environment.rig.model.geom_bodyid[perfect.segmentation]
     holes = {name: (depth[body == environment.rig.model.body(name).id] == 0).mean() for name in ("jug", "link2")}
     assert holes == {"jug": pytest.approx(0.3, abs=0.1), "link2": 0}
@@ -92,7 +92,7 @@ def test_only_reflective_surfaces_have_holes():
 def test_one_frame_in_fifty_is_dropped_by_seed():
     def deliveries(seed):
         stream = CameraStream("fixed", episode("lid", seed), None)
-        return np.array([stream.advance(Snapshot(None, None)) for _ in range(20002)])
+        return np.array([stream.advance(SceneState(None, None)) for _ in range(20002)])
 
     first = deliveries(0)
     assert not first[1::2].any()
@@ -104,7 +104,7 @@ def test_one_frame_in_fifty_is_dropped_by_seed():
 def test_after_a_drop_the_frame_before_stays(monkeypatch):
     environment = started("lid")
     before = watch(environment, 2)[-1]
-    monkeypatch.setattr(imperfections, "DROP_SHARE", 1)
+    monkeypatch.setattr(noise, "DROP_SHARE", 1)
     after = watch(environment, 4)[-1]
     np.testing.assert_equal((after.sensors, after.cameras), (before.sensors, before.cameras))
 
@@ -119,7 +119,7 @@ def test_a_frame_is_the_same_whichever_others_were_read():
 
 def test_a_frame_has_a_tenth_of_the_one_before(monkeypatch):
     blended = []
-    monkeypatch.setattr(imperfections, "expose", lambda rgb, previous, rng: blended.append((rgb, previous)) or rgb)
+    monkeypatch.setattr(noise, "expose", lambda rgb, previous, rng: blended.append((rgb, previous)) or rgb)
     watch(started("lid"), 6, ["wrist"])
     assert np.array_equal(blended[2][1], blended[1][0])
     assert not np.array_equal(*blended[2])
@@ -140,7 +140,7 @@ def test_rendering_neither_advances_the_physics_nor_changes_the_outcome():
 
 
 def test_nothing_is_drawn_that_nobody_reads():
-    assert solved("lid")[0]._studio is None
+    assert solved("lid")[0]._renderer is None
 
 
 def test_the_episodes_lighting_shows_in_the_pictures():

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 from tests.fallow.support import TASKS, play, solved, started
 from trivet.contract.environment import EventKind, Outcome
 from trivet.fallow.expert import baseline
-from trivet.fallow.expert.hand import Hand, aimed
+from trivet.fallow.expert.waypoints import WaypointFollower, aimed
 from trivet.fallow.station.kitchen import on_worktop
 
 
@@ -83,7 +83,7 @@ def test_the_ledgers_of_a_whole_pour_close_and_the_vessels_change_weight():
 
 def test_a_sleeping_body_wakes_when_it_is_pushed():
     environment = started("lid")
-    rig, hand = environment.rig, Hand(environment.rig)
+    rig, hand = environment.rig, WaypointFollower(environment.rig)
     start = rig.pose("saucepan").position
     play(environment, hand.move(aimed(start + np.array([0, 0, 0.14]))))
     assert not rig.pressing_on("saucepan")

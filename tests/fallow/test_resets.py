@@ -11,10 +11,10 @@ from trivet.fallow import environment as environment_module
 from trivet.fallow import variation
 from trivet.fallow.carrying import Carrying
 from trivet.fallow.physics.oven import Oven
-from trivet.fallow.robot.arm import Arm
 from trivet.fallow.tasks.drawer import DrawerTask
 from trivet.fallow.tasks.pan import PanTask
 from trivet.fallow.tasks.pour import PourTask
+from trivet.robots.fixed_panda.robot import FixedPanda
 
 
 def start_hash(environment, *arguments, **keywords):
@@ -143,7 +143,7 @@ def keeping_joints(reset):
 
 def keeping_streams(stream_class):
     streams = {}
-    return lambda name, instance, studio: streams.setdefault((name, studio), stream_class(name, instance, studio))
+    return lambda name, instance, renderer: streams.setdefault((name, renderer), stream_class(name, instance, renderer))
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def keeping_streams(stream_class):
         ("lid", variation, "copy_lights", lambda copy_lights: lambda *arguments: None, "lights"),
         ("lid", mujoco, "mj_resetData", keeping_data("qvel"), "joints, poses and velocities"),
         ("lid", mujoco, "mj_resetData", keeping_data("xfrc_applied"), "applied forces"),
-        ("lid", Arm, "reset", keeping_joints, "drive targets"),
+        ("lid", FixedPanda, "reset", keeping_joints, "drive targets"),
         ("lid", Carrying, "reset", keeping("lifted"), "scoring"),
         ("pan", PanTask, "reset", keeping("heat"), "thermal"),
         ("pour", PourTask, "reset", keeping_water, "liquid"),

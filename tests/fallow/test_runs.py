@@ -10,8 +10,8 @@ from trivet import GripperFormat, JointActionSpace, PolicySignature, evaluate
 from trivet.contract.errors import TrivetError
 from trivet.fallow import Session, variation
 from trivet.reports.plots import plot_data
-from trivet.runs.folder import RunFolder
-from trivet.runs.verification import verify
+from trivet.runs.replay.verification import verify
+from trivet.runs.storage.folder import RunFolder
 from trivet.workflows.videos import replay
 
 

@@ -8,7 +8,7 @@ from tests.fallow.support import play, started, unmet
 from trivet.contract.environment import EventKind, Outcome
 from trivet.fallow.expert import scripts
 from trivet.fallow.expert.baseline import expert_steps
-from trivet.fallow.expert.hand import Hand, aimed
+from trivet.fallow.expert.waypoints import WaypointFollower, aimed
 from trivet.fallow.tasks.lid import LID, SAUCEPAN
 from trivet.fallow.tasks.pan import PAN
 from trivet.runs.reasons import failure_reason
@@ -33,7 +33,7 @@ def lid_ajar():
     seat = rig.pose("saucepan").apply((0, 0, SAUCEPAN.cavity.rim_m))
     rig.data.joint("lid").qpos[:3] = seat + np.array([0, 0.015, 0])
     mujoco.mj_kinematics(rig.model, rig.data)
-    return environment, Hand(rig), seat + LID.design.grasps[0].position_m
+    return environment, WaypointFollower(rig), seat + LID.design.grasps[0].position_m
 
 
 def test_pushing_with_one_finger_is_no_grasp():
@@ -59,7 +59,7 @@ def test_sliding_it_home_between_both_fingers_is_no_lift():
 @pytest.mark.parametrize(("lift_m", "succeeds"), [(0.027, False), (0.036, True)])
 def test_a_lift_is_3_cm(lift_m, succeeds):
     environment = started("pan")
-    rig, hand = environment.rig, Hand(environment.rig)
+    rig, hand = environment.rig, WaypointFollower(environment.rig)
 
     def carry_low():
         yield from scripts._pick_up(hand, PAN, lift_m)
@@ -73,29 +73,29 @@ def test_a_lift_is_3_cm(lift_m, succeeds):
 
 
 def test_never_letting_go(monkeypatch):
-    monkeypatch.setattr(Hand, "let_go", skip)
+    monkeypatch.setattr(WaypointFollower, "let_go", skip)
     environment = started("lid")
     assert attempt(environment) == "timeout"
     assert unmet(environment) == {"released", "rested"}
 
 
 def test_letting_go_in_the_air_is_a_drop(monkeypatch):
-    monkeypatch.setattr(Hand, "put_down", skip)
+    monkeypatch.setattr(WaypointFollower, "put_down", skip)
     assert attempt(started("lid")) == "dropped"
 
 
 def test_putting_the_pan_back_on_the_hob(monkeypatch):
-    put_down = Hand.put_down
+    put_down = WaypointFollower.put_down
     environment = started("pan")
     start = environment.rig.pose("pan")
-    monkeypatch.setattr(Hand, "put_down", lambda hand, body, at: put_down(hand, body, start))
+    monkeypatch.setattr(WaypointFollower, "put_down", lambda hand, body, at: put_down(hand, body, start))
     assert attempt(environment) == "misplaced"
     assert unmet(environment) == {"placed", "rested"}
 
 
 def test_closing_on_air_is_a_missed_grasp(monkeypatch):
-    grasp = Hand.grasp
-    monkeypatch.setattr(Hand, "grasp", lambda hand, at, standoff_m: grasp(hand, at.shifted((0, 0, 0.035))))
+    grasp = WaypointFollower.grasp
+    monkeypatch.setattr(WaypointFollower, "grasp", lambda hand, at, standoff_m: grasp(hand, at.shifted((0, 0, 0.035))))
     monkeypatch.setattr(scripts, "_put_on", skip)
     assert attempt(started("lid")) == "missed_grasp"
 
@@ -160,7 +160,7 @@ def test_never_switching_the_oven_on(monkeypatch):
 
 def test_switching_on_an_open_empty_oven_heats_nothing(monkeypatch):
     environment = started("oven")
-    hand = Hand(environment.rig)
+    hand = WaypointFollower(environment.rig)
     assert play(environment, scripts._turn_dial(hand, environment.task)) is None
     assert play(environment, scripts._press_button(hand)) is None
     assert {"set_dial", "powered"}.isdisjoint(unmet(environment))

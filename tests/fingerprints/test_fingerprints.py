@@ -5,9 +5,9 @@ import pytest
 from tests.fingerprints.fingerprints import PLAYED, Suite
 from trivet.fallow import carrying, variation
 from trivet.kitchen.fixtures.sink import Sink
-from trivet.robocasa365.builtin import staging
 from trivet.robocasa365.builtin.conditions import Away, Upright
-from trivet.sim.mobile_panda import MobilePanda
+from trivet.robocasa365.builtin.scene import staging
+from trivet.robots.mobile_panda.robot import MobilePanda
 
 SUITES = {name: Suite(name) for name in PLAYED}
 

@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 import trivet
 import trivet.gym
 from trivet.contract.errors import InvalidActionError, UsageError
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
 
 
 @pytest.fixture

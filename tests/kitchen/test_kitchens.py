@@ -4,15 +4,15 @@ import mujoco
 import numpy as np
 import pytest
 
-from trivet.kitchen import shapes
 from trivet.kitchen.fixtures.counters import Stool
-from trivet.kitchen.furnishing import Furnishing
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.regions import Box
 from trivet.kitchen.kitchen import Kitchen
-from trivet.kitchen.layout import NUMBERS, SHAPES, numbered_layout
 from trivet.kitchen.parts import Scene
-from trivet.kitchen.placement import NoRoomError, find_spot
-from trivet.kitchen.regions import Box
-from trivet.kitchen.style import numbered_style
+from trivet.kitchen.sampling.furnishing import Furnishing
+from trivet.kitchen.sampling.layout import NUMBERS, SHAPES, numbered_layout
+from trivet.kitchen.sampling.placement import NoRoomError, find_spot
+from trivet.kitchen.sampling.style import numbered_style
 from trivet.sim.pose import Pose
 
 

@@ -12,7 +12,7 @@ from tests.policies.openpi_server import OpenPiServer
 from tests.policies.servers import EXAMPLE, port_of, refusing_port, served, serving_process, websocket_server
 from trivet.cli import main
 from trivet.contract.errors import PolicyConnectionError, TrivetError, UsageError
-from trivet.runs.folder import RunFolder
+from trivet.runs.storage.folder import RunFolder
 
 WANDERER = """
 import os, random, signal

@@ -10,7 +10,7 @@ from tests.reports.command_line import run_trivet
 from tests.runs.support import files_under
 from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.reports.results import load_results
-from trivet.runs.folder import RunFolder
+from trivet.runs.storage.folder import RunFolder
 
 NAMES = ["builtin", "builtin-policy", "fallow", "official", "live-lid"]
 

@@ -7,8 +7,8 @@ import av
 import numpy as np
 
 from trivet.contract.environment import Event, EventKind, Outcome
-from trivet.runs.folder import RunFolder, encode_series, file_sha256
-from trivet.runs.records import Episode, FullProtocol, Manifest, PlannedTask, PolicyRecord, Receipt, TaskScore
+from trivet.runs.storage.folder import RunFolder, encode_series, file_sha256
+from trivet.runs.storage.records import Episode, FullProtocol, Manifest, PlannedTask, PolicyRecord, Receipt, TaskScore
 from trivet.stats.intervals import wilson95
 
 STAGES = ("reached", "grasped", "lifted", "placed")

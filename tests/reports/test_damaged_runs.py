@@ -10,8 +10,8 @@ from tests.runs.support import SEEING, edit_json, run
 from trivet.contract.errors import TrivetError
 from trivet.reports.comparison import compare_results
 from trivet.reports.results import load_result
-from trivet.runs.records import checksum
-from trivet.runs.verification import verify
+from trivet.runs.replay.verification import verify
+from trivet.runs.storage.records import checksum
 from trivet.workflows.reporting import report
 
 

@@ -12,7 +12,7 @@ from trivet.contract.environment import Event
 from trivet.reports import episode_browser
 from trivet.reports.page import write_report
 from trivet.robocasa365.task_sets import TASK_SETS
-from trivet.runs.records import PolicyRecord
+from trivet.runs.storage.records import PolicyRecord
 
 pytestmark = CHROMIUM
 

@@ -8,7 +8,7 @@ import trivet
 from tests.reports.command_line import run_trivet
 from tests.reports.made_runs import make_run
 from tests.toy.install import toy_installed
-from trivet.runs.records import FullProtocol
+from trivet.runs.storage.records import FullProtocol
 
 PROTOCOL = FullProtocol(tasks=("lid", "pan"), count=3, split="heldout", horizon="standard")
 FULL = {"lid": "SSn", "pan": "Snn"}

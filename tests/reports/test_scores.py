@@ -12,7 +12,7 @@ from trivet.reports.scores import failure_reasons, funnel, score_rows
 from trivet.reports.tables import csv_table, markdown_table
 from trivet.reports.wording import percent
 from trivet.robocasa365.task_sets import TASK_SETS
-from trivet.runs.records import FullProtocol, PolicyRecord
+from trivet.runs.storage.records import FullProtocol, PolicyRecord
 
 
 def csv_lines(*runs):

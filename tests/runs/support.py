@@ -10,12 +10,12 @@ import time
 import psutil
 
 from tests.toy.install import POLICIES
-from trivet.runs.coordinator import Coordinator
-from trivet.runs.executors import InProcess, open_executor
-from trivet.runs.folder import RunFolder
-from trivet.runs.plan import make_plan
-from trivet.runs.records import checksum
-from trivet.runs.writer import RunWriter
+from trivet.runs.execution.coordinator import Coordinator
+from trivet.runs.execution.executors import InProcess, open_executor
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.records import checksum
+from trivet.runs.storage.writer import RunWriter
 from trivet.workflows.progress import Progress
 
 SEEING, FAULTY = f"{POLICIES}:seeing", f"{POLICIES}:Faulty"

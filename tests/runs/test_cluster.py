@@ -15,9 +15,9 @@ import pytest
 from tests.runs.support import SEEING, episode_files, has_ended, run, wait_until, written
 from tests.toy.install import POLICIES, toy_installed
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.runs import cluster
-from trivet.runs.plan import make_plan
-from trivet.runs.verification import verify
+from trivet.runs.execution import cluster
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.replay.verification import verify
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -22,10 +22,10 @@ from tests.runs.support import (
 )
 from tests.toy.install import POLICIES
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.runs import provenance
-from trivet.runs.folder import RunFolder
-from trivet.runs.plan import make_plan
-from trivet.runs.verification import verify
+from trivet.runs.planning import provenance
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.replay.verification import verify
+from trivet.runs.storage.folder import RunFolder
 
 
 def test_kills_at_random_moments_lose_and_double_nothing(tmp_path):

@@ -6,11 +6,11 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, episode_files, run
 from trivet import Action, Embodiment, JointActionSpace, Proprioception
 from trivet.contract.environment import Outcome, Verdict
-from trivet.runs.actors import make_actor, make_driver, open_policy
-from trivet.runs.episode import run_episode
-from trivet.runs.folder import decode_series
-from trivet.runs.plan import make_plan
-from trivet.runs.recording import record, recorded_actions
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.rollout.actors import make_actor, make_driver, open_policy
+from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.recording import record, recorded_actions
+from trivet.runs.storage.folder import decode_series
 
 
 def play(max_steps=40, **options):

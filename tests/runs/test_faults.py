@@ -2,9 +2,9 @@ import pytest
 
 from tests.runs.support import FAULTY, SEEING, episode_files, run, written
 from trivet.contract.errors import IncompatiblePolicyError, PolicyOutputError, SimulatorError, UsageError
-from trivet.runs.deadlines import PolicyTimeoutError
-from trivet.runs.faults import RemoteError
-from trivet.runs.folder import RunFolder
+from trivet.runs.execution.deadlines import PolicyTimeoutError
+from trivet.runs.execution.faults import RemoteError
+from trivet.runs.storage.folder import RunFolder
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ import numpy as np
 import threadpoolctl
 
 from tests.runs.support import run
-from trivet.runs.machine import describe_machine
+from trivet.runs.planning.machine import describe_machine
 
 TEXTURES = """
 import hashlib
-from trivet.kitchen import textures
+from trivet.kitchen.geometry import textures
 patterns = [each(seed) for seed in range(12) for each in (textures.wood, textures.marble, textures.concrete)]
 print(hashlib.sha256(b"".join(each.tobytes() for each in [*patterns, textures.garden(0)])).hexdigest())
 """
@@ -44,7 +44,9 @@ def test_a_run_records_its_machine_and_any_other_that_finishes_it(tmp_path):
 
 
 def test_the_instructions_are_those_in_use_and_nothing_names_the_machine():
-    code = "import json; from trivet.runs.machine import describe_machine; print(json.dumps(describe_machine()))"
+    code = (
+        "import json; from trivet.runs.planning.machine import describe_machine; print(json.dumps(describe_machine()))"
+    )
     facts = json.loads(output_of(code, NUMBA_CPU_NAME="generic", **without_avx512()))
     assert facts["numba_target"] == "generic"
     assert "AVX512" not in facts["numpy_instructions"]

@@ -12,7 +12,7 @@ from tests.toy.install import POLICIES
 from trivet.contract.environment import EpisodeId
 from trivet.contract.errors import UsageError
 from trivet.policies.errors import PolicyMemoryError
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
 
 REMEMBERING = POLICIES.with_name("remembering.py")
 FORGETTING_NOTHING = ["Queueing", "ClearingTooLittle", "in_a_closure", "in_a_global", "InAnArray", "InAnIterator"]

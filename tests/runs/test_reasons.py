@@ -1,8 +1,8 @@
 import pytest
 
 from trivet.contract.environment import Event, EventKind, Outcome, Verdict
-from trivet.runs.episode import TIMEOUT
 from trivet.runs.reasons import failure_reason
+from trivet.runs.rollout.episode import TIMEOUT
 
 CARRY = ("reached", "grasped", "lifted", "placed", "released")
 

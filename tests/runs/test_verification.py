@@ -8,10 +8,10 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, edit_json, files_under, run
 from tests.toy.install import toy_installed
 from trivet.contract.errors import UsageError
-from trivet.runs.folder import RunFolder, encode_series
-from trivet.runs.plan import make_plan
-from trivet.runs.resimulation import resimulate
-from trivet.runs.verification import verify
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.replay.resimulation import resimulate
+from trivet.runs.replay.verification import verify
+from trivet.runs.storage.folder import RunFolder, encode_series
 
 SUCCESS = {"outcome": "success", "ending": "success", "reason": None}
 

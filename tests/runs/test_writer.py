@@ -13,16 +13,16 @@ import pytest
 
 from tests.runs.support import FAULTY, files_under, has_ended, run, wait_until
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.runs import lock
-from trivet.runs.folder import RunFolder
-from trivet.runs.lock import FolderLock
-from trivet.runs.verification import verify
-from trivet.runs.writer import RunWriter, write_whole
+from trivet.runs.replay.verification import verify
+from trivet.runs.storage import lock
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.lock import FolderLock
+from trivet.runs.storage.writer import RunWriter, write_whole
 
 HOLDS = """
 import sys
 from pathlib import Path
-from trivet.runs import lock
+from trivet.runs.storage import lock
 lock.HEARTBEAT_SECONDS = 0.02
 if sys.argv[2] == "elsewhere":
     lock._this_machine = lambda: "another"

@@ -2,7 +2,7 @@ import mujoco
 import pytest
 
 from trivet.sim.engine import fault
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 SCENE = """
 <mujoco>
@@ -17,7 +17,7 @@ SCENE = """
 
 def world_after(steps):
     model = mujoco.MjModel.from_xml_string(SCENE)
-    world = World(model, mujoco.MjData(model))
+    world = MujocoWorld(model, mujoco.MjData(model))
     mujoco.mj_step(model, world.data, steps)
     return world
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from trivet.sim.mobile_base import add_mobile_panda
-from trivet.sim.mobile_panda import MobilePanda
+from trivet.robots.mobile_panda.model import add_mobile_panda
+from trivet.robots.mobile_panda.robot import MobilePanda
 
 TRACES = json.loads(Path(__file__).with_name("official_robot_traces.json").read_text())
 

@@ -4,12 +4,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from trivet.sim.mobile_base import add_mobile_panda
-from trivet.sim.mobile_panda import HOME_RAD, MobilePanda
+from trivet.robots.mobile_panda.model import add_mobile_panda
+from trivet.robots.mobile_panda.robot import HOME_RAD, MobilePanda
 from trivet.sim.pose import Pose
-from trivet.skills.kinematics import arm_for, grip_pose
-from trivet.skills.paths import Posture, path_through, stance_change, straight_path
-from trivet.skills.pilot import Pilot
+from trivet.skills.path_follower import PathFollower
+from trivet.skills.planning.kinematics import arm_for, grip_pose
+from trivet.skills.planning.paths import Posture, path_through, stance_change, straight_path
 
 
 @pytest.fixture
@@ -35,10 +35,10 @@ def test_a_pose_out_of_reach_has_no_angles():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_robot_ends_where_the_plan_says_elbow_and_all(robot, seed):
-    rng, start, pilot = np.random.default_rng(seed), Posture.of(robot), Pilot(robot)
+    rng, start, follower = np.random.default_rng(seed), Posture.of(robot), PathFollower(robot)
     grip = start.base_from_grip.shifted(rng.uniform((0.1, -0.3, -0.3), (0.3, 0.3, 0))).turned(rng.uniform(-0.6, 0.6, 3))
     end = Posture(start.stance + rng.uniform((-1, -1, -2, 0), (1, 1, 2, 0.3)), arm_for(grip), grip)
-    for motion in (pilot.follow(straight_path(start, end)), pilot.settle(end.world_from_grip), pilot.wait(40)):
+    for motion in (follower.follow(straight_path(start, end)), follower.settle(end.world_from_grip), follower.wait(40)):
         for action in motion:
             robot.step(action)
     assert np.abs(stance_change(Posture.of(robot).stance, end.stance)).max() < 0.05
@@ -54,7 +54,7 @@ def test_the_hand_keeps_to_a_line_in_the_world_while_the_base_drives(robot):
     ]
     path, _ = path_through(start, keys, start.stance + np.array([0.3, -0.1, 0.3, 0.1]))
     strays = []
-    for action in Pilot(robot).follow(path, pace=0.65):
+    for action in PathFollower(robot).follow(path, pace=0.65):
         robot.step(action)
         strays.append(np.linalg.norm((robot.world_from_grip.position - keys[0].position)[1:]))
     assert robot.world_from_grip.position == pytest.approx(keys[1].position, abs=0.03)

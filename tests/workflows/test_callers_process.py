@@ -15,7 +15,7 @@ import pytest
 
 import trivet
 from tests.needs import TORCH
-from trivet.runs.deadlines import PolicyTimeoutError
+from trivet.runs.execution.deadlines import PolicyTimeoutError
 
 pytestmark = pytest.mark.usefixtures("toy")
 

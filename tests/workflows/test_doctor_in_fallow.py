@@ -1,8 +1,8 @@
 """One fault in a real simulator. `python -m benchmarks.doctor` plants all of them, in both suites."""
 
 import numpy as np
+from tests.workflows.misdeclared import MisdeclaredLid
 
-from tests.workflows.patients import LidPatient
 from trivet.fallow.contract import CONTRACT
 from trivet.workflows.doctor.changes import changes_for
 from trivet.workflows.doctor.examination import diagnose
@@ -10,12 +10,12 @@ from trivet.workflows.doctor.examination import diagnose
 
 def test_the_channel_order_is_named():
     # By this step the lid is in the air.
-    diagnosis = diagnose("fallow-lid", policy=LidPatient("bgr"), count=7, max_steps=125)
+    diagnosis = diagnose("fallow-lid", policy=MisdeclaredLid("bgr"), count=7, max_steps=125)
     assert diagnosis.cure.name == "images in BGR"
 
 
 def test_the_camera_policy_is_accused_of_nothing():
-    diagnosis = diagnose("fallow-lid", policy=LidPatient(), count=1)
+    diagnosis = diagnose("fallow-lid", policy=MisdeclaredLid(), count=1)
     assert (diagnosis.healthy, diagnosis.symptoms) == (True, [])
     assert {'sensors["fixed"]', 'sensors["fixed_depth"]'} <= set(diagnosis.ignored_inputs)
     assert not {'sensors["wrist"]', 'sensors["wrist_depth"]', 'state["ee_pose"]'} & set(diagnosis.ignored_inputs)

@@ -5,8 +5,8 @@ from tests.runs.support import SEEING, edit_json, episode_files, run, written
 from tests.toy.install import toy_installed
 from trivet.cli.summary import summary_lines
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.runs.plan import make_plan
-from trivet.runs.verification import verify
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.replay.verification import verify
 from trivet.workflows.early_stopping import Against
 
 pytestmark = pytest.mark.usefixtures("toy")

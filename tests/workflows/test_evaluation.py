@@ -11,7 +11,7 @@ import trivet
 from tests.runs.support import SEEING, episode_files, run
 from tests.toy.install import POLICIES
 from trivet.contract.errors import UsageError
-from trivet.runs.folder import RunFolder
+from trivet.runs.storage.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("toy")
 

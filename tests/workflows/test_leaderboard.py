@@ -7,8 +7,8 @@ from tests.reports.command_line import run_trivet
 from tests.reports.made_runs import make_run
 from trivet.robocasa365.official.submission import as_submission, read_answers, unanswered
 from trivet.robocasa365.task_sets import TASK_SETS
-from trivet.runs import provenance
-from trivet.runs.records import FullProtocol, PolicyRecord
+from trivet.runs.planning import provenance
+from trivet.runs.storage.records import FullProtocol, PolicyRecord
 
 SOURCE = {"trivet/__init__.py": b""}
 DETAILS = {"robocasa_version": "1.0.0", "robocasa_source_sha256": "ab" * 32, "placeholder_assets": False}

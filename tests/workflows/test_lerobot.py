@@ -11,10 +11,10 @@ import trivet
 from tests.reports.command_line import run_trivet
 from tests.toy.install import toy_installed
 from trivet.contract.errors import TrivetError, UsageError
+from trivet.integrations.lerobot import dataset
+from trivet.integrations.lerobot.export import export_lerobot
+from trivet.integrations.lerobot.features import features
 from trivet.robocasa365.contract import CONTRACT
-from trivet.workflows.lerobot import dataset
-from trivet.workflows.lerobot.export import export_lerobot
-from trivet.workflows.lerobot.features import features
 
 CAMERA = "observation.images.top"
 

@@ -7,10 +7,10 @@ import pytest
 
 import trivet
 from tests.runs.support import edit_json, episode_files, run
+from trivet.integrations.lerobot.export import export_lerobot
 from trivet.reports.plots import plot_data
-from trivet.runs.plan import make_plan
-from trivet.runs.verification import verify
-from trivet.workflows.lerobot.export import export_lerobot
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.replay.verification import verify
 from trivet.workflows.videos import replay
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trivet.adapters.arms import SLACK, EndEffector, Joints
 from trivet.adapters.findings import Findings
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.adapters.parts import Convert, Moment, constant, plan_body, plan_gripper, plan_mode
 from trivet.adapters.robot import Robot, State
 from trivet.adapters.rotations import NO_TURN, encode
@@ -27,7 +27,7 @@ class ActionConverter:
 
     def __init__(self, signature: PolicySignature, robot: Robot, findings: Findings) -> None:
         embodiment = robot.embodiment
-        self.policy, self.benchmark = Layout.of(signature.action_space), Layout.of(embodiment.action)
+        self.policy, self.benchmark = ActionLayout.of(signature.action_space), ActionLayout.of(embodiment.action)
         self._robot, self._findings = robot, findings
         self._width = embodiment.action.expected_length()
         self._limits = embodiment.action_range

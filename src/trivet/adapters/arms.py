@@ -8,7 +8,18 @@ from collections.abc import Sequence
 from trivet.adapters.findings import Findings
 from trivet.adapters.parts import Moment
 from trivet.adapters.robot import Robot
-from trivet.adapters.rotations import NO_TURN, Pose, Quaternion, add, decode, encode, facing, inverse, multiply, rotate
+from trivet.adapters.rotations import (
+    NO_TURN,
+    Quaternion,
+    QuaternionPose,
+    add,
+    decode,
+    encode,
+    facing,
+    inverse,
+    multiply,
+    rotate,
+)
 from trivet.contract.action_spaces import ActionScale, EEActionSpace, JointActionSpace
 from trivet.contract.conventions import DeltaOrigin, Frame
 from trivet.contract.errors import InvalidActionError
@@ -42,7 +53,7 @@ class EndEffector:
         self._scale = policy.scale or (self._units if self.assumes_units else _PHYSICAL)
         self._frame = benchmark.frame if policy.frame is Frame.TOOL else policy.frame
         """Where targets are worked out and remembered."""
-        self._target: Pose | None = None
+        self._target: QuaternionPose | None = None
 
         # The controller remembers its target in its own frame, which is not the policy's once either of them moves.
         accumulates = has_mode and (policy.delta_origin, policy.frame) == (DeltaOrigin.PREVIOUS_TARGET, benchmark.frame)
@@ -60,13 +71,15 @@ class EndEffector:
 
     def __call__(self, values: Sequence[float], moment: Moment) -> Sequence[float]:
         position = [value * self._scale.position for value in values[:3]]
-        command = Pose((position[0], position[1], position[2]), self._rotation(values[3:], moment))
+        command = QuaternionPose((position[0], position[1], position[2]), self._rotation(values[3:], moment))
         policy, benchmark, robot = self._policy, self._benchmark, self._robot
         if self._stays_delta:
             if policy.frame is Frame.TOOL:
                 command = _turned(command, robot.tool(benchmark.frame, moment.state).rotation)
             elif policy.frame is not benchmark.frame:
-                command = _turned(command, robot.carry(Pose(), policy.frame, benchmark.frame, moment.state).rotation)
+                command = _turned(
+                    command, robot.carry(QuaternionPose(), policy.frame, benchmark.frame, moment.state).rotation
+                )
             return self._in_benchmark_units(command)
 
         self._target = self._moved_by(command, moment) if policy.delta else command
@@ -74,7 +87,9 @@ class EndEffector:
         if not benchmark.delta:
             return self._in_benchmark_units(target)
         tool = robot.tool(benchmark.frame, moment.state)
-        offset = Pose(add(target.position, tool.position, -1.0), multiply(target.rotation, inverse(tool.rotation)))
+        offset = QuaternionPose(
+            add(target.position, tool.position, -1.0), multiply(target.rotation, inverse(tool.rotation))
+        )
         wanted = self._in_benchmark_units(offset)
         return wanted if self._units == _PHYSICAL else _within_reach(wanted, moment)
 
@@ -93,7 +108,7 @@ class EndEffector:
         except ValueError:
             raise InvalidActionError("The action's 6D rotation has a zero column, or two parallel ones.") from None
 
-    def _moved_by(self, delta: Pose, moment: Moment) -> Pose:
+    def _moved_by(self, delta: QuaternionPose, moment: Moment) -> QuaternionPose:
         origin = self._policy.delta_origin
         if origin is DeltaOrigin.CHUNK_START:
             start = self._robot.tool(self._frame, moment.state_at_query)
@@ -103,9 +118,9 @@ class EndEffector:
             start = self._robot.tool(self._frame, moment.state)
         if self._policy.frame is Frame.TOOL:
             return start @ delta
-        return Pose(add(start.position, delta.position), multiply(delta.rotation, start.rotation))
+        return QuaternionPose(add(start.position, delta.position), multiply(delta.rotation, start.rotation))
 
-    def _in_benchmark_units(self, pose: Pose) -> list[float]:
+    def _in_benchmark_units(self, pose: QuaternionPose) -> list[float]:
         form = self._benchmark.rotation
         rotation = encode(facing(pose.rotation, NO_TURN) if self._benchmark.delta else pose.rotation, form)
         unit = self._units.rotation if form.width == 3 else 1.0
@@ -221,9 +236,9 @@ class Joints:
         return [angle / self._unit for angle in angles]
 
 
-def _turned(delta: Pose, turn: Quaternion) -> Pose:
+def _turned(delta: QuaternionPose, turn: Quaternion) -> QuaternionPose:
     """The same change of pose, along other axes."""
-    return Pose(rotate(turn, delta.position), multiply(multiply(turn, delta.rotation), inverse(turn)))
+    return QuaternionPose(rotate(turn, delta.position), multiply(multiply(turn, delta.rotation), inverse(turn)))
 
 
 def _within_reach(offset: list[float], moment: Moment) -> list[float]:

@@ -10,7 +10,7 @@ from trivet.contract.conventions import ModeCut
 
 
 @dataclass(frozen=True)
-class Layout:
+class ActionLayout:
     """An action space taken apart. Of a part that repeats, only the first is kept, and `repeats` says so."""
 
     spans: dict[str, slice]
@@ -23,7 +23,7 @@ class Layout:
     repeats: bool
 
     @classmethod
-    def of(cls, space: ActionSpace) -> Layout:
+    def of(cls, space: ActionSpace) -> ActionLayout:
         if isinstance(space, UnifiedActionSpace):
             return cls.of(space.payload) if space.payload else cls({}, None, {}, None, space.width, False)
         whole = space if isinstance(space, CompositeActionSpace) else CompositeActionSpace(groups=(space,))

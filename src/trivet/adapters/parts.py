@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from trivet.adapters.findings import Findings
 from trivet.adapters.robot import Robot, State
-from trivet.adapters.rotations import Pose, rotate
+from trivet.adapters.rotations import QuaternionPose, rotate
 from trivet.contract.action_spaces import BodyActionSpace, EEActionSpace, JointActionSpace
 from trivet.contract.conventions import BodyPart, ModeCut
 
@@ -116,7 +116,7 @@ def plan_body(
     def convert(values: Sequence[float], moment: Moment) -> Sequence[float]:
         physical = [value * unit for value, unit in zip(values, own_units, strict=True)]
         if source and target and turns:
-            heading = robot.carry(Pose(), source, target, moment.state).rotation
+            heading = robot.carry(QuaternionPose(), source, target, moment.state).rotation
             physical[:2] = rotate(heading, (physical[0], physical[1], 0.0))[:2]
         return [value / unit for value, unit in zip(physical, units, strict=True)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from trivet.adapters.actions import ActionConverter
 from trivet.adapters.findings import Findings
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.adapters.observations import ObservationConverter
 from trivet.adapters.robot import Robot
 from trivet.contract.adapter import Adapter, defined_adapter
@@ -16,7 +16,7 @@ from trivet.contract.signature import PolicySignature
 
 
 @dataclass(frozen=True)
-class Plan:
+class ConversionPlan:
     """The converters work only if `findings` holds no mismatch."""
 
     findings: Findings
@@ -29,7 +29,7 @@ class Plan:
     actions: ActionConverter
 
 
-def plan(signature: PolicySignature, contract: Contract, execution_steps: int | None = None) -> Plan:
+def plan(signature: PolicySignature, contract: Contract, execution_steps: int | None = None) -> ConversionPlan:
     """`execution_steps` replaces the signature's."""
     findings = Findings()
     adapters = []
@@ -49,7 +49,7 @@ def plan(signature: PolicySignature, contract: Contract, execution_steps: int | 
     robot = Robot(contract, embodiment_for(signature, contract))
     actions = ActionConverter(signature, robot, findings)
     observations = ObservationConverter(signature, contract, robot, findings)
-    return Plan(findings, signature, tuple(adapters), robot, observations, actions)
+    return ConversionPlan(findings, signature, tuple(adapters), robot, observations, actions)
 
 
 def _own_adapter(name: str, findings: Findings) -> Adapter | None:
@@ -68,6 +68,6 @@ def _own_adapter(name: str, findings: Findings) -> Adapter | None:
 
 def embodiment_for(signature: PolicySignature, contract: Contract) -> Embodiment:
     """The first whose arm is driven as the policy drives it, by pose or by joints."""
-    arm = type(Layout.of(signature.action_space).arm)
-    fitting = (each for each in contract.embodiments if isinstance(Layout.of(each.action).arm, arm))
+    arm = type(ActionLayout.of(signature.action_space).arm)
+    fitting = (each for each in contract.embodiments if isinstance(ActionLayout.of(each.action).arm, arm))
     return next(fitting, contract.embodiments[0])

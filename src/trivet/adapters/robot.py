@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from trivet.adapters.findings import Findings
-from trivet.adapters.rotations import Pose
+from trivet.adapters.rotations import QuaternionPose
 from trivet.contract.benchmark import Contract, Embodiment
 from trivet.contract.conventions import Frame
 
@@ -19,8 +19,8 @@ class Robot:
     def __init__(self, contract: Contract, embodiment: Embodiment) -> None:
         self.embodiment = embodiment
         self.published = embodiment.proprioception
-        self._fixed_base = None if contract.world_from_base is None else Pose.read(contract.world_from_base)
-        self._world_from_mount = Pose()
+        self._fixed_base = None if contract.world_from_base is None else QuaternionPose.read(contract.world_from_base)
+        self._world_from_mount = QuaternionPose()
         base = self.published.base_pose
         self.base_is_known = self._fixed_base is not None or (base is not None and base.frame is Frame.WORLD)
 
@@ -39,24 +39,24 @@ class Robot:
                 f"declare {' or '.join(f'Frame.{frame.name}' for frame in usable)}, or convert with an Adapter.",
             )
 
-    def world_from(self, frame: Frame, state: State) -> Pose:
+    def world_from(self, frame: Frame, state: State) -> QuaternionPose:
         if frame is Frame.WORLD:
-            return Pose()
+            return QuaternionPose()
         if frame is Frame.MOUNT:
             return self._world_from_mount
         if self._fixed_base is not None:
             return self._fixed_base
         assert self.published.base_pose is not None
-        return Pose.read(state["base_pose"].tolist(), self.published.base_pose.rotation)
+        return QuaternionPose.read(state["base_pose"].tolist(), self.published.base_pose.rotation)
 
-    def carry(self, pose: Pose, source: Frame, target: Frame, state: State) -> Pose:
+    def carry(self, pose: QuaternionPose, source: Frame, target: Frame, state: State) -> QuaternionPose:
         """The same pose, seen from `target` instead of `source`."""
         if source is target:
             return pose
         return self.world_from(target, state).inverse() @ self.world_from(source, state) @ pose
 
-    def tool(self, frame: Frame, state: State) -> Pose:
+    def tool(self, frame: Frame, state: State) -> QuaternionPose:
         """The end effector's measured pose."""
         spec = self.published.ee_pose
         assert spec is not None
-        return self.carry(Pose.read(state["ee_pose"].tolist(), spec.rotation), spec.frame, frame, state)
+        return self.carry(QuaternionPose.read(state["ee_pose"].tolist(), spec.rotation), spec.frame, frame, state)

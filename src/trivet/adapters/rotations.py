@@ -83,21 +83,23 @@ def encode(q: Quaternion, form: RotationFormat, *, wrap: bool = True) -> tuple[f
             return q
 
 
-class Pose(NamedTuple):
+class QuaternionPose(NamedTuple):
     position: Vector = (0.0, 0.0, 0.0)
     rotation: Quaternion = NO_TURN
 
     @classmethod
-    def read(cls, values: Sequence[float], form: RotationFormat = RotationFormat.QUATERNION) -> Pose:
+    def read(cls, values: Sequence[float], form: RotationFormat = RotationFormat.QUATERNION) -> QuaternionPose:
         """From x, y, z and a rotation. Any further values are ignored."""
         return cls((values[0], values[1], values[2]), decode(values[3 : 3 + form.width], form))
 
-    def __matmul__(self, other: Pose) -> Pose:
-        return Pose(add(self.position, rotate(self.rotation, other.position)), multiply(self.rotation, other.rotation))
+    def __matmul__(self, other: QuaternionPose) -> QuaternionPose:
+        return QuaternionPose(
+            add(self.position, rotate(self.rotation, other.position)), multiply(self.rotation, other.rotation)
+        )
 
-    def inverse(self) -> Pose:
+    def inverse(self) -> QuaternionPose:
         back = inverse(self.rotation)
-        return Pose(rotate(back, [-each for each in self.position]), back)
+        return QuaternionPose(rotate(back, [-each for each in self.position]), back)
 
 
 def _dot(a: Sequence[float], b: Sequence[float]) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trivet.adapters.findings import Findings
 from trivet.adapters.robot import Robot, State
-from trivet.adapters.rotations import NO_TURN, Pose, Quaternion, encode, facing
+from trivet.adapters.rotations import NO_TURN, Quaternion, QuaternionPose, encode, facing
 from trivet.contract.conventions import Frame, QuaternionSign, RotationFormat
 from trivet.contract.signature import PolicySignature
 from trivet.contract.state_specs import (
@@ -103,7 +103,7 @@ class StateConverter:
             if given is _FIXED_BASE:
                 pose = robot.world_from(Frame.BASE, state)
             else:
-                pose = Pose.read(state[name].tolist(), given.rotation)
+                pose = QuaternionPose.read(state[name].tolist(), given.rotation)
             position, rotation = robot.carry(pose, given.frame, wanted.frame, state)
             if sign is QuaternionSign.CONTINUOUS:
                 rotation = self._last_quaternions[name] = facing(rotation, self._last_quaternions.get(name, NO_TURN))

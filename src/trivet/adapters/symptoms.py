@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.contract.benchmark import Embodiment
 from trivet.contract.conventions import ModeCut
 
@@ -18,11 +18,11 @@ _MOST_LARGE_SHARE = 0.02
 _CLIPPED_SHARE = 0.1
 
 
-class Watch:
+class SymptomCounter:
     """Converted gripper and mode values are always at their ends, so only those that pass untouched are counted."""
 
     def __init__(self, embodiment: Embodiment, assumes_units: bool) -> None:
-        layout = Layout.of(embodiment.action)
+        layout = ActionLayout.of(embodiment.action)
         self._position = None
         if assumes_units and embodiment.action_range and embodiment.action_range.scale:
             self._position = slice(layout.spans["arm"].start, layout.spans["arm"].start + 3)

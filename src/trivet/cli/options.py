@@ -67,7 +67,7 @@ RobocasaPythonOption = Annotated[
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the shared flags to a command that ends in `**options`.
 
-    The command receives those that the user gave, as keywords for `trivet.runs.plan.make_plan`.
+    The command receives those that the user gave, as keywords for `trivet.runs.planning.plan.make_plan`.
     """
 
     def parsed(**given: Any) -> None:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from trivet.reports.wording import counted, percent, points, points_range
-from trivet.runs.folder import RunFolder
-from trivet.runs.records import Decision, Status
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.records import Decision, Status
 from trivet.stats.intervals import wilson95
 
 

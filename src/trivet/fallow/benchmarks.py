@@ -36,8 +36,8 @@ class FallowSimulator:
     has_expert = True
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
-        from trivet.fallow.robot.model import PHYSICS_HZ
-        from trivet.sim.panda_meshes import asset_hashes
+        from trivet.fallow.station.robot import PHYSICS_HZ
+        from trivet.robots.panda_meshes import asset_hashes
 
         check_renderer(options.renderer)
         return Provenance(assets=asset_hashes(), details={"physics_hz": PHYSICS_HZ}, limits=_LIMITS)

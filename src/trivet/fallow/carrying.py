@@ -13,10 +13,10 @@ from trivet.contract.environment import EventKind
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.mass_properties import rotation_matrix
 from trivet.fallow.rig import ROBOT_PARTS, ROOM, Rig
-from trivet.fallow.robot.model import ROOT
 from trivet.fallow.station.kitchen import WORKTOP
+from trivet.fallow.station.robot import ROOT
 from trivet.fallow.thresholds import THRESHOLDS
-from trivet.sim.panda import HAND, PADS
+from trivet.robots.panda import HAND, PADS
 from trivet.sim.pose import Array
 
 Happening = tuple[EventKind, str]

@@ -21,8 +21,8 @@ from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.recording import Recording
 from trivet.fallow.rig import Rig
 from trivet.fallow.sensors.cameras import CAMERAS, CameraStream
-from trivet.fallow.sensors.studio import Snapshot, Studio
-from trivet.fallow.tasks.task import Task
+from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
+from trivet.fallow.tasks.task import FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.sim import engine
 
@@ -34,14 +34,14 @@ FASTEST_VALID_OBJECT_M_S = 10.0
 
 
 class FallowEnvironment:
-    def __init__(self, compiled: mujoco.MjModel, task: type[Task], options: SimulatorOptions) -> None:
+    def __init__(self, compiled: mujoco.MjModel, task: type[FallowTask], options: SimulatorOptions) -> None:
         """`compiled` is never changed: episodes run in a copy."""
         self.compiled, self.options = compiled, options
         self.objects = [each.name for each in task.objects]
         self.rig = Rig(copy.copy(compiled), [*self.objects, *task.fixtures])
         self.task = task(self.rig)
         self.rig.let_sleep_all_but(self.task.carried)
-        self._studio: Studio | None = None
+        self._renderer: StateRenderer | None = None
 
     def reset(self, episode: EpisodeId) -> None:
         audit = reset_audit.audit_reset(self, episode) if self.options.audit_reset else None
@@ -59,7 +59,7 @@ class FallowEnvironment:
         self.task.carrying.reset()
 
         self.recording = Recording(rig, self.task)
-        self.cameras = {name: CameraStream(name, episode, self.studio) for name in CAMERAS}
+        self.cameras = {name: CameraStream(name, episode, self.renderer) for name in CAMERAS}
         self._configuration = {**episode.model_dump(), **drawn}
         self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(rig.parts)}
         self._reset_audit = None
@@ -136,18 +136,20 @@ class FallowEnvironment:
     ) -> Iterator[NDArray[np.uint8]]:
         for row in rows:
             yield (
-                self.studio().draw(Snapshot(series["qpos"][row], series["appearance"][row]), camera, height, width).rgb
+                self.renderer()
+                .draw(SceneState(series["qpos"][row], series["appearance"][row]), camera, height, width)
+                .rgb
             )
 
-    def studio(self) -> Studio:
-        if self._studio is None:
-            self._studio = Studio(self.rig.model, type(self.task), self.options.renderer)
-        return self._studio
+    def renderer(self) -> StateRenderer:
+        if self._renderer is None:
+            self._renderer = StateRenderer(self.rig.model, type(self.task), self.options.renderer)
+        return self._renderer
 
     def close(self) -> None:
-        if self._studio is not None:
-            self._studio.close()
-            self._studio = None
+        if self._renderer is not None:
+            self._renderer.close()
+            self._renderer = None
 
     @property
     def _runs_cameras(self) -> bool:
@@ -168,9 +170,9 @@ class FallowEnvironment:
         rig.measure_contacts()
 
     def _record(self, happenings: list[Happening], checks: dict[str, bool]) -> None:
-        snapshot = self.recording.add_row(happenings, checks)
+        scene_state = self.recording.add_row(happenings, checks)
         for name, stream in self.cameras.items():
-            delivered = stream.advance(snapshot)
+            delivered = stream.advance(scene_state)
             if delivered and self._runs_cameras and (frame := stream.latest()) and self.options.record_images:
                 self.recording.images |= frame.files(name)
 

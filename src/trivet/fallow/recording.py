@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from trivet.contract.environment import Event, EventKind
 from trivet.fallow.carrying import Happening
 from trivet.fallow.rig import ROBOT_PARTS, Rig
-from trivet.fallow.sensors.studio import Snapshot
-from trivet.fallow.tasks.task import Task
-from trivet.sim.panda import PADS
+from trivet.fallow.sensors.state_renderer import SceneState
+from trivet.fallow.tasks.task import FallowTask
+from trivet.robots.panda import PADS
 
 
 class Recording:
-    def __init__(self, rig: Rig, task: Task) -> None:
+    def __init__(self, rig: Rig, task: FallowTask) -> None:
         self._rig, self._task = rig, task
         self._columns: dict[str, list[Any]] = defaultdict(list)
         self._contacts: list[tuple[int, int, int, float]] = []
@@ -27,7 +27,7 @@ class Recording:
         self.stages_done: list[str] = []
         self.images: dict[str, bytes] = {}
 
-    def add_row(self, happenings: Iterable[Happening], checks: dict[str, bool]) -> Snapshot:
+    def add_row(self, happenings: Iterable[Happening], checks: dict[str, bool]) -> SceneState:
         """Record the start of the episode, or the end of a step."""
         rig, arm, task = self._rig, self._rig.arm, self._task
         self.steps += 1
@@ -36,12 +36,12 @@ class Recording:
         for kind, subject in (*happenings, *((EventKind.STAGE, stage) for stage in new_stages)):
             self.events.append(Event(step=self.steps, kind=kind, subject=subject))
 
-        snapshot = Snapshot(rig.data.qpos.copy(), np.array(task.appearance()))
+        scene_state = SceneState(rig.data.qpos.copy(), np.array(task.appearance()))
         on_robot_n = [force for part in ROBOT_PARTS for force in rig.pressing_on(part).values()]
         row = {
-            "qpos": snapshot.qpos,
+            "qpos": scene_state.qpos,
             "qvel": rig.data.qvel.copy(),
-            "appearance": snapshot.appearance,
+            "appearance": scene_state.appearance,
             "joint_targets": arm.targets.joints_rad.copy(),
             "ee_pose": arm.world_from_tool.xyz_xyzw,
             "gripper_open": arm.opening,
@@ -52,7 +52,7 @@ class Recording:
         for name, value in (row | task.row()).items():
             self._columns[name].append(value)
         self._contacts += [(self.steps, *pair, force) for pair, force in rig.forces_n.items()]
-        return snapshot
+        return scene_state
 
     def series(self) -> dict[str, NDArray[Any]]:
         columns = {name: np.array(values, dtype=np.float64) for name, values in self._columns.items()}

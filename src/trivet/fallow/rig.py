@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from trivet.fallow.robot.arm import Arm
-from trivet.fallow.robot.model import ROOT
 from trivet.fallow.station.kitchen import DRAWER, WORKTOP
+from trivet.fallow.station.robot import ROOT
 from trivet.fallow.thresholds import THRESHOLDS
+from trivet.robots.fixed_panda.robot import FixedPanda
+from trivet.robots.panda import HAND, PADS
 from trivet.sim.contacts import Contacts
-from trivet.sim.panda import HAND, PADS
 from trivet.sim.pose import Pose
 
 ROOM = "room"
@@ -27,7 +27,7 @@ class Rig:
 
     def __init__(self, model: mujoco.MjModel, task_parts: Sequence[str]) -> None:
         self.model, self.data = model, mujoco.MjData(model)
-        self.arm = Arm(model, self.data)
+        self.arm = FixedPanda(model, self.data)
         self.contacts = Contacts(model, self.data)
         self.parts = (ROOM, WORKTOP, DRAWER, *ROBOT_PARTS, *task_parts)
         self.part_of_geom = np.zeros(model.ngeom, dtype=np.intp)

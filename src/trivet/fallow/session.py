@@ -17,7 +17,7 @@ from trivet.fallow.actions import parse_action
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
 from trivet.fallow.environment import FallowEnvironment
 from trivet.fallow.expert.baseline import expert_steps
-from trivet.fallow.stages.files import load_stage
+from trivet.fallow.scene_files.files import load_stage
 from trivet.fallow.station.building import built_in_model
 from trivet.fallow.tasks import find_task
 from trivet.render.renderer import check_renderer

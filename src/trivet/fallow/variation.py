@@ -10,7 +10,7 @@ import numpy as np
 
 from trivet.fallow.physics.mass_properties import MassProperties, write_mass_properties
 from trivet.fallow.rig import Rig
-from trivet.sim.panda import PADS
+from trivet.robots.panda import PADS
 
 POSITION_SPREAD_M = 0.008
 MASS_SPREAD = FRICTION_SPREAD = LIGHT_SPREAD = 0.1

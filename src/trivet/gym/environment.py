@@ -18,7 +18,7 @@ from trivet.contract.environment import EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError, UsageError, unknown_name
 from trivet.contract.values import Action
 from trivet.gym.spaces import action_box, observation_dict, quaternion_slices
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
 
 Arrays = dict[str, NDArray[Any]]
 

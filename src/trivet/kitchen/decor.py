@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from trivet.kitchen import materials, shadows, shapes
+from trivet.kitchen import shadows
 from trivet.kitchen.fixtures.cabinets import (
     UNIT_DEPTH_M,
     WALL_UNIT_DEPTH_M,
@@ -21,11 +21,12 @@ from trivet.kitchen.fixtures.fixture import Fixture
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood
-from trivet.kitchen.layout import WALLS, Layout, Run
-from trivet.kitchen.mesh import Mesh
+from trivet.kitchen.geometry import materials, shapes
+from trivet.kitchen.geometry.mesh import Mesh
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import HEIGHT_M
-from trivet.kitchen.style import Style, choose
+from trivet.kitchen.sampling.layout import WALLS, CabinetRun, Layout
+from trivet.kitchen.sampling.style import Style, choose
 from trivet.sim.pose import Pose, rotation_about
 
 _UNITS_TOP_M = WALL_UNIT_UNDERSIDE_M + WALL_UNIT_HEIGHT_M
@@ -81,7 +82,7 @@ def _shade_room(scene: Scene, layout: Layout) -> None:
         )
 
 
-def _decorate_run(scene: Scene, wall: Pose, run: Run, style: Style) -> None:
+def _decorate_run(scene: Scene, wall: Pose, run: CabinetRun, style: Style) -> None:
     length = sum(slot.width_m for slot in run.slots)
     footprint = wall.advanced((run.start_m + length / 2, -0.26, 0))
     shadows.add_halo(scene, footprint, (length, 0.52), 0.42, 0.9)
@@ -98,7 +99,7 @@ def _decorate_run(scene: Scene, wall: Pose, run: Run, style: Style) -> None:
             scene.world.show(_placed(cornice, wall), style.upper_fronts)
 
 
-def _wall_units(run: Run) -> Iterator[tuple[float, float]]:
+def _wall_units(run: CabinetRun) -> Iterator[tuple[float, float]]:
     """Where each unbroken row starts and ends along the wall."""
     left = run.start_m
     for hung, group in itertools.groupby(run.slots, lambda slot: slot.above in ("cabinet", "blank")):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from trivet.kitchen import decor, room, shapes
+from trivet.kitchen import decor, room
 from trivet.kitchen.fixtures import cabinets, clutter, fronts
 from trivet.kitchen.fixtures.cabinets import (
     DRAWER_HEIGHT_M,
@@ -30,10 +30,11 @@ from trivet.kitchen.fixtures.fixture import Fixture, Site
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
-from trivet.kitchen.layout import WALLS, Layout, Run, Slot, Wall
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.regions import Box
 from trivet.kitchen.parts import Part, Scene
-from trivet.kitchen.regions import Box
-from trivet.kitchen.style import Style
+from trivet.kitchen.sampling.layout import WALLS, CabinetRun, Layout, Slot, Wall
+from trivet.kitchen.sampling.style import Style
 from trivet.sim.pose import Array, Pose
 
 Kind = TypeVar("Kind", bound=Fixture)
@@ -81,7 +82,7 @@ class Kitchen:
         front = self.unit_at(thing.position).front
         return front.advanced((front.inverse().apply(thing.position)[0], 0, 0))
 
-    def _add_run(self, run: Run) -> None:
+    def _add_run(self, run: CabinetRun) -> None:
         wall_pose = self.layout.wall_pose(run.wall)
         trim = self.scene.world.add_part(f"{run.wall}_run", wall_pose.position, wall_pose.yaw_rad)
         edges = run.start_m + np.cumsum([0, *(slot.width_m for slot in run.slots)])

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import ConvexHull
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, Texture
-from trivet.kitchen.mesh import Mesh, merge
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material, Texture
+from trivet.kitchen.geometry.mesh import Mesh, merge
 from trivet.sim.geoms import COLLIDER, VISUAL
 from trivet.sim.meshes import Meshes, Surface
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import mujoco
 import numpy as np
 
-from trivet.kitchen import materials, shapes
-from trivet.kitchen.mesh import Mesh
+from trivet.kitchen.geometry import materials, shapes
+from trivet.kitchen.geometry.mesh import Mesh
 from trivet.kitchen.parts import Part, Scene
-from trivet.kitchen.style import Style
+from trivet.kitchen.sampling.style import Style
 
 HEIGHT_M = 2.6
 FLOOR, WALLS = "floor", "walls"

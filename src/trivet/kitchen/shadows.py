@@ -10,8 +10,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.kitchen import materials
-from trivet.kitchen.mesh import Mesh
+from trivet.kitchen.geometry import materials
+from trivet.kitchen.geometry.mesh import Mesh
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Pose, rotation_about
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from trivet.adapters.plan import plan
 from trivet.adapters.robot import State
-from trivet.adapters.symptoms import Watch, warnings_from
+from trivet.adapters.symptoms import SymptomCounter, warnings_from
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action, Observation
@@ -51,7 +51,7 @@ class Driver:
 
         embodiment = self._plan.robot.embodiment
         self._kind = embodiment.name if len(contract.embodiments) > 1 else None
-        self._watch = Watch(embodiment, self._plan.actions.assumes_units)
+        self._watch = SymptomCounter(embodiment, self._plan.actions.assumes_units)
         self._queue: deque[NDArray[np.float64] | Action] = deque()
         self._counts: Counter[str] = Counter()
         self._state_at_query: State = {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.adapters.plan import embodiment_for
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import PolicyOutputError
@@ -58,7 +58,7 @@ def read_chunk(
             if rows in (1, len(chunk)):
                 return chunk
 
-    parts = Layout.of(signature.action_space).describe()
+    parts = ActionLayout.of(signature.action_space).describe()
     shape = f"({width},) or (n, {width})" if any_length else f"({width},)" if rows == 1 else f"({rows}, {width})"
     authority = "the benchmark takes" if any_length else "the signature declares"
     raise PolicyOutputError(

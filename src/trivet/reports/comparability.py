@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from trivet.contract.errors import UsageError
 from trivet.reports.results import Brief
-from trivet.runs.records import Episode, Manifest
+from trivet.runs.storage.records import Episode, Manifest
 
 _MUST_MATCH = {
     "simulator": "simulator (--sim)",

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from trivet.reports.plots import PLOTS, plot_data
 from trivet.reports.privacy import link_to
 from trivet.reports.results import Brief, Result, ScoredTask
-from trivet.runs.folder import DamagedRunError
+from trivet.runs.storage.folder import DamagedRunError
 
 VIDEO_BYTES = 9_000_000
 DETAIL_BYTES = 3_500_000

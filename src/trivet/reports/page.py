@@ -20,7 +20,7 @@ from trivet.reports.provenance import provenance
 from trivet.reports.results import Result, load_results
 from trivet.reports.scores import failure_reasons, funnel, score, score_rows
 from trivet.reports.tables import csv_table, markdown_table
-from trivet.runs.writer import write_whole
+from trivet.runs.storage.writer import write_whole
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison

@@ -11,7 +11,7 @@ from typing import Any
 
 from trivet.contract.text import printable_line
 from trivet.policies.redaction import CONCEALED, Secrets, concealed
-from trivet.runs.records import Manifest, PolicyRecord
+from trivet.runs.storage.records import Manifest, PolicyRecord
 
 _ROOT = r"(?:file://)?(?:~[\w.-]*|\.\.|[A-Za-z]:)?[\\/]"
 _WHOLE_PATH = re.compile(rf"{_ROOT}.*", re.DOTALL)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from trivet.contract.errors import TrivetError
 from trivet.reports.results import Result, Run
 from trivet.reports.wording import counted
-from trivet.runs.verification import verify
+from trivet.runs.replay.verification import verify
 
 _MOST_SHOWN = 12
 

@@ -15,8 +15,8 @@ from trivet.contract.errors import UsageError
 from trivet.contract.text import printable_line
 from trivet.policies.redaction import concealed
 from trivet.reports.privacy import PublicView
-from trivet.runs.folder import RunFolder
-from trivet.runs.records import Episode, Manifest, PlannedTask, Receipt, Status
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.records import Episode, Manifest, PlannedTask, Receipt, Status
 
 _CONDITIONS = {
     "signature",

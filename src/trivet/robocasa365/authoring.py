@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from trivet.contract.benchmark import Benchmark, Task
 from trivet.contract.errors import UsageError
-from trivet.kitchen.layout import NUMBERS
+from trivet.kitchen.sampling.layout import NUMBERS
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.simulator import BuiltinSimulator
-from trivet.robocasa365.builtin.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, KitchenTask, task
 from trivet.robocasa365.contract import CONTRACT
 

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.sim.panda import FINGERS
+from trivet.robots.panda import FINGERS
 
 Mask = NDArray[np.bool_]
 _AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from trivet.sim.pose import Array, Pose, rotation_about
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 Vector = tuple[float, float, float]
 
@@ -45,7 +45,7 @@ class Mechanism:
         low, high = self.limits
         return (position - low) / (high - low)
 
-    def fraction(self, world: World) -> float:
+    def fraction(self, world: MujocoWorld) -> float:
         """How far it is across its range: 0 for shut, 1 for fully open."""
         return self.fraction_at(world.joint(self.name))
 

@@ -10,7 +10,7 @@ from trivet.sim.contacts import Contacts
 from trivet.sim.pose import Array, Pose
 
 
-class World:
+class MujocoWorld:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
         self._qpos, self._positions, self._rotations = data.qpos, data.xpos, data.xmat.reshape(-1, 3, 3)

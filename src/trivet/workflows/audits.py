@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError, unknown_name
-from trivet.fallow.audits.checks import Findings
-from trivet.runs.provenance import package_versions
-from trivet.runs.writer import write_whole
+from trivet.fallow.audits.checks import AuditReport
+from trivet.runs.planning.provenance import package_versions
+from trivet.runs.storage.writer import write_whole
 
 AUDITS = ("objects", "controls", "inertia", "physics")
 RECEIPT = "receipt.json"
 
 
-def run_audit(name: str, out: Path, **options: Any) -> Findings:
+def run_audit(name: str, out: Path, **options: Any) -> AuditReport:
     """`out` must be new or empty. An audit that raises still leaves a receipt, which has not passed."""
     if name not in AUDITS:
         raise unknown_name("audit", name, AUDITS)
@@ -28,7 +28,7 @@ def run_audit(name: str, out: Path, **options: Any) -> Findings:
         "versions": package_versions(),
     }
     try:
-        findings: Findings = getattr(importlib.import_module(f"trivet.fallow.audits.{name}"), f"audit_{name}")(
+        findings: AuditReport = getattr(importlib.import_module(f"trivet.fallow.audits.{name}"), f"audit_{name}")(
             **options
         )
     except Exception as error:

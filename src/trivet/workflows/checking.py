@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
 from trivet.policies.driver import Driver, warnings_from
 from trivet.policies.policy import Policy
-from trivet.runs.actors import PolicyActor, make_driver
-from trivet.runs.episode import run_episode
-from trivet.runs.executors import InProcess, call
-from trivet.runs.host import Host
-from trivet.runs.plan import make_plan
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.executors import InProcess, call
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.rollout.actors import PolicyActor, make_driver
+from trivet.runs.rollout.episode import run_episode
 from trivet.workflows.columns import columns
 from trivet.workflows.live import Relay, admit, job, results_of, warn_of_unused
 
@@ -29,7 +29,7 @@ _DONE = Verdict(outcome=Outcome.POLICY_FAILURE, reason="checked")
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckReport:
     """What was found for a policy that fits."""
 
     headline: str
@@ -54,21 +54,21 @@ class Check:
         return "\n\n".join([self.headline, *("\n".join([title, *lines]) for title, lines in sections.items() if lines)])
 
 
-def check(benchmark: str, **options: Any) -> Check:
+def check(benchmark: str, **options: Any) -> CheckReport:
     """Takes the options of `evaluate`. Raises `IncompatiblePolicyError`, naming every mismatch, if it does not fit."""
     plan = make_plan(benchmark, **options)
     warn_of_unused(plan.options, "workers", "scheduler")
     with contextlib.closing(InProcess(plan)) as executor:
         admitted = call(executor, job(admit)).result()
         if plan.policy_is_built_in:
-            return Check(
+            return CheckReport(
                 f"The {plan.options.policy} policy is built in, and needs no conversion. Give --policy to check yours."
             )
-        found: Check = results_of(executor, [job(_query_once, **admitted)], plan.options.retries)[0]
+        found: CheckReport = results_of(executor, [job(_query_once, **admitted)], plan.options.retries)[0]
         return found
 
 
-def _query_once(host: Host, name: str, notices: list[str]) -> Check:
+def _query_once(host: JobContext, name: str, notices: list[str]) -> CheckReport:
     assert host.policy is not None
     plan, witness = host.plan, _Witness(host.policy)
     episode, driver = next(plan.episodes()), make_driver(plan, witness)
@@ -87,7 +87,7 @@ def _query_once(host: Host, name: str, notices: list[str]) -> Check:
     warnings = [*witness.warnings, *warnings_from(statistics)]
     if clipped:
         warnings.append("The first action has values outside the benchmark's range, which are clipped.")
-    return Check(
+    return CheckReport(
         f"{name} fits {plan.benchmark.name}, in the {plan.simulator.name} simulator.",
         driver.conversions,
         notices,
@@ -129,7 +129,7 @@ class _OneQuery(PolicyActor):
 
 def _unchecked(signature: PolicySignature) -> Iterator[str]:
     """What a signature can get wrong while every shape is right."""
-    layout = Layout.of(signature.action_space)
+    layout = ActionLayout.of(signature.action_space)
     if layout.arm is not None:
         yield "whether the arm's values are in the declared units, frame and rotation format"
     if "gripper" in layout.spans:

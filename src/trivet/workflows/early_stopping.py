@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from trivet.contract.errors import UsageError
 from trivet.reports.comparability import require_comparable, require_same_start
-from trivet.runs.folder import RunFolder, file_sha256
-from trivet.runs.plan import Plan
-from trivet.runs.records import Decision, Episode, Manifest, Status
+from trivet.runs.planning.plan import Plan
+from trivet.runs.storage.folder import RunFolder, file_sha256
+from trivet.runs.storage.records import Decision, Episode, Manifest, Status
 from trivet.stats.sequential import SequentialTest
 
 

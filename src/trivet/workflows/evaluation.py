@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError
-from trivet.runs.coordinator import Coordinator
-from trivet.runs.executors import open_executor
-from trivet.runs.folder import RunFolder
-from trivet.runs.plan import make_plan
-from trivet.runs.writer import RunWriter
+from trivet.runs.execution.coordinator import Coordinator
+from trivet.runs.execution.executors import open_executor
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.writer import RunWriter
 from trivet.workflows.progress import Progress
 from trivet.workflows.videos import film_run
 

@@ -14,7 +14,7 @@ from trivet.reports.results import Result, Run, load_results
 from trivet.reports.scores import score
 from trivet.robocasa365.official.submission import as_submission, fields_of, read_answers
 from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
-from trivet.runs.writer import write_whole
+from trivet.runs.storage.writer import write_whole
 
 _RELEASE, _SPLIT, _EPISODES = HORIZONS[0], "pretrain", 50
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.contract.action_spaces import EEActionSpace
 from trivet.contract.benchmark import Benchmark, Embodiment
 from trivet.contract.cameras import Camera
@@ -113,7 +113,7 @@ def _camera_meaning(camera: Camera) -> str:
 
 
 def _action_rows(embodiment: Embodiment) -> list[tuple[str, str, str]]:
-    layout = Layout.of(embodiment.action)
+    layout = ActionLayout.of(embodiment.action)
     scale = embodiment.action_range and embodiment.action_range.scale
     return [
         (
@@ -125,7 +125,7 @@ def _action_rows(embodiment: Embodiment) -> list[tuple[str, str, str]]:
     ]
 
 
-def _part_meaning(name: str, layout: Layout, units: tuple[float, ...], gripper_cut: float | None) -> str:
+def _part_meaning(name: str, layout: ActionLayout, units: tuple[float, ...], gripper_cut: float | None) -> str:
     arm = layout.arm
     if name == "mode":
         high = {"binary_0": "above 0", "binary_0.5": "from 0.5"}[str(layout.mode_cut)]

@@ -11,11 +11,11 @@ from typing import Any
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Observation
 from trivet.policies.policy import Policy, PolicyIdentity
-from trivet.runs.actors import policy_limits
-from trivet.runs.executors import Executor
-from trivet.runs.faults import retries_allowed
-from trivet.runs.host import Host, Message
-from trivet.runs.options import RunOptions, flag
+from trivet.runs.execution.context import JobContext, Message
+from trivet.runs.execution.executors import Executor
+from trivet.runs.execution.faults import retries_allowed
+from trivet.runs.planning.options import RunOptions, flag
+from trivet.runs.rollout.actors import policy_limits
 
 _ONLY_FOR_RUNS = ("resume", "against", "videos", "record_images")
 
@@ -27,7 +27,7 @@ def warn_of_unused(options: RunOptions, *others: str) -> None:
 
 
 def job(function: Callable[..., Any], **keywords: Any) -> Message:
-    """The request to call `function` with a worker's `Host` and these keywords, which are plain data."""
+    """The request to call `function` with a worker's `JobContext` and these keywords, which are plain data."""
     return {"job": f"{function.__module__}:{function.__name__}", **keywords}
 
 
@@ -55,7 +55,7 @@ def results_of(
     return [results[index] for index in range(len(requests))]
 
 
-def admit(host: Host) -> Message:
+def admit(host: JobContext) -> Message:
     """Load the policy and check the simulator. Raises `IncompatiblePolicyError` before any simulation."""
     plan, policy, driver = host.plan, host.policy, host.driver
     notices = [*driver.notices, *policy_limits(plan, policy.identity)] if policy and driver else []

@@ -10,8 +10,8 @@ import rich.progress
 from rich.console import Console
 
 from trivet.contract.text import printable_line
-from trivet.runs.folder import RunFolder
-from trivet.runs.records import Episode, Manifest
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.records import Episode, Manifest
 
 _LINE_EVERY_SECONDS = 30.0
 

@@ -10,8 +10,8 @@ from trivet.reports.page import is_page, render_page
 from trivet.reports.publication import require_full_protocol
 from trivet.reports.results import load_results
 from trivet.reports.tables import csv_table, is_csv_table, is_markdown_table, markdown_table
-from trivet.runs.folder import read_bytes
-from trivet.runs.writer import write_whole
+from trivet.runs.storage.folder import read_bytes
+from trivet.runs.storage.writer import write_whole
 
 _IS_A_REPORT = {".html": is_page, ".csv": is_csv_table, ".md": is_markdown_table}
 SUFFIXES = tuple(_IS_A_REPORT)

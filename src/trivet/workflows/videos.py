@@ -8,11 +8,11 @@ import os
 from pathlib import Path
 
 from trivet.contract.errors import TrivetError, UsageError, unknown_name
-from trivet.runs.executors import Executor, call, open_replayer, replies_to
-from trivet.runs.folder import RunFolder
-from trivet.runs.host import Message
-from trivet.runs.plan import Plan, plan_of_run
-from trivet.runs.writer import write_whole
+from trivet.runs.execution.context import Message
+from trivet.runs.execution.executors import Executor, call, open_replayer, replies_to
+from trivet.runs.planning.plan import Plan, plan_of_run
+from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.writer import write_whole
 from trivet.workflows.progress import Progress
 
 _LARGEST_SIDE = 2048

@@ -5,7 +5,7 @@ import pytest
 
 from tests.reports.command_line import run_trivet
 from trivet.fallow.audits import objects, physics
-from trivet.fallow.audits.checks import Findings, holds
+from trivet.fallow.audits.checks import AuditReport, holds
 from trivet.kitchen.objects.catalogue import make_object
 
 
@@ -50,7 +50,7 @@ def test_all_releases_every_instance(tmp_path, monkeypatch):
 
 
 def test_documents_lie_beside_the_receipt(tmp_path, monkeypatch):
-    monkeypatch.setattr(physics, "audit_physics", lambda: Findings([holds("a", "b", True)], {"inventory.json": [1]}))
+    monkeypatch.setattr(physics, "audit_physics", lambda: AuditReport([holds("a", "b", True)], {"inventory.json": [1]}))
     assert run_trivet("audit", "physics", tmp_path) == 0
     assert json.loads((tmp_path / "inventory.json").read_text()) == [1]
 

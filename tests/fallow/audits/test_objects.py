@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from trivet.fallow.audits.benches import bare_worktop
-from trivet.fallow.audits.checks import Check
+from trivet.fallow.audits.checks import AuditCheck
 from trivet.fallow.audits.objects import BODIES, audit_objects, release
 from trivet.kitchen.objects.catalogue import make_object
 from trivet.kitchen.objects.kitchen_object import Collider
@@ -79,5 +79,5 @@ def test_a_container_that_is_solid_or_has_a_hole_is_caught():
 
 @pytest.mark.parametrize("measured", [math.nan, math.inf, -0.1, 1.1])
 def test_a_check_fails_outside_its_range_or_without_a_number(measured):
-    assert Check("a", "b", 1.0, least=0, most=1).passed
-    assert Check("a", "b", measured, least=0, most=1).as_json()["passed"] is False
+    assert AuditCheck("a", "b", 1.0, least=0, most=1).passed
+    assert AuditCheck("a", "b", measured, least=0, most=1).as_json()["passed"] is False

@@ -7,7 +7,7 @@ import pytest
 
 from tools.try_objects import carry
 from trivet.kitchen.objects.catalogue import CATEGORIES, make_object
-from trivet.sim.panda import FINGER_TRAVEL_M
+from trivet.robots.panda import FINGER_TRAVEL_M
 
 SMALLEST, LARGEST = 5, 6
 

@@ -14,8 +14,8 @@ from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.robocasa365.builtin.conditions import Open, Shut, SwitchedOn
-from trivet.robocasa365.builtin.cook import Cook
 from trivet.robocasa365.builtin.episode import sample_episode
+from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 from trivet.robocasa365.builtin.task import Goal, task
 
 
@@ -36,7 +36,7 @@ def before(kind):
         return Goal("", handled=[], success=[When(lambda world: False)], stages=[], solve=None, located=True)
 
     episode = sample_episode(idle, episode_id(kind.label))
-    return episode, episode.kitchen.one(kind), Cook(episode)
+    return episode, episode.kitchen.one(kind), KitchenExpert(episode)
 
 
 def perform(episode, motion):

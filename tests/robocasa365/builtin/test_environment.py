@@ -12,14 +12,14 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EventKind, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError, SimulatorError
 from trivet.contract.values import Action
-from trivet.kitchen.layout import NUMBERS
 from trivet.kitchen.objects.catalogue import INSTANCES
-from trivet.kitchen.placement import NoRoomError
+from trivet.kitchen.sampling.layout import NUMBERS
+from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.render.raster.renderer import RasterRenderer
 from trivet.robocasa365.builtin.conditions import Pinched, Reached
-from trivet.robocasa365.builtin.cook import Cook
 from trivet.robocasa365.builtin.environment import KitchenEnvironment
 from trivet.robocasa365.builtin.episode import sample_episode
+from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 from trivet.robocasa365.builtin.task import task
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.contract import CONTRACT
@@ -84,7 +84,7 @@ def test_a_lid_knocked_from_the_fingers_was_dropped():
 
 def test_picking_up_a_distractor_is_the_wrong_object():
     environment = started("PickPlaceCounterToCabinet")
-    episode, cook = environment.episode, Cook(environment.episode)
+    episode, cook = environment.episode, KitchenExpert(environment.episode)
     distractor = episode.items[1]
     for action in cook.move(distractor, cook.places.at(distractor.box_at(distractor.start).pose), Pinched(distractor)):
         environment.step(Action(action))

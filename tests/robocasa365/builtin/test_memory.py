@@ -11,7 +11,7 @@ from tests.robocasa365.builtin.support import shift_robot, started, teleport, wa
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.fixtures.toaster import Toaster
-from trivet.sim.panda import FINGERS
+from trivet.robots.panda import FINGERS
 from trivet.sim.pose import Pose
 
 

@@ -16,8 +16,8 @@ from trivet.contract.values import Action
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.robocasa365.authoring import Goal, task
 from trivet.robocasa365.builtin.conditions import All, Either, Ever, Not, Remembering
-from trivet.robocasa365.builtin.cook import expert_for
 from trivet.robocasa365.builtin.environment import KitchenEnvironment
+from trivet.robocasa365.builtin.expert.kitchen_expert import expert_for
 
 RAISE_TORSO = Action(np.eye(12)[10])
 

@@ -22,7 +22,7 @@ from trivet.contract.values import Action
 from trivet.robocasa365.official.child.patches import PATCHES
 from trivet.robocasa365.official.process import LAUNCHER, child_environment
 from trivet.robocasa365.official.simulator import OfficialSimulator
-from trivet.runs.folder import RunFolder
+from trivet.runs.storage.folder import RunFolder
 
 pytestmark = ROBOCASA
 
@@ -179,8 +179,8 @@ import sys; sys.path.append({str(LAUNCHER.parent)!r})
 import launch; launch.make_this_package_importable()
 import numpy as np
 from robosuite.utils.transform_utils import quat2mat
-from trivet.robocasa365.official.child.session import Session
-Session()
+from trivet.robocasa365.official.child.session import RobocasaSession
+RobocasaSession()
 print(quat2mat(np.array([0.0, 0, 0, 1])).trace())
 """
     for _ in range(2):

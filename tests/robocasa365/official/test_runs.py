@@ -9,8 +9,8 @@ import pytest
 from tests.robocasa365.official import stand_in
 from tests.runs.support import episode_files, has_ended, run, start_trivet, wait_until
 from trivet.contract.errors import SimulatorError, UsageError
-from trivet.runs.folder import RunFolder
-from trivet.runs.plan import make_plan
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.storage.folder import RunFolder
 
 TASK = "TurnOnMicrowave"
 

@@ -25,7 +25,7 @@ def run(
     **options: Any,
 ) -> None:
     """Evaluate a policy, keep the evidence and report the score."""
-    from trivet.runs.launching import head_start
+    from trivet.runs.execution.launching import head_start
 
     # A job scheduler's time limit arrives as SIGTERM, and deserves the same clean stop as Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -18,7 +18,7 @@ def stage(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .xml for MJCF, or .usd, .usda or .usdc.")],
 ) -> None:
     """Write a Fallow task's scene as MJCF or USD, to view, edit or open in a Session."""
-    from trivet.fallow.stages.files import write_stage
+    from trivet.fallow.scene_files.files import write_stage
     from trivet.fallow.tasks import TASKS
 
     tasks = {f"fallow-{name}": task for name, task in TASKS.items()}

@@ -26,8 +26,8 @@ def verify(
     robocasa_python: RobocasaPythonOption = None,
 ) -> None:
     """Check a run's hashes, counts and totals."""
-    from trivet.runs import verification
-    from trivet.runs.folder import RunFolder
+    from trivet.runs.replay import verification
+    from trivet.runs.storage.folder import RunFolder
 
     result = verification.verify(
         run, resimulate=resimulate, on_resimulated=_show_count, workers=workers, robocasa_python=robocasa_python

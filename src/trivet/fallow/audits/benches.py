@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import mujoco
 
-from trivet.fallow.robot.model import add_robot
 from trivet.fallow.station.building import built_in_model
 from trivet.fallow.station.kitchen import SURFACE_FRICTION
+from trivet.fallow.station.robot import add_robot
 from trivet.fallow.tasks import TASKS
 from trivet.fallow.tasks.task import OBJECT_FRICTION
 from trivet.kitchen.objects.kitchen_object import KitchenObject

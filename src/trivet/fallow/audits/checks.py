@@ -9,7 +9,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Check:
+class AuditCheck:
     """One measurement, and the range that it must lie in."""
 
     subject: str
@@ -38,21 +38,21 @@ class Check:
         return f"{self.subject}, {self.name}: {self.measured:.4g} {self.unit}".rstrip() + f"; should be {wanted}"
 
 
-def near(subject: str, name: str, measured: float, unit: str, expected: float, tolerance: float) -> Check:
-    return Check(subject, name, measured, unit, expected - tolerance, expected + tolerance)
+def near(subject: str, name: str, measured: float, unit: str, expected: float, tolerance: float) -> AuditCheck:
+    return AuditCheck(subject, name, measured, unit, expected - tolerance, expected + tolerance)
 
 
-def holds(subject: str, name: str, fact: object) -> Check:
+def holds(subject: str, name: str, fact: object) -> AuditCheck:
     """Measured as 1 if true."""
-    return Check(subject, name, float(bool(fact)), least=1)
+    return AuditCheck(subject, name, float(bool(fact)), least=1)
 
 
 @dataclass(frozen=True)
-class Findings:
-    checks: list[Check]
+class AuditReport:
+    checks: list[AuditCheck]
     documents: Mapping[str, Any] = field(default_factory=dict)
     """JSON data by file name, to be kept beside the receipt."""
 
     @property
-    def failures(self) -> list[Check]:
+    def failures(self) -> list[AuditCheck]:
         return [check for check in self.checks if not check.passed]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import expm
 from scipy.spatial.transform import Rotation
 
-from trivet.fallow.audits.checks import Check, near
+from trivet.fallow.audits.checks import AuditCheck, near
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics import hot_pan
 from trivet.fallow.physics.estimates import AMBIENT_C
@@ -26,7 +26,7 @@ from trivet.fallow.tasks.pour import JUG, RECEIVER
 _FINAL_TILT_DEG = 50
 
 
-def cool_the_pan() -> Iterator[Check]:
+def cool_the_pan() -> Iterator[AuditCheck]:
     """A minute untouched, then a minute in the gripper and on the trivet."""
     pan, steps = hot_pan.HotPan(PAN.design.mass_kg), round(60 / STEP_SECONDS)
     link = hot_pan.BODY_TO_HANDLE
@@ -38,11 +38,11 @@ def cool_the_pan() -> Iterator[Check]:
     yield near("hot pan", "cooling_curve", pan.body_c, "degC", float(expected_c), 1e-4)
     for _ in range(steps):
         pan.step(hot_pan.PanContacts(gripper_on_handle=140, trivet=8), STEP_SECONDS)
-    yield Check("hot pan", "gripper_warming", pan.gripper_c - AMBIENT_C, "K", least=1)
-    yield Check("hot pan", "energy_ledger", pan.ledger.relative_error(pan.stored_j), most=LEDGER_TOLERANCE)
+    yield AuditCheck("hot pan", "gripper_warming", pan.gripper_c - AMBIENT_C, "K", least=1)
+    yield AuditCheck("hot pan", "energy_ledger", pan.ledger.relative_error(pan.stored_j), most=LEDGER_TOLERANCE)
 
 
-def heat_the_oven(model: mujoco.MjModel) -> Iterator[Check]:
+def heat_the_oven(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     """A minute shut, then a minute open."""
     data = mujoco.MjData(model)
     oven = Oven(model, data, DIAL, BUTTON, DOOR)
@@ -50,11 +50,11 @@ def heat_the_oven(model: mujoco.MjModel) -> Iterator[Check]:
     for door_rad in np.repeat([0.0, 1.0], round(60 / STEP_SECONDS)):
         data.joint(DOOR).qpos = door_rad
         oven.step(STEP_SECONDS)
-    yield Check("oven", "heat_supplied", oven.ledger.gains["heater"], "J", least=1000)
-    yield Check("oven", "energy_ledger", oven.ledger.relative_error(oven.stored_j), most=LEDGER_TOLERANCE)
+    yield AuditCheck("oven", "heat_supplied", oven.ledger.gains["heater"], "J", least=1000)
+    yield AuditCheck("oven", "energy_ledger", oven.ledger.relative_error(oven.stored_j), most=LEDGER_TOLERANCE)
 
 
-def pour_the_jug(model: mujoco.MjModel) -> Iterator[Check]:
+def pour_the_jug(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     """It sweeps toward the receiver as it tilts, so that some water is spilled and some is caught."""
     data, cavity = mujoco.MjData(model), JUG.cavity
     pouring = Pouring(model, data, JUG.name, cavity, RECEIVER.name, RECEIVER.cavity)
@@ -73,11 +73,13 @@ def pour_the_jug(model: mujoco.MjModel) -> Iterator[Check]:
     yield near(
         "pouring", "left_in_tilted_jug", 1000 * pouring.jug.water_kg, "g", 1000 * WATER_DENSITY * under_the_lip_m3, 0.1
     )
-    yield Check("pouring", "delivered", 1000 * pouring.delivered_kg, "g", least=10)
-    yield Check("pouring", "spilled", 1000 * pouring.spilled_kg, "g", least=10)
-    yield Check("pouring", "mass_ledger", state["mass_kg"]["relative_error"], most=LEDGER_TOLERANCE)
-    yield Check("pouring", "enthalpy_ledger", state["enthalpy_j"]["relative_error"], most=LEDGER_TOLERANCE)
-    yield Check("pouring", "linear_momentum", state["momentum"]["worst_linear_n_s"], "N s", most=MOMENTUM_TOLERANCE)
-    yield Check(
+    yield AuditCheck("pouring", "delivered", 1000 * pouring.delivered_kg, "g", least=10)
+    yield AuditCheck("pouring", "spilled", 1000 * pouring.spilled_kg, "g", least=10)
+    yield AuditCheck("pouring", "mass_ledger", state["mass_kg"]["relative_error"], most=LEDGER_TOLERANCE)
+    yield AuditCheck("pouring", "enthalpy_ledger", state["enthalpy_j"]["relative_error"], most=LEDGER_TOLERANCE)
+    yield AuditCheck(
+        "pouring", "linear_momentum", state["momentum"]["worst_linear_n_s"], "N s", most=MOMENTUM_TOLERANCE
+    )
+    yield AuditCheck(
         "pouring", "angular_momentum", state["momentum"]["worst_angular_n_m_s"], "N m s", most=MOMENTUM_TOLERANCE
     )

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import qmc
 
 from trivet.fallow.audits.benches import bare_worktop
-from trivet.fallow.audits.checks import Check, Findings
+from trivet.fallow.audits.checks import AuditCheck, AuditReport
 from trivet.fallow.physics.mass_properties import Array, MassProperties, write_mass_properties
 from trivet.fallow.physics.pouring import Pouring
 from trivet.fallow.physics.vessel import WATER_DENSITY
@@ -37,7 +37,7 @@ _MIX_UPS: dict[str, Callable[[MassProperties], MassProperties]] = {
 }
 
 
-def audit_inertia() -> Findings:
+def audit_inertia() -> AuditReport:
     model = bare_worktop({each.name: each.design for each in (JUG, RECEIVER)})
     data = mujoco.MjData(model)
     _hold_up(model, data)
@@ -46,14 +46,16 @@ def audit_inertia() -> Findings:
     pouring.reset(WATER_KG, 20.0)
     checks = []
     for axis, (spin_error, centre_error_mm) in zip("xyz", _twist(model, data, *expected), strict=True):
-        checks.append(Check(f"torque about {axis}", "angular_acceleration_error", spin_error, most=SPIN_TOLERANCE))
-        checks.append(Check(f"torque about {axis}", "pivot_error", centre_error_mm, "mm", most=CENTRE_TOLERANCE_MM))
+        checks.append(AuditCheck(f"torque about {axis}", "angular_acceleration_error", spin_error, most=SPIN_TOLERANCE))
+        checks.append(
+            AuditCheck(f"torque about {axis}", "pivot_error", centre_error_mm, "mm", most=CENTRE_TOLERANCE_MM)
+        )
     # The same experiment on known mistakes shows that this attitude can tell them from the truth.
     for name, mix_up in _MIX_UPS.items():
         write_mass_properties(model, mujoco.MjData(model), {pouring.jug.body: mix_up(pouring.jug.wet)})
         worst = max(spin_error for spin_error, _ in _twist(model, data, *expected))
-        checks.append(Check("planted mix-up", name, worst, least=10 * SPIN_TOLERANCE))
-    return Findings(checks)
+        checks.append(AuditCheck("planted mix-up", name, worst, least=10 * SPIN_TOLERANCE))
+    return AuditReport(checks)
 
 
 def _hold_up(model: mujoco.MjModel, data: mujoco.MjData) -> None:

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from trivet.fallow.audits.benches import bare_worktop
-from trivet.fallow.audits.checks import Check, Findings, near
+from trivet.fallow.audits.checks import AuditCheck, AuditReport, near
 from trivet.fallow.physics.mass_properties import rotation_matrix
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, make_object
@@ -30,19 +30,21 @@ MOST_SETTLING_SECONDS = 2.0
 _COLLIDERS_ONLY = (np.arange(mujoco.mjNGROUP) == COLLIDER["group"]).astype(np.uint8)
 
 
-def audit_objects(*, every_instance: bool = False) -> Findings:
+def audit_objects(*, every_instance: bool = False) -> AuditReport:
     """The first instance of each of `BODIES`, or else the whole catalogue."""
     names, instances = (CATEGORIES, [*itertools.chain(*INSTANCES.values())]) if every_instance else (BODIES, [0])
     things = (make_object(name, instance) for name in names for instance in instances)
-    return Findings([check for thing in things for check in release(thing, bare_worktop({"body": thing}))])
+    return AuditReport([check for thing in things for check in release(thing, bare_worktop({"body": thing}))])
 
 
-def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[Check]:
+def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[AuditCheck]:
     """`model` holds `thing` alone."""
     name, data = f"{thing.category} {thing.instance}", mujoco.MjData(model)
     gravity, vertices = -model.opt.gravity[2], np.concatenate([mesh.vertices for mesh, _ in thing.visuals])
     yield near(name, "degrees_of_freedom", model.nv, "", 6, 0)
-    yield Check(name, "mass_over_bounding_box", model.body_subtreemass[1] / thing.size_m.prod(), "kg/m^3", 30, 2500)
+    yield AuditCheck(
+        name, "mass_over_bounding_box", model.body_subtreemass[1] / thing.size_m.prod(), "kg/m^3", 30, 2500
+    )
     if thing.cavity:
         yield from _hollow(name, thing, model, data)
 
@@ -61,8 +63,8 @@ def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[Check]:
             still_since = data.time
         supported_n.append(data.qfrc_constraint[2])
     world_from_body = rotation_matrix(data.qpos[3:7])
-    yield Check(name, "solver_warnings", data.warning.number.sum(), most=0)
-    yield Check(name, "settling_time", still_since, "s", most=MOST_SETTLING_SECONDS)
+    yield AuditCheck(name, "solver_warnings", data.warning.number.sum(), most=0)
+    yield AuditCheck(name, "settling_time", still_since, "s", most=MOST_SETTLING_SECONDS)
     yield near(
         name,
         "supported_mass",
@@ -71,14 +73,14 @@ def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[Check]:
         thing.mass_kg,
         0.03 * thing.mass_kg,
     )
-    yield Check(name, "penetration", -1000 * data.contact.dist.min(initial=0), "mm", most=0.5)
+    yield AuditCheck(name, "penetration", -1000 * data.contact.dist.min(initial=0), "mm", most=0.5)
     yield near(name, "visible_gap", 1000 * (data.qpos[2] + (vertices @ world_from_body[2]).min()), "mm", 0, 2.5)
-    yield Check(name, "drift", 1000 * math.hypot(*data.qpos[:2]), "mm", most=30)
+    yield AuditCheck(name, "drift", 1000 * math.hypot(*data.qpos[:2]), "mm", most=30)
     if thing.cavity or "bottle" in CATEGORIES[thing.category].tags:
-        yield Check(name, "tilt", math.degrees(math.acos(min(world_from_body[2, 2], 1))), "deg", most=1)
+        yield AuditCheck(name, "tilt", math.degrees(math.acos(min(world_from_body[2, 2], 1))), "deg", most=1)
 
 
-def _hollow(name: str, thing: KitchenObject, model: mujoco.MjModel, data: mujoco.MjData) -> Iterator[Check]:
+def _hollow(name: str, thing: KitchenObject, model: mujoco.MjModel, data: mujoco.MjData) -> Iterator[AuditCheck]:
     """Rays find the floor where the cavity says, and a wall all round it that is no nearer than its radius."""
     assert thing.cavity
     mujoco.mj_kinematics(model, data)
@@ -92,4 +94,4 @@ def _hollow(name: str, thing: KitchenObject, model: mujoco.MjModel, data: mujoco
     angles = np.radians(np.arange(0.05, 360, 5))  # None runs exactly along a seam.
     walls = [reach_m(z, (math.cos(a), math.sin(a), 0)) for a in angles for z in (floor + 1e-5, rim - 0.001)]
     yield near(name, "cavity_wall_error", 1000 * (min(walls) - radius), "mm", 0, 0.1)
-    yield Check(name, "gaps_in_wall", sum(map(math.isinf, walls)), most=0)
+    yield AuditCheck(name, "gaps_in_wall", sum(map(math.isinf, walls)), most=0)

@@ -10,14 +10,14 @@ import numpy as np
 
 from trivet.fallow.audits import conservation
 from trivet.fallow.audits.benches import station_model
-from trivet.fallow.audits.checks import Check, Findings, holds, near
+from trivet.fallow.audits.checks import AuditCheck, AuditReport, holds, near
 from trivet.fallow.audits.inventory import STATUS, current_estimates, describe_scene
-from trivet.fallow.robot.model import ROOT
+from trivet.fallow.station.robot import ROOT
 from trivet.fallow.tasks import TASKS
 from trivet.sim.geoms import COLLIDER
 
 
-def audit_physics() -> Findings:
+def audit_physics() -> AuditReport:
     models, estimates = {task: station_model(task) for task in TASKS}, current_estimates()
     inventory = {
         "measurements_applied": [],
@@ -26,25 +26,25 @@ def audit_physics() -> Findings:
     }
     undescribed = sum(not (each.unit and each.meaning and math.isfinite(each.value)) for each in estimates)
     checks = [
-        Check("constants", "without_value_unit_or_meaning", undescribed, most=0),
+        AuditCheck("constants", "without_value_unit_or_meaning", undescribed, most=0),
         *(check for task, model in models.items() for check in inspect_scene(task, model)),
         *conservation.cool_the_pan(),
         *conservation.heat_the_oven(models["oven"]),
         *conservation.pour_the_jug(models["pour"]),
     ]
-    return Findings(checks, {"inventory.json": inventory})
+    return AuditReport(checks, {"inventory.json": inventory})
 
 
-def inspect_scene(task: str, model: mujoco.MjModel) -> Iterator[Check]:
+def inspect_scene(task: str, model: mujoco.MjModel) -> Iterator[AuditCheck]:
     scene, data = f"{task} scene", mujoco.MjData(model)
     collides = (model.geom_contype | model.geom_conaffinity) > 0
     in_robot = model.body_rootid == model.body(ROOT).id
     yield near(scene, "physics_rate", 1 / model.opt.timestep, "Hz", 240, 1e-6)
-    yield Check(scene, "gravity_error", math.dist(model.opt.gravity, (0, 0, -9.81)), "m/s^2", most=1e-6)
-    yield Check(scene, "weightless_bodies", int(np.count_nonzero(model.body_gravcomp)), most=0)
-    yield Check(scene, "least_friction", model.geom_friction[collides, 0].min(), least=0.1)
-    yield Check(scene, "most_friction", model.geom_friction[collides, 0].max(), most=1.5)
-    yield Check(scene, "drawn_colliders", (model.geom_group[collides] != COLLIDER["group"]).sum(), most=0)
+    yield AuditCheck(scene, "gravity_error", math.dist(model.opt.gravity, (0, 0, -9.81)), "m/s^2", most=1e-6)
+    yield AuditCheck(scene, "weightless_bodies", int(np.count_nonzero(model.body_gravcomp)), most=0)
+    yield AuditCheck(scene, "least_friction", model.geom_friction[collides, 0].min(), least=0.1)
+    yield AuditCheck(scene, "most_friction", model.geom_friction[collides, 0].max(), most=1.5)
+    yield AuditCheck(scene, "drawn_colliders", (model.geom_group[collides] != COLLIDER["group"]).sum(), most=0)
     yield holds(scene, "only_the_robot_has_motors", in_robot[model.jnt_bodyid[model.actuator_trnid[:, 0]]].all())
     couples_joints = model.eq_type == mujoco.mjtEq.mjEQ_JOINT
     yield holds(
@@ -54,12 +54,12 @@ def inspect_scene(task: str, model: mujoco.MjModel) -> Iterator[Check]:
     mujoco.mj_kinematics(model, data)
     mujoco.mj_collision(model, data)
     overlaps = data.contact.dist[~in_robot[model.geom_bodyid[data.contact.geom]].any(axis=1)]
-    yield Check(scene, "starting_overlap", -1000 * overlaps.min(initial=0), "mm", most=0.5)
+    yield AuditCheck(scene, "starting_overlap", -1000 * overlaps.min(initial=0), "mm", most=0.5)
 
     for body in map(model.body, np.flatnonzero(model.body_jntnum)):
         name, geoms = f"{scene}, {body.name}", collides & (model.geom_bodyid == body.id)
         reach = np.linalg.norm(model.geom_pos[geoms] - body.ipos, axis=1) + model.geom_rbound[geoms]
-        yield Check(name, "mass", body.mass[0], "kg", 0.005, 10)
+        yield AuditCheck(name, "mass", body.mass[0], "kg", 0.005, 10)
         # A body's mass lies within its shapes, and is not all at their centre. With no shapes, this is infinite.
         gyration = math.sqrt(body.inertia.sum() / 2 / body.mass[0]) / reach.max() if geoms.any() else math.inf
-        yield Check(name, "gyration_over_reach", gyration, least=0.1, most=1)
+        yield AuditCheck(name, "gyration_over_reach", gyration, least=0.1, most=1)

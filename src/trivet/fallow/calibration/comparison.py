@@ -16,8 +16,8 @@ from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.fallow.audits.inventory import current_estimates
+from trivet.fallow.calibration.parsing import conversion, decimal_mark, read_date, read_number
 from trivet.fallow.calibration.reading import RawRecord, read_records
-from trivet.fallow.calibration.spelling import conversion, decimal_mark, read_date, read_number
 from trivet.fallow.physics.estimates import Estimate
 
 COVERAGE = 2

@@ -9,9 +9,9 @@ from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.values import Action
 from trivet.fallow.environment import FallowEnvironment
 from trivet.fallow.expert import scripts
-from trivet.fallow.expert.hand import Hand, Motion, TrackingError
+from trivet.fallow.expert.waypoints import Motion, TrackingError, WaypointFollower
 
-_SCRIPTS: dict[str, Callable[[Hand, Any], Motion]] = {
+_SCRIPTS: dict[str, Callable[[WaypointFollower, Any], Motion]] = {
     script.__name__: script for script in (scripts.lid, scripts.pan, scripts.drawer, scripts.pour, scripts.oven)
 }
 _GRACE_SECONDS = 3.0
@@ -19,7 +19,7 @@ _GRACE_SECONDS = 3.0
 
 def expert_steps(environment: FallowEnvironment) -> Iterator[Action | Verdict]:
     """Actions for an episode that has just been reset, and then, unless success cuts them short, a failing verdict."""
-    hand = Hand(environment.rig)
+    hand = WaypointFollower(environment.rig)
     try:
         yield from _SCRIPTS[environment.task.name](hand, environment.task)
         yield from hand.wait(_GRACE_SECONDS)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from trivet.fallow.expert.hand import CRUISE_M_S, CRUISE_RAD_S, Hand, Motion, aimed
+from trivet.fallow.expert.waypoints import CRUISE_M_S, CRUISE_RAD_S, Motion, WaypointFollower, aimed
 from trivet.fallow.physics.oven import BUTTON_TOGGLE_M, dial_angle_rad
 from trivet.fallow.station import appliances
 from trivet.fallow.station.kitchen import DRAWER, DRAWER_KNOB, on_worktop
@@ -15,7 +15,7 @@ from trivet.fallow.tasks.lid import LID, SAUCEPAN, LidTask
 from trivet.fallow.tasks.oven import DISH, OvenTask
 from trivet.fallow.tasks.pan import PAN, TRIVET, PanTask
 from trivet.fallow.tasks.pour import JUG, RECEIVER, PourTask
-from trivet.fallow.tasks.task import Loose
+from trivet.fallow.tasks.task import LooseObject
 from trivet.sim.pose import Pose, rotation_about
 
 _POURED_KG = 0.2
@@ -23,17 +23,17 @@ _DRAWER_PULL_M = 0.22
 _DIAL_STROKE_RAD = math.radians(120)
 
 
-def lid(hand: Hand, task: LidTask) -> Motion:
+def lid(hand: WaypointFollower, task: LidTask) -> Motion:
     yield from _pick_up(hand, LID, round_grip=True, lift_m=0.13)
     yield from _put_on(hand, LID, hand.rig.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
 
 
-def pan(hand: Hand, task: PanTask) -> Motion:
+def pan(hand: WaypointFollower, task: PanTask) -> Motion:
     yield from _pick_up(hand, PAN, lift_m=0.06)
     yield from _put_on(hand, PAN, hand.rig.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
 
 
-def drawer(hand: Hand, task: DrawerTask) -> Motion:
+def drawer(hand: WaypointFollower, task: DrawerTask) -> Motion:
     yield from _slide_drawer(hand, _DRAWER_PULL_M)
     yield from hand.shift((0, 0, 0.12))
     yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2, standoff_m=0.14)
@@ -42,7 +42,7 @@ def drawer(hand: Hand, task: DrawerTask) -> Motion:
     yield from _slide_drawer(hand, 0.002)
 
 
-def pour(hand: Hand, task: PourTask) -> Motion:
+def pour(hand: WaypointFollower, task: PourTask) -> Motion:
     start, jug, cavity = hand.rig.pose(JUG.name), task.pouring.jug, JUG.cavity
     to_keep_kg = jug.water_kg - _POURED_KG
     yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
@@ -65,7 +65,7 @@ def pour(hand: Hand, task: PourTask) -> Motion:
     yield from hand.let_go()
 
 
-def oven(hand: Hand, task: OvenTask) -> Motion:
+def oven(hand: WaypointFollower, task: OvenTask) -> Motion:
     # The hand keeps pointing away from the robot's base: turned aside at this pitch, the wrist would be singular.
     yield from _pick_up(hand, DISH, pitch_deg=55, lift_m=0.08)
     on_rack = hand.rig.pose(appliances.RACK) @ Pose.at((-0.025, -0.04, 0), math.radians(186))
@@ -80,7 +80,12 @@ def oven(hand: Hand, task: OvenTask) -> Motion:
 
 
 def _pick_up(
-    hand: Hand, thing: Loose, lift_m: float, pitch_deg: float = 90, round_grip: bool = False, standoff_m: float = 0.08
+    hand: WaypointFollower,
+    thing: LooseObject,
+    lift_m: float,
+    pitch_deg: float = 90,
+    round_grip: bool = False,
+    standoff_m: float = 0.08,
 ) -> Motion:
     pose = hand.rig.pose(thing.name)
     yaw_rad = 0.0 if round_grip else pose.yaw_rad + math.pi
@@ -88,19 +93,19 @@ def _pick_up(
     yield from hand.shift((0, 0, lift_m))
 
 
-def _put_on(hand: Hand, thing: Loose, place: Pose) -> Motion:
+def _put_on(hand: WaypointFollower, thing: LooseObject, place: Pose) -> Motion:
     yield from hand.put_down(thing.name, Pose.at(place.position, hand.rig.pose(thing.name).yaw_rad))
     yield from hand.let_go()
 
 
-def _slide_drawer(hand: Hand, to_m: float) -> Motion:
+def _slide_drawer(hand: WaypointFollower, to_m: float) -> Motion:
     rig = hand.rig
     yield from hand.grasp(aimed(rig.data.site(DRAWER_KNOB).xpos.copy(), 40), 0.06)
     yield from hand.shift((rig.joint(DRAWER) - to_m, 0, 0))
     yield from hand.let_go(retreat_m=0.06)
 
 
-def _close_door(hand: Hand) -> Motion:
+def _close_door(hand: WaypointFollower) -> Motion:
     """Reach over the open door, and push its outer face round with closed fingers."""
     rig, (thickness, _, height) = hand.rig, appliances.DOOR_SIZE_M
     open_rad = rig.joint(appliances.DOOR)
@@ -121,7 +126,7 @@ def _close_door(hand: Hand) -> Motion:
     yield from hand.shift((-0.05, 0, 0.06))
 
 
-def _turn_dial(hand: Hand, task: OvenTask) -> Motion:
+def _turn_dial(hand: WaypointFollower, task: OvenTask) -> Motion:
     """In equal strokes, each of which starts with the wrist wound back by half."""
     goal_rad, rig = dial_angle_rad(task.asked_c), hand.rig
     knob = _control(hand, appliances.DIAL).advanced((0, 0, 0.01 - appliances.DIAL_HEIGHT_M))
@@ -133,7 +138,7 @@ def _turn_dial(hand: Hand, task: OvenTask) -> Motion:
         yield from hand.let_go(0.8, 0.04)
 
 
-def _press_button(hand: Hand) -> Motion:
+def _press_button(hand: WaypointFollower) -> Motion:
     rig = hand.rig
     face = _control(hand, appliances.BUTTON).advanced((0, 0, -appliances.BUTTON_HEIGHT_M))
     hand.opening = 0.0
@@ -142,6 +147,6 @@ def _press_button(hand: Hand) -> Motion:
     yield from hand.move(face.advanced((0, 0, -0.05)))
 
 
-def _control(hand: Hand, name: str) -> Pose:
+def _control(hand: WaypointFollower, name: str) -> Pose:
     """Where it meets the fascia, with the fascia's axes."""
     return Pose(hand.rig.pose(name).position, hand.rig.pose(appliances.FASCIA).rotation)

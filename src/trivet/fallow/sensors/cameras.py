@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from trivet.contract.environment import EpisodeId
 from trivet.fallow.contract import FIELDS_OF_VIEW_DEG, IMAGE_HEIGHT, IMAGE_WIDTH, STEP_SECONDS
-from trivet.fallow.sensors import imperfections
-from trivet.fallow.sensors.studio import Snapshot, Studio
+from trivet.fallow.sensors import noise
+from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
 from trivet.render.lens import fixed_camera, lens_of
 from trivet.render.png import png_bytes
 from trivet.render.renderer import Image
@@ -29,7 +29,7 @@ _LATENCY_STEPS = math.ceil(LATENCY_SECONDS / STEP_SECONDS)
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class RgbdFrame:
     """Colour, depth and pose, all of one instant."""
 
     number: int
@@ -58,28 +58,28 @@ class Frame:
 class CameraStream:
     """One camera in one episode."""
 
-    def __init__(self, name: str, episode: EpisodeId, studio: Callable[[], Studio]) -> None:
-        self.name, self._studio = name, studio
+    def __init__(self, name: str, episode: EpisodeId, renderer: Callable[[], StateRenderer]) -> None:
+        self.name, self._renderer = name, renderer
         self._seed = episode.derive_seed(f"{name} camera")
         self._drops = episode.generator(f"{name} drops")
-        self.captured: list[Snapshot] = []
+        self.captured: list[SceneState] = []
         self._steps = 0
         self._delivered: int | None = None
-        self._frame: Frame | None = None
+        self._frame: RgbdFrame | None = None
         self._perfect: tuple[int, Image] | None = None
 
-    def advance(self, snapshot: Snapshot) -> bool:
+    def advance(self, scene_state: SceneState) -> bool:
         """Call it at the start of the episode, and after every step. Returns whether a new frame has arrived."""
         if self._steps % _STEPS_PER_FRAME == 0:
-            self.captured.append(snapshot)
+            self.captured.append(scene_state)
         number, late_by = divmod(self._steps - _LATENCY_STEPS, _STEPS_PER_FRAME)
         self._steps += 1
-        if number < 0 or late_by or self._drops.random() < imperfections.DROP_SHARE:
+        if number < 0 or late_by or self._drops.random() < noise.DROP_SHARE:
             return False
         self._delivered = number
         return True
 
-    def latest(self) -> Frame | None:
+    def latest(self) -> RgbdFrame | None:
         """The newest frame that has been delivered. After a drop, that is the one before."""
         if self._delivered is not None and (self._frame is None or self._frame.number != self._delivered):
             self._frame = self._develop(self._delivered)
@@ -89,25 +89,25 @@ class CameraStream:
         drawn = self._frame is not None or self._perfect is not None
         return {"captured": len(self.captured), "delivered": self._delivered, "drawn": drawn, "seed": self._seed}
 
-    def _develop(self, number: int) -> Frame:
-        studio, rng = self._studio(), np.random.default_rng([self._seed, number])
+    def _develop(self, number: int) -> RgbdFrame:
+        renderer, rng = self._renderer(), np.random.default_rng([self._seed, number])
         previous = self._draw(max(number - 1, 0))
         image = self._draw(number)
         assert image.depth is not None and image.segmentation is not None
         # The last entries serve the id -1, of a geom without a material and of a pixel without a geom.
-        shiny = np.append(studio.model.mat_specular > imperfections.REFLECTIVE_SPECULAR, False)
-        reflective = np.append(shiny[studio.model.geom_matid], False).take(image.segmentation)
-        lens = lens_of(studio.model, fixed_camera(studio.model, self.name), IMAGE_HEIGHT, IMAGE_WIDTH)
-        return Frame(
+        shiny = np.append(renderer.model.mat_specular > noise.REFLECTIVE_SPECULAR, False)
+        reflective = np.append(shiny[renderer.model.geom_matid], False).take(image.segmentation)
+        lens = lens_of(renderer.model, fixed_camera(renderer.model, self.name), IMAGE_HEIGHT, IMAGE_WIDTH)
+        return RgbdFrame(
             number,
-            imperfections.expose(image.rgb, previous.rgb, rng),
-            imperfections.measure_depth(image.depth, reflective, rng),
+            noise.expose(image.rgb, previous.rgb, rng),
+            noise.measure_depth(image.depth, reflective, rng),
             np.array([lens.focal_x, lens.focal_y, lens.centre_x, lens.centre_y]),
-            studio.world_from_camera(self.name),
+            renderer.world_from_camera(self.name),
         )
 
     def _draw(self, number: int) -> Image:
         if self._perfect is None or self._perfect[0] != number:
-            image = self._studio().draw(self.captured[number], self.name, IMAGE_HEIGHT, IMAGE_WIDTH, geometry=True)
+            image = self._renderer().draw(self.captured[number], self.name, IMAGE_HEIGHT, IMAGE_WIDTH, geometry=True)
             self._perfect = number, image
         return self._perfect[1]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from trivet.fallow.physics.estimates import estimate
 from trivet.fallow.physics.oven import BUTTON_JOINT, DIAL_JOINT, DIAL_LIMIT_RAD, SETTINGS_C, dial_angle_rad
-from trivet.kitchen import materials, shapes
+from trivet.kitchen.geometry import materials, shapes
 from trivet.kitchen.parts import Part, Scene
 
 OVEN, RACK, HOB = "oven", "oven_rack", "hob"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import mujoco
 
-from trivet.fallow.robot.model import add_robot
 from trivet.fallow.station.kitchen import DRAWER, SURFACE_FRICTION, WORKTOP, add_kitchen
-from trivet.fallow.tasks.task import Task
+from trivet.fallow.station.robot import add_robot
+from trivet.fallow.tasks.task import FallowTask
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import WALLS
 
@@ -19,7 +19,7 @@ OUT_OF_REACH = (
 """Bodies that can never touch. Not testing them saves a quarter of the time that finding contacts takes."""
 
 
-def build_spec(task: type[Task]) -> mujoco.MjSpec:
+def build_spec(task: type[FallowTask]) -> mujoco.MjSpec:
     scene = Scene()
     scene.spec.modelname = f"fallow_{task.name}"
     # Of two surfaces, MuJoCo takes the rougher, so its default of 1 would hide the objects' own friction.
@@ -32,10 +32,10 @@ def build_spec(task: type[Task]) -> mujoco.MjSpec:
     return scene.finish()
 
 
-_COMPILED: dict[type[Task], mujoco.MjModel] = {}
+_COMPILED: dict[type[FallowTask], mujoco.MjModel] = {}
 
 
-def built_in_model(task: type[Task]) -> mujoco.MjModel:
+def built_in_model(task: type[FallowTask]) -> mujoco.MjModel:
     """Shared, so copy it before changing it."""
     if task not in _COMPILED:
         _COMPILED[task] = build_spec(task).compile()

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from trivet.fallow.contract import BASE_POSITION_M, FIELDS_OF_VIEW_DEG
 from trivet.fallow.physics.estimates import estimate
-from trivet.kitchen import materials, room, shapes
+from trivet.kitchen import room
 from trivet.kitchen.fixtures import cabinets, fronts
 from trivet.kitchen.fixtures.counters import WORKTOP_DEPTH_M, WORKTOP_HEIGHT_M, Counter
 from trivet.kitchen.fixtures.fixture import Site
-from trivet.kitchen.mesh import unit
+from trivet.kitchen.geometry import materials, shapes
+from trivet.kitchen.geometry.mesh import unit
 from trivet.kitchen.objects.catalogue import make_object
 from trivet.kitchen.parts import Part, Scene
-from trivet.kitchen.style import numbered_style
+from trivet.kitchen.sampling.style import numbered_style
 from trivet.sim.pose import Array, Pose
 
 WORKTOP = "worktop"

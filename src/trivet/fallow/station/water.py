@@ -12,7 +12,7 @@ from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.liquid import TiltedCavity
 from trivet.fallow.physics.mass_properties import rotation_matrix
 from trivet.fallow.physics.vessel import WATER_DENSITY, Packet
-from trivet.kitchen import materials
+from trivet.kitchen.geometry import materials
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.parts import Scene
 from trivet.sim.geoms import VISUAL

@@ -8,13 +8,13 @@ import numpy as np
 
 from trivet.fallow.carrying import Happening
 from trivet.fallow.station.kitchen import DRAWER, DRAWER_LEFT_M, WORKTOP, on_worktop
-from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.tasks.task import FallowTask, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
 
-ITEM = Loose("item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
+ITEM = LooseObject("item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
 
 
-class DrawerTask(Task):
+class DrawerTask(FallowTask):
     name = "drawer"
     instruction = "Open the drawer, put the jar on the worktop, and close the drawer."
     objects = (ITEM,)

@@ -6,14 +6,14 @@ import math
 from typing import Any
 
 from trivet.fallow.station.kitchen import on_worktop
-from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.tasks.task import FallowTask, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
 
-LID = Loose("lid", "saucepan_lid", on_worktop(0.56, -0.17))
-SAUCEPAN = Loose("saucepan", "saucepan", on_worktop(0.59, 0.13), yaw_rad=math.radians(110))
+LID = LooseObject("lid", "saucepan_lid", on_worktop(0.56, -0.17))
+SAUCEPAN = LooseObject("saucepan", "saucepan", on_worktop(0.59, 0.13), yaw_rad=math.radians(110))
 
 
-class LidTask(Task):
+class LidTask(FallowTask):
     name = "lid"
     instruction = "Put the lid on the saucepan."
     objects = (LID, SAUCEPAN)

@@ -16,21 +16,21 @@ from trivet.fallow.rig import Rig
 from trivet.fallow.station import appliances
 from trivet.fallow.station.appliances import BUTTON, DIAL, DOOR, OVEN, RACK
 from trivet.fallow.station.kitchen import on_worktop
-from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.tasks.task import FallowTask, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
 
-DISH = Loose("dish", "oven_dish", on_worktop(0.62, -0.28), yaw_rad=math.radians(156))
+DISH = LooseObject("dish", "oven_dish", on_worktop(0.62, -0.28), yaw_rad=math.radians(156))
 ASKED_SETTINGS_C = (150, 175, 200, 225)
 
 
-class OvenTask(Task):
+class OvenTask(FallowTask):
     name = "oven"
     objects = (DISH,)
     fixtures = (OVEN, RACK, DOOR, DIAL, BUTTON)
     geoms = (appliances.POWER_LAMP, appliances.ELEMENT_GLOW)
-    stages = (*Task.stages, "closed_door", "set_dial", "powered", "heating")
+    stages = (*FallowTask.stages, "closed_door", "set_dial", "powered", "heating")
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)

@@ -11,20 +11,20 @@ from trivet.fallow.carrying import Happening
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.hot_pan import HotPan, PanContacts
 from trivet.fallow.rig import ROBOT_PARTS
-from trivet.fallow.robot.model import ROOT
 from trivet.fallow.station.appliances import HOB, HOB_HEIGHT_M, add_hob
 from trivet.fallow.station.kitchen import on_worktop
-from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.station.robot import ROOT
+from trivet.fallow.tasks.task import FallowTask, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 
 _HANDLE = "pan_handle"
 _HOB_AT_M = (0.68, 0.18)
-PAN = Loose("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M))
-TRIVET = Loose("trivet", "trivet", on_worktop(0.66, -0.2))
+PAN = LooseObject("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M))
+TRIVET = LooseObject("trivet", "trivet", on_worktop(0.66, -0.2))
 
 
-class PanTask(Task):
+class PanTask(FallowTask):
     name = "pan"
     instruction = "Move the hot pan from the hob onto the trivet."
     objects = (PAN, TRIVET)

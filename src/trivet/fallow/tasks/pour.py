@@ -14,18 +14,18 @@ from trivet.fallow.physics.pouring import Pouring
 from trivet.fallow.rig import Rig
 from trivet.fallow.station import water
 from trivet.fallow.station.kitchen import WORKTOP, on_worktop
-from trivet.fallow.tasks.task import Loose, Task
+from trivet.fallow.tasks.task import FallowTask, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
 
-JUG = Loose("jug", "jug", on_worktop(0.64, -0.17))
-RECEIVER = Loose("receiver", "crock", on_worktop(0.66, 0.08))
+JUG = LooseObject("jug", "jug", on_worktop(0.64, -0.17))
+RECEIVER = LooseObject("receiver", "crock", on_worktop(0.66, 0.08))
 FILL_KG = (0.3, 0.4)
 WATER_C = (15.0, 85.0)
 
 
-class PourTask(Task):
+class PourTask(FallowTask):
     name = "pour"
     instruction = "Pour 200 grams of water from the jug into the crock, then put the jug down."
     objects = (JUG, RECEIVER)

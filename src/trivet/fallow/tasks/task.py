@@ -25,7 +25,7 @@ OBJECT_FRICTION = estimate("objects", "friction", 0.6, "1", "Of every loose obje
 
 
 @dataclass(frozen=True, eq=False)
-class Loose:
+class LooseObject:
     """A free body, and where it stands before any variation. By default its handle points at the robot."""
 
     name: str
@@ -43,12 +43,12 @@ class Loose:
         return self.design.cavity
 
 
-class Task(ABC):
+class FallowTask(ABC):
     """The rules of one task on one rig. An episode succeeds when all of its `checks` hold at once."""
 
     name: ClassVar[str]
     instruction: str
-    objects: ClassVar[tuple[Loose, ...]]
+    objects: ClassVar[tuple[LooseObject, ...]]
     """The first is the one to be carried."""
     fixtures: ClassVar[tuple[str, ...]] = ()
     """Bodies, besides the objects, whose contacts are told apart."""

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, paint, plastic
-from trivet.kitchen.mesh import Mesh, merge
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material, paint, plastic
+from trivet.kitchen.geometry.mesh import Mesh, merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import hoop

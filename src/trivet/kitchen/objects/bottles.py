@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, Rgb, ceramic, glass, metal, paint, plastic
-from trivet.kitchen.mesh import merge
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material, Rgb, ceramic, glass, metal, paint, plastic
+from trivet.kitchen.geometry.mesh import merge
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, hoop

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material
-from trivet.kitchen.mesh import Mesh
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material
+from trivet.kitchen.geometry.mesh import Mesh
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.objects.design import FINGER_REACH_M, Design, X, Y, Z
 from trivet.kitchen.objects.organic import flat_grained

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, ceramic, granite, metal, paint, plastic, wood
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material, ceramic, granite, metal, paint, plastic, wood
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band, bar_handle, hoop, loop_handles, open_box, round_vessel

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material, Rgb
-from trivet.kitchen.mesh import Mesh, unit
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material, Rgb
+from trivet.kitchen.geometry.mesh import Mesh, unit
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.objects.hulls import centre_of_volume, chord, resting_rotation
 from trivet.kitchen.objects.kitchen_object import Collider, Grasp, KitchenObject

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import glass, paint, plastic
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import glass, paint, plastic
 from trivet.kitchen.objects import palette
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.containers import band

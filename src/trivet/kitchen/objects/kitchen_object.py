@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
-from trivet.kitchen.materials import Material
-from trivet.kitchen.mesh import Mesh
+from trivet.kitchen.geometry.materials import Material
+from trivet.kitchen.geometry.mesh import Mesh
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.parts import Part, Scene
 from trivet.sim.pose import Array

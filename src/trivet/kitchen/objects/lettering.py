@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from trivet.kitchen.mesh import Mesh, merge
+from trivet.kitchen.geometry.mesh import Mesh, merge
 from trivet.kitchen.objects.organic import bent
 
 _GLYPHS = {

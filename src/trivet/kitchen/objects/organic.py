@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import Material
-from trivet.kitchen.mesh import Mesh, unit
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import Material
+from trivet.kitchen.geometry.mesh import Mesh, unit
 from trivet.kitchen.objects.design import Design
 from trivet.sim.pose import Array
 

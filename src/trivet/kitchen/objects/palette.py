@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trivet.kitchen.materials import Material, Rgb, metal, plastic
+from trivet.kitchen.geometry.materials import Material, Rgb, metal, plastic
 
 RED: Rgb = (0.78, 0.14, 0.11)
 ORANGE: Rgb = (0.95, 0.5, 0.1)

@@ -6,8 +6,8 @@ import functools
 
 import numpy as np
 
-from trivet.kitchen.materials import WHITE, Material, Rgb, Texture
-from trivet.kitchen.textures import Field, Pixels, noise
+from trivet.kitchen.geometry.materials import WHITE, Material, Rgb, Texture
+from trivet.kitchen.geometry.textures import Field, Pixels, noise
 
 _V, _U = (np.mgrid[:64, :64] + 0.5) / 64
 

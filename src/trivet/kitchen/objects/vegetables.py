@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from trivet.kitchen import shapes
-from trivet.kitchen.materials import paint, plastic
-from trivet.kitchen.mesh import merge
+from trivet.kitchen.geometry import shapes
+from trivet.kitchen.geometry.materials import paint, plastic
+from trivet.kitchen.geometry.mesh import merge
 from trivet.kitchen.objects.category import category
 from trivet.kitchen.objects.design import Design
 from trivet.kitchen.objects.organic import along_x, bent, curved_solid, leaf, lobed, lumpy, lying, rosette, standing

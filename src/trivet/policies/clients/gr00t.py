@@ -11,7 +11,7 @@ from trivet.contract.errors import IncompatiblePolicyError, PolicyOutputError, U
 from trivet.contract.values import Observation
 from trivet.policies.clients import gr00t_codec
 from trivet.policies.clients.address import Address
-from trivet.policies.clients.gr00t_codec import Dialect, Modality
+from trivet.policies.clients.gr00t_codec import Dialect, ModalityConfig
 from trivet.policies.clients.remote import ForeignPolicy
 from trivet.policies.clients.zeromq import ZeroMQLink
 from trivet.policies.errors import ServedPolicyError
@@ -55,7 +55,7 @@ class Gr00tPolicy(ForeignPolicy):
         self._match(self._modalities)
         return {"dialect": self._dialect, **{f"{name} keys": each for name, each in self._modalities.items()}}
 
-    def _match(self, modalities: Mapping[str, Modality]) -> None:
+    def _match(self, modalities: Mapping[str, ModalityConfig]) -> None:
         """Find the signature's name for each of the server's keys, or raise with every mismatch."""
         history = self.signature.state_history
         state_steps = _past(history.steps, history.stride) if history else (0,)

@@ -27,7 +27,7 @@ class Dialect(Enum):
 
 
 @dataclass(frozen=True)
-class Modality:
+class ModalityConfig:
     keys: tuple[str, ...]
     """Without N1.5's prefix, such as `video.`."""
     steps: tuple[int, ...]
@@ -44,7 +44,7 @@ def decode(message: bytes | str) -> Any:
     return unpack(message, _decode_array)
 
 
-def read_modalities(config: Mapping[str, Any]) -> tuple[Dialect, dict[str, Modality]]:
+def read_modalities(config: Mapping[str, Any]) -> tuple[Dialect, dict[str, ModalityConfig]]:
     """Reads the reply to `get_modality_config`, whose form also shows the dialect."""
     sample = config["action"]
     if "__ModalityConfig__" in sample:
@@ -56,7 +56,7 @@ def read_modalities(config: Mapping[str, Any]) -> tuple[Dialect, dict[str, Modal
         fields = config[name]["as_json"] if name in config else {"modality_keys": [], "delta_indices": []}
         fields = json.loads(fields) if isinstance(fields, str) else fields
         keys = tuple(str(key).removeprefix(f"{name}.") for key in fields["modality_keys"])
-        modalities[name] = Modality(keys, tuple(map(int, fields["delta_indices"])))
+        modalities[name] = ModalityConfig(keys, tuple(map(int, fields["delta_indices"])))
     return dialect, modalities
 
 

@@ -21,7 +21,7 @@ from trivet.policies.loading import import_factory, is_address, wrap_factory, wr
 from trivet.policies.local import LocalPolicy, why_not_callable
 from trivet.policies.randomness import keeping_generators
 from trivet.policies.redaction import Secrets, concealed
-from trivet.policies.server.host import Host
+from trivet.policies.server.host import PolicyHost
 from trivet.policies.server.listener import Listener
 from trivet.policies.wire import keep_message_buffers, read_token
 
@@ -76,7 +76,7 @@ class ServerOptions:
 class Server:
     name: str
     address: str
-    host: Host
+    host: PolicyHost
     """Requests wait until its `run` is called."""
 
 
@@ -89,7 +89,7 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
     with Listener(options.host, options.port, token) as listener:
         first, make = _load(policy, options)
         name = printable_line(options.policy_id or first.identity.name)
-        host = Host(
+        host = PolicyHost(
             first, None if options.shared or options.batch > 1 else make, options.batch, Secrets(options.policy_args)
         )
         ip, number = listener.socket.getsockname()[:2]

@@ -48,7 +48,7 @@ class Request:
     reply: Future[bytes] = field(default_factory=Future)
 
 
-class Host:
+class PolicyHost:
     """Answers requests one at a time, in the thread that loaded the policy.
 
     A policy therefore needs no locks, and per-thread settings such as torch's grad mode hold.

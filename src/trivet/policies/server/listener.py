@@ -15,7 +15,7 @@ from typing import Any
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Observation
 from trivet.policies import messages
-from trivet.policies.server.host import Client, Host
+from trivet.policies.server.host import Client, PolicyHost
 from trivet.policies.wire import DECODING_ERRORS, is_readable
 
 
@@ -40,7 +40,7 @@ class Listener(socketserver.ThreadingTCPServer):
             ) from None
 
     @contextmanager
-    def serving(self, host: Host, hello: bytes) -> Iterator[None]:
+    def serving(self, host: PolicyHost, hello: bytes) -> Iterator[None]:
         """Greets each client with `hello`, and passes its requests to `host`."""
         self.host, self.hello = host, hello
         threading.Thread(target=self.serve_forever, args=(0.05,), name="trivet-listener", daemon=True).start()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from trivet.render.lens import Lens
 from trivet.render.raster.geometry import unpack
 from trivet.render.raster.instances import TRANSPARENT
-from trivet.render.raster.scene import Scene
+from trivet.render.raster.scene import RasterScene
 from trivet.render.srgb import linear
 
 # For each face of a cube texture, in OpenGL's order: the directions of u, of v, and of the face.
@@ -27,7 +27,7 @@ _CUBE_FACES = np.array(
 
 
 class MeshMaker:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RasterScene) -> None:
         self._scene = scene
         self._pictures: dict[int, NDArray[np.float32]] = {}
 

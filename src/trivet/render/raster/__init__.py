@@ -1,1 +1,1 @@
-"""A software rasteriser that draws what MuJoCo's OpenGL renderer does. `renderer` lists the stages of a frame."""
+"""A software rasteriser that draws what MuJoCo's OpenGL renderer does. `renderer` lists the passes of a frame."""

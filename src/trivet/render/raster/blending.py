@@ -1,4 +1,4 @@
-"""The last stage of a frame: lays what is transparent over what is not."""
+"""The last pass of a frame: lays what is transparent over what is not."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The first stage of a frame: which geoms are in view, where, in how much detail and with what material.
+"""The first pass of a frame: which geoms are in view, where, in how much detail and with what material.
 
 "Eye" coordinates are the camera's optical frame: x right, y down, z forward.
 """

@@ -1,4 +1,4 @@
-"""Runs the stages of a frame: `instances`, `visibility`, `surfaces`, `shading` and `blending`."""
+"""Runs the passes of a frame: `instances`, `visibility`, `surfaces`, `shading` and `blending`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from trivet.render.raster.blending import blend, nearest_geoms
 from trivet.render.raster.canvas import FIRST_ID, Canvas, in_rows, new_blocks, new_canvas, read_colours
 from trivet.render.raster.lanes import LANES
-from trivet.render.raster.scene import Scene, View
+from trivet.render.raster.scene import RasterScene, View
 from trivet.render.raster.shading import shade
 from trivet.render.raster.surfaces import light_surfaces, new_surfaces
 from trivet.render.raster.visibility import draw
@@ -24,7 +24,7 @@ class RasterRenderer:
     """
 
     def __init__(self, model: mujoco.MjModel, *, textures_as_in_mujoco_3_3: bool = False) -> None:
-        self.scene = Scene(model, textures_as_in_mujoco_3_3)
+        self.scene = RasterScene(model, textures_as_in_mujoco_3_3)
         self._canvases: dict[tuple[int, int], Canvas] = {}
         self._surfaces = new_surfaces(0)
 

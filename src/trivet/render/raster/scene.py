@@ -30,7 +30,7 @@ class View(NamedTuple):
     """The same for the other layers, one after another."""
 
 
-class Scene:
+class RasterScene:
     def __init__(self, model: mujoco.MjModel, textures_as_in_mujoco_3_3: bool = False) -> None:
         self.model = model
         self.geometry, self.textures = geometry_of(model), textures_of(model, textures_as_in_mujoco_3_3)

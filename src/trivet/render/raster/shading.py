@@ -1,4 +1,4 @@
-"""The fourth stage of a frame: colours each pixel once."""
+"""The fourth pass of a frame: colours each pixel once."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The third stage of a frame: lights the corners of the triangles that won a pixel, and no others.
+"""The third pass of a frame: lights the corners of the triangles that won a pixel, and no others.
 
 A triangle's surface is a few linear functions of a pixel's ray `(x, y, 1)`. Each, times the pixel's depth (or 1 under
 an orthographic lens), gives a colour or a texture coordinate there. Surfaces lie in batches, as triangles do.

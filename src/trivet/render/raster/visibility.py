@@ -1,4 +1,4 @@
-"""The second stage of a frame: which triangle is nearest at each pixel. Nothing is shaded yet.
+"""The second pass of a frame: which triangle is nearest at each pixel. Nothing is shaded yet.
 
 Geoms are drawn from near to far, so most hidden ones are dismissed by their bounding box. Triangles are transformed,
 clipped and projected a batch at a time.

@@ -20,8 +20,8 @@ from trivet.robocasa365.builtin.events import Watcher
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
 from trivet.robocasa365.frames import Frame, Frames
+from trivet.robots.mobile_panda.robot import READINGS
 from trivet.sim.engine import fault
-from trivet.sim.mobile_panda import READINGS
 
 _DIRTYING_STEPS = 10
 

@@ -13,21 +13,21 @@ import numpy as np
 from trivet.contract.environment import EpisodeId, hash_state
 from trivet.contract.errors import SimulatorError, UsageError
 from trivet.kitchen.fixtures.fixture import Button, Fixture
-from trivet.kitchen.furnishing import Item
 from trivet.kitchen.kitchen import Kitchen
-from trivet.kitchen.layout import NUMBERS, numbered_layout
 from trivet.kitchen.parts import Scene
-from trivet.kitchen.placement import NoRoomError
 from trivet.kitchen.room import FLOOR
-from trivet.kitchen.style import choose, numbered_style
+from trivet.kitchen.sampling.furnishing import Item
+from trivet.kitchen.sampling.layout import NUMBERS, numbered_layout
+from trivet.kitchen.sampling.placement import NoRoomError
+from trivet.kitchen.sampling.style import choose, numbered_style
 from trivet.robocasa365.builtin.conditions import position_of, remembering_among
 from trivet.robocasa365.builtin.conditions.tracking import TrackedWorld, Tracker, ask, is_built_in
-from trivet.robocasa365.builtin.spawning import add_overview_camera, is_in_view, spawn_robot
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, is_in_view, spawn_robot
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import ACTION_WIDTH
-from trivet.sim.mobile_base import CHASSIS, ROOT, add_mobile_panda
-from trivet.sim.mobile_panda import MobilePanda
+from trivet.robots.mobile_panda.model import CHASSIS, ROOT, add_mobile_panda
+from trivet.robots.mobile_panda.robot import MobilePanda
 from trivet.sim.pose import Array
 
 _ATTEMPTS = 50
@@ -60,7 +60,7 @@ def _arranged_again(trial: KitchenEpisode, rng: np.random.Generator) -> KitchenE
             return episode
     raise UsageError(
         f"{trial.task.name} arranged episode {trial.id.index} in two ways, so its runs could not be repeated or "
-        "compared. Draw every random choice from scene.rng, and keep nothing from one call to the next."
+        "compared. SegmentSampler every random choice from scene.rng, and keep nothing from one call to the next."
     )
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from trivet.contract.environment import Event, EventKind
 from trivet.kitchen.fixtures.fixture import Button
-from trivet.kitchen.furnishing import Item
+from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions import Reached
 from trivet.robocasa365.builtin.conditions.tracking import ask
 from trivet.robocasa365.builtin.episode import KitchenEpisode
-from trivet.sim.mobile_base import ROOT
-from trivet.sim.panda import FINGERS, HAND
+from trivet.robots.mobile_panda.model import ROOT
+from trivet.robots.panda import FINGERS, HAND
 
 _LOST_AFTER_STEPS, _RATTLE_M = 3, 0.01
 _FALL_M, _FALL_STEPS = 0.15, 12

@@ -33,7 +33,7 @@ class BuiltinSimulator:
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.render.renderer import check_renderer
-        from trivet.sim.panda_meshes import asset_hashes
+        from trivet.robots.panda_meshes import asset_hashes
 
         check_renderer(options.renderer)
         if not self.own_tasks:
@@ -52,8 +52,8 @@ class BuiltinSimulator:
         return KitchenEnvironment(self._task(task), options)
 
     def expert(self, environment: Environment) -> Expert:
-        from trivet.robocasa365.builtin.cook import expert_for
         from trivet.robocasa365.builtin.environment import KitchenEnvironment
+        from trivet.robocasa365.builtin.expert.kitchen_expert import expert_for
 
         assert isinstance(environment, KitchenEnvironment)
         return expert_for(environment.episode)

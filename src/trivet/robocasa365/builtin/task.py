@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from trivet.contract.errors import UsageError
 from trivet.kitchen.fixtures.fixture import Button
-from trivet.kitchen.furnishing import Item
-from trivet.kitchen.layout import Layout
+from trivet.kitchen.sampling.furnishing import Item
+from trivet.kitchen.sampling.layout import Layout
 from trivet.robocasa365.builtin.conditions.tracking import Condition, collect
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.sim.mechanisms import Mechanism
-from trivet.skills.pilot import Motion
+from trivet.skills.path_follower import Motion
 
 if TYPE_CHECKING:
-    from trivet.robocasa365.builtin.cook import Cook
+    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Goal:
     """The official rule: all of them hold at the end of one step."""
     stages: Sequence[Condition]
     """One for each of the task's stages but the last, which is success itself."""
-    solve: Callable[[Cook], Motion[None]]
+    solve: Callable[[KitchenExpert], Motion[None]]
     strict: Sequence[Condition] = ()
     """What the instruction asks for beyond the official rule."""
     located: bool = False

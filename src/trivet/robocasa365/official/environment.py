@@ -16,7 +16,7 @@ from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
 from trivet.robocasa365.frames import Frames
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
 from trivet.robocasa365.official.process import ChildProcess
-from trivet.robocasa365.official.replica import Replica
+from trivet.robocasa365.official.replica import SceneReplica
 
 _CAMERAS = {
     "agentview_center": "robot0_agentview_center",
@@ -40,7 +40,7 @@ class OfficialEnvironment:
         self._options = options
         self._launch = find_interpreter(options), gl_backend(options.renderer)
         self._child: ChildProcess | None = None
-        self._replica, self._replica_is_stale = Replica(), True
+        self._replica, self._replica_is_stale = SceneReplica(), True
         self._start: dict[str, Any] = {}
         self._rows: list[dict[str, Any]] = []
         self._frames = Frames(options, self._draw)

@@ -24,7 +24,7 @@ _TETRAHEDRON_FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
 _TEXTURE_WIDTH = 4096
 
 
-class Replica:
+class SceneReplica:
     """Shows one scene at a time."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.adapters.parts import gripper_cut
 from trivet.adapters.plan import embodiment_for, plan
 from trivet.adapters.sensors import lens_of, source_of
@@ -56,7 +56,7 @@ def changes_for(
     signature: PolicySignature, contract: Contract, actions: NDArray[np.float64], ignored: Collection[str]
 ) -> list[Change]:
     """`actions` are the rows that the policy returned as declared, and `ignored` the cameras that it never read."""
-    layout = Layout.of(signature.action_space)
+    layout = ActionLayout.of(signature.action_space)
     actions = actions[:, : layout.length]
     if signature.action_normalization is not None:
         centre, spread = signature.action_normalization.centre_and_spread()
@@ -77,7 +77,7 @@ def changes_for(
 
 
 def _gripper(
-    signature: PolicySignature, layout: Layout, contract: Contract, actions: NDArray[np.float64]
+    signature: PolicySignature, layout: ActionLayout, contract: Contract, actions: NDArray[np.float64]
 ) -> Iterator[Change]:
     if layout.arm is None or layout.arm.gripper is None or not len(actions):
         return
@@ -93,7 +93,7 @@ def _gripper(
     yield Change("gripper inverted", "inversion", with_format(open_low=closed < opened))
 
     embodiment = embodiment_for(signature, contract)
-    declared = gripper_cut(layout.arm, Layout.of(embodiment.action).arm or layout.arm, embodiment.gripper_cut)
+    declared = gripper_cut(layout.arm, ActionLayout.of(embodiment.action).arm or layout.arm, embodiment.gripper_cut)
     # A cut that changes none of the policy's decisions would only repeat the episodes.
     decisions = {int(((values - declared) * (closed - opened) >= 0).sum())}
     for cut in (0.0, 0.5, round(float(values.min() + values.max()) / 2, 2)):
@@ -105,7 +105,7 @@ def _gripper(
         yield Change(f"gripper from {least:g} to 1", "cut", with_format(open_low=closed > opened))
 
 
-def _mode(signature: PolicySignature, layout: Layout, actions: NDArray[np.float64]) -> Iterator[Change]:
+def _mode(signature: PolicySignature, layout: ActionLayout, actions: NDArray[np.float64]) -> Iterator[Change]:
     if layout.mode_cut is not None:
         values = actions[:, layout.spans["mode"].start]
         if ((values > 0) & (values < 0.5)).any():
@@ -115,7 +115,7 @@ def _mode(signature: PolicySignature, layout: Layout, actions: NDArray[np.float6
             )
 
 
-def _units(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+def _units(signature: PolicySignature, layout: ActionLayout) -> Iterator[Change]:
     if not isinstance(layout.arm, EEActionSpace):
         return
     # `delta` is False unless it is declared, so it is easily left out.
@@ -126,7 +126,7 @@ def _units(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
         yield Change(f"{arm} in controller units", "controller units", scaled)
 
 
-def _rotations(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+def _rotations(signature: PolicySignature, layout: ActionLayout) -> Iterator[Change]:
     if isinstance(layout.arm, EEActionSpace) and (other := _OTHER_ORDER.get(layout.arm.rotation)):
         yield Change(f"action quaternion as {_ORDER_NAMES[other]}", "quaternion", _with_arm(signature, rotation=other))
     state = signature.proprioception
@@ -144,7 +144,7 @@ def _rotations(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
         yield Change(name, "wrapping", signature.replace(proprioception=state.replace(ee_pose=turned)))
 
 
-def _frames(signature: PolicySignature, layout: Layout) -> Iterator[Change]:
+def _frames(signature: PolicySignature, layout: ActionLayout) -> Iterator[Change]:
     """A frame is `WORLD` unless it is declared, and most policies work in `BASE`."""
     arm, hand = layout.arm, signature.proprioception.ee_pose
     state = None

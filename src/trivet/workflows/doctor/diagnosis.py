@@ -28,7 +28,7 @@ class Origin(Enum):
 
 
 @dataclass(frozen=True)
-class Score:
+class TrialScore:
     """A signature's results on some episodes."""
 
     progress: tuple[float, ...]
@@ -50,8 +50,8 @@ class Score:
 @dataclass(frozen=True)
 class Trial:
     change: Change
-    screening: Score
-    confirmation: Score | None = None
+    screening: TrialScore
+    confirmation: TrialScore | None = None
     """On other episodes, for the best few of the screening."""
     p_value: float = 1.0
     """That the change does no better than the declaration there, corrected for the number confirmed."""
@@ -62,7 +62,7 @@ class Trial:
 @dataclass(frozen=True)
 class Diagnosis:
     headline: str
-    baseline: Score
+    baseline: TrialScore
     """As declared, on every episode."""
     notices: list[str]
     symptoms: list[str]
@@ -71,8 +71,8 @@ class Diagnosis:
     signature: PolicySignature | None = None
     """None for a built-in policy."""
     origin: Origin = Origin.POLICY
-    screening: Score | None = None
-    confirmation: Score | None = None
+    screening: TrialScore | None = None
+    confirmation: TrialScore | None = None
     trials: list[Trial] = field(default_factory=list)
     """The best first."""
 

@@ -16,14 +16,14 @@ from scipy import stats
 
 from trivet.contract.signature import PolicySignature
 from trivet.policies.signatures import names_a_preset
-from trivet.runs.executors import Executor, InProcess, call, open_executor
-from trivet.runs.host import Message
-from trivet.runs.plan import Plan, make_plan
+from trivet.runs.execution.context import Message
+from trivet.runs.execution.executors import Executor, InProcess, call, open_executor
+from trivet.runs.planning.plan import Plan, make_plan
 from trivet.workflows.doctor.changes import Change, changes_for
-from trivet.workflows.doctor.diagnosis import Diagnosis, Origin, Score, Trial
+from trivet.workflows.doctor.diagnosis import Diagnosis, Origin, Trial, TrialScore
 from trivet.workflows.doctor.inputs import ignored_inputs
 from trivet.workflows.doctor.motion import symptoms
-from trivet.workflows.doctor.patient import Played, declaration, play
+from trivet.workflows.doctor.trials import Played, declaration, play
 from trivet.workflows.live import admit, job, results_of, warn_of_unused
 
 _EPISODES = 12
@@ -105,8 +105,8 @@ class _Examination:
         """The best first, and of equals the one that comes first among `changes`."""
         results: dict[Change, list[Played]] = {change: [] for change in changes}
         for number, declared in enumerate(baseline, 1):
-            stage = f"Screening on episode {number} of {len(baseline)}"
-            for change, played in self._play(stage, changes, [declared]).items():
+            phase = f"Screening on episode {number} of {len(baseline)}"
+            for change, played in self._play(phase, changes, [declared]).items():
                 results[change] += played
             gains = {change: _score(results[change]).mean - _score(baseline[:number]).mean for change in changes}
             if max(gains.values(), default=0.0) >= _STRIKING_GAIN:
@@ -120,7 +120,7 @@ class _Examination:
             earlier[change.name] = played
         return sorted(trials, key=lambda trial: (-len(trial.screening.progress), *trial.screening.rank))
 
-    def _confirm(self, trials: list[Trial], screening: Score, baseline: Sequence[Played]) -> list[Trial]:
+    def _confirm(self, trials: list[Trial], screening: TrialScore, baseline: Sequence[Played]) -> list[Trial]:
         gains = {
             trial: trial.screening.mean - screening.mean
             for trial in trials
@@ -139,21 +139,21 @@ class _Examination:
             *(trial for trial in trials if trial.change not in finalists),
         ]
 
-    def _play(self, stage: str, changes: Sequence[Change], baseline: Sequence[Played]) -> dict[Change, list[Played]]:
+    def _play(self, phase: str, changes: Sequence[Change], baseline: Sequence[Played]) -> dict[Change, list[Played]]:
         """The baseline's episodes under each change. Episode by episode, so that a worker keeps its environment."""
         requests = (
             job(play, task=each.task, index=each.episode_index, signature=signature, changed=True)
             for each in baseline
             for signature in (change.signature.model_dump_json() for change in changes)
         )
-        played = [Played(*each) for each in self._results(stage, requests)]
+        played = [Played(*each) for each in self._results(phase, requests)]
         return {change: played[place :: len(changes)] for place, change in enumerate(changes)}
 
-    def _results(self, stage: str, requests: Iterable[Message]) -> list[Any]:
+    def _results(self, phase: str, requests: Iterable[Message]) -> list[Any]:
         requests = list(requests)
 
         def report(done: int) -> None:
-            self._say(f"{stage}: {done} of {len(requests)} done")
+            self._say(f"{phase}: {done} of {len(requests)} done")
 
         report(0)
         return results_of(self._executor, requests, self._plan.options.retries, report)
@@ -167,8 +167,8 @@ def _chance_of_gain(gains: Sequence[float]) -> float:
     return float(test.pvalue)
 
 
-def _score(played: Sequence[Played]) -> Score:
-    return Score(tuple(each.progress for each in played), sum(each.succeeded for each in played))
+def _score(played: Sequence[Played]) -> TrialScore:
+    return TrialScore(tuple(each.progress for each in played), sum(each.succeeded for each in played))
 
 
 def _begins_as(played: Sequence[Played], other: Sequence[Played]) -> bool:

@@ -15,9 +15,9 @@ from trivet.contract.environment import Environment, EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
-from trivet.runs.actors import Actor
-from trivet.runs.host import Host, Message
-from trivet.workflows.doctor.patient import Played, Recorder, Rows, play_with
+from trivet.runs.execution.context import JobContext, Message
+from trivet.runs.rollout.actors import Actor
+from trivet.workflows.doctor.trials import Played, Recorder, Rows, play_with
 from trivet.workflows.live import job
 
 _ROUNDING = 1e-6
@@ -57,7 +57,9 @@ def ignored_inputs(
     return [each for each, change in zip(inputs, changes, strict=True) if change <= enough]
 
 
-def largest_change(host: Host, signature: str, recorded: list[Any], disturbed: Message | None, enough: float) -> float:
+def largest_change(
+    host: JobContext, signature: str, recorded: list[Any], disturbed: Message | None, enough: float
+) -> float:
     """A worker's job: how far the policy's replies stray from those of a `Played`. It stops beyond `enough`."""
     baseline = Played(*recorded)
     recorder = Recorder(host, signature, forgives=True, tamper=Input(**disturbed).disturb if disturbed else None)

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from trivet.adapters.layout import Layout
+from trivet.adapters.layout import ActionLayout
 from trivet.adapters.symptoms import SMALL_COMMAND, warnings_from
 from trivet.contract.benchmark import Contract
-from trivet.workflows.doctor.patient import Played
+from trivet.workflows.doctor.trials import Played
 
 _SATURATED_SHARE = 0.9
 _TINY_TRAVEL = 0.01
@@ -31,7 +31,7 @@ def _sizes(played: Sequence[Played], contract: Contract) -> Iterator[str]:
         return
     kind = played[0].kinds[-1]
     embodiment = next((each for each in contract.embodiments if each.name == kind), contract.embodiments[0])
-    layout, limits = Layout.of(embodiment.action), embodiment.action_range
+    layout, limits = ActionLayout.of(embodiment.action), embodiment.action_range
     if layout.arm is None:
         return
     arm = layout.spans["arm"]

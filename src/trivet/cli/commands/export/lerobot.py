@@ -22,7 +22,7 @@ def lerobot(
     from rich.console import Console
     from rich.progress import Progress
 
-    from trivet.workflows.lerobot.export import export_lerobot
+    from trivet.integrations.lerobot.export import export_lerobot
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

@@ -12,7 +12,7 @@ from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Burner
 from trivet.sim.mechanisms import Mechanism
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Open:
     mechanisms: Sequence[Mechanism]
     fraction: float = 0.9
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return all(mechanism.fraction(world) >= self.fraction for mechanism in self.mechanisms)
 
 
@@ -33,7 +33,7 @@ class Shut:
     mechanisms: Sequence[Mechanism]
     fraction: float = 0.005
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return all(mechanism.fraction(world) <= self.fraction for mechanism in self.mechanisms)
 
 
@@ -43,7 +43,7 @@ class Moved:
 
     mechanisms: Sequence[Mechanism]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return any(abs(each.fraction(world) - each.fraction_at(each.start)) > 0.1 for each in self.mechanisms)
 
 
@@ -51,7 +51,7 @@ class Moved:
 class PulledOut:
     drawer: Drawer
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return self.drawer.opening(world) >= 0.95
 
 
@@ -59,7 +59,7 @@ class PulledOut:
 class SwitchedOn:
     appliance: Fixture
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return bool(self.appliance.memory["on"])
 
 
@@ -67,7 +67,7 @@ class SwitchedOn:
 class Running:
     sink: Sink
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return self.sink.running(world)
 
 
@@ -75,7 +75,7 @@ class Running:
 class LidOn:
     blender: Blender
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return self.blender.lid_is_on(world)
 
 
@@ -83,7 +83,7 @@ class LidOn:
 class Lit:
     burner: Burner
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return self.burner.lit(world)
 
 
@@ -92,5 +92,5 @@ class SpoutAt:
     sink: Sink
     side: Literal["left", "centre", "right"]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return self.sink.spout_side(world) == self.side

@@ -14,16 +14,16 @@ from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Burner, Stove
 from trivet.kitchen.fixtures.toaster import Toaster
-from trivet.kitchen.furnishing import Item
-from trivet.kitchen.regions import Region
+from trivet.kitchen.geometry.regions import Region
+from trivet.kitchen.sampling.furnishing import Item
 from trivet.sim.mechanisms import Mechanism
 from trivet.sim.pose import Array
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 _BURNER_ORDER = ("rear left", "rear right", "front left", "front right", "centre")
 
 
-def position_of(thing: Item | Mechanism | Button, world: World) -> Array:
+def position_of(thing: Item | Mechanism | Button, world: MujocoWorld) -> Array:
     """For a mechanism, that of its handle."""
     if isinstance(thing, Button):
         return thing.world_from_face.position
@@ -43,7 +43,7 @@ class On:
     item: Item
     supports: Sequence[Fixture | Mechanism | Item]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return any(world.contacts.touching(self.item.name, support.name) for support in self.supports)
 
 
@@ -55,7 +55,7 @@ class In:
     receptacle: Item
     within_m: float | None = None
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         apart_m = flat_distance_m(position_of(self.item, world), position_of(self.receptacle, world))
         near = apart_m < (self.within_m or 0.7 * self.receptacle.shape.horizontal_radius_m)
         return near and world.contacts.touching(self.item.name, self.receptacle.name)
@@ -72,7 +72,7 @@ class Inside:
     regions: Sequence[Region]
     exactly: bool = False
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         corners = self.item.box_at(world.pose(self.item.name)).corners
         for region in self.regions:
             box = region.placed(world.pose(region.body))
@@ -87,7 +87,7 @@ class Inside:
 class Upright:
     item: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return max(map(abs, world.pose(self.item.name).roll_pitch_rad)) < math.radians(15)
 
 
@@ -96,7 +96,7 @@ class UnderSpout:
     mug: Item
     machine: CoffeeMachine
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         mug, spot = position_of(self.mug, world), self.machine.cup_spot.position
         return flat_distance_m(mug, spot) < 0.04 and abs(mug[2] - spot[2]) < 0.1
 
@@ -108,7 +108,7 @@ class Contained:
     item: Item
     receptacle: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         shape, cavity = self.receptacle.shape, self.receptacle.shape.cavity
         assert cavity, f"The {self.receptacle.label} is not hollow."
         pose = world.pose(self.receptacle.name).advanced(shape.base_m).inverse() @ world.pose(self.item.name)
@@ -125,7 +125,7 @@ class HoldsOne:
     receptacle: Item
     items: Sequence[Item]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return sum(In(item, self.receptacle).holds(world) for item in self.items) == 1
 
 
@@ -137,7 +137,7 @@ class Near:
     others: Sequence[Item]
     within_m: float
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         here = position_of(self.item, world)
         return any(flat_distance_m(here, position_of(other, world)) <= self.within_m for other in self.others)
 
@@ -149,7 +149,7 @@ class Gathered:
     items: Sequence[Item]
     outsider: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         points, other = [position_of(item, world) for item in self.items], position_of(self.outsider, world)
         spread_m = max(itertools.starmap(math.dist, itertools.combinations(points, 2)))
         return 1.5 * spread_m < max(math.dist(point, other) for point in points)
@@ -162,7 +162,7 @@ class Shelved:
     item: Item
     shelves: Sequence[Region]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         z = position_of(self.item, world)[2]
         boxes = {shelf: shelf.placed(world.pose(shelf.body)) for shelf in self.shelves}
         level = [shelf for shelf, box in boxes.items() if 0 <= z - box.pose.position[2] <= 0.9 * box.size[2]]
@@ -176,7 +176,7 @@ class InSlot:
     item: Item
     toaster: Toaster
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return any(world.contacts.touching(self.item.name, floor) for floor in self.toaster.slot_floors)
 
 
@@ -189,7 +189,7 @@ class OnBurner:
     burners: Sequence[Burner]
     within_m: float = 0.08
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         here = position_of(self.item, world)
         near = any(flat_distance_m(here, burner.pose.position) < self.within_m for burner in self.burners)
         return near and world.contacts.touching(self.item.name, self.stove.name)
@@ -203,7 +203,7 @@ class Heated:
     stove: Stove
     burner: Burner | None = None
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         lit = [each for each in self.stove.burners if each.lit(world)]
         under = [each for each in lit if OnBurner(self.item, self.stove, [each], 0.15).holds(world)]
         first = min(under, key=lambda each: _BURNER_ORDER.index(each.label), default=None)
@@ -218,7 +218,7 @@ class UnderWater:
     sink: Sink
     within_m: float | None = None
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         here, outlet = position_of(self.item, world), self.sink.outlet(world)
         near = flat_distance_m(here, outlet) < (self.within_m or self.item.shape.horizontal_radius_m)
         return bool(near and here[2] < outlet[2] and self.sink.running(world))

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from trivet.contract.errors import UsageError
-from trivet.kitchen.furnishing import Item
+from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions.items import In, position_of
 from trivet.robocasa365.builtin.conditions.logic import All
 from trivet.robocasa365.builtin.conditions.robot import Grasped
 from trivet.robocasa365.builtin.conditions.tracking import Condition, Remembering
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 
 def remembering_among(conditions: Iterable[Condition]) -> list[Remembering]:
@@ -34,11 +34,11 @@ class Ever(All, Remembering):
         super().__init__(*conditions)
         self._steps, self.memory = steps, {"steps": 0}
 
-    def update(self, world: World) -> None:
+    def update(self, world: MujocoWorld) -> None:
         if self.memory["steps"] < self._steps:
             self.memory["steps"] += super().holds(world)
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return bool(self.memory["steps"] >= self._steps)
 
 
@@ -48,13 +48,13 @@ class Scrubbed(Remembering):
     def __init__(self, sponge: Item, board: Item) -> None:
         self._sponge, self._board, self.memory = sponge, board, {"points": []}
 
-    def update(self, world: World) -> None:
+    def update(self, world: MujocoWorld) -> None:
         if Grasped(self._sponge).holds(world) and world.contacts.touching(self._sponge.name, self._board.name):
             here, points = position_of(self._sponge, world)[:2].tolist(), self.memory["points"]
             if all(math.dist(here, point) >= 0.02 for point in points):
                 points.append(here)
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         points = self.memory["points"]
         return len(points) >= 5 and math.hypot(*np.ptp(points, axis=0)) >= 0.1
 
@@ -67,7 +67,7 @@ class Stirred(Remembering):
         self._cooking = All(heated, *(In(food, pot) for food in foods))
         self.memory = {"steps": 0, "last_xy": []}
 
-    def update(self, world: World) -> None:
+    def update(self, world: MujocoWorld) -> None:
         if not Grasped(self._tool).holds(world):
             return
         before, now = self.memory["last_xy"], [position_of(food, world)[:2].tolist() for food in self._foods]
@@ -76,5 +76,5 @@ class Stirred(Remembering):
         if moved and world.contacts.touching(self._tool.name, self._foods[0].name) and self._cooking.holds(world):
             self.memory["steps"] += 1
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return bool(self.memory["steps"] >= 5)

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from trivet.kitchen.fixtures.fixture import Button
-from trivet.kitchen.furnishing import Item
+from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions.items import flat_distance_m, position_of
+from trivet.robots.mobile_panda.model import ROOT
+from trivet.robots.panda import FINGERS, GRIP_SITE, HAND
 from trivet.sim.mechanisms import Mechanism
-from trivet.sim.mobile_base import ROOT
-from trivet.sim.panda import FINGERS, GRIP_SITE, HAND
 from trivet.sim.pose import Array, Pose
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Away:
     thing: Item | Button
     distance_m: float = 0.25
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return math.dist(world.site_position(GRIP_SITE), position_of(self.thing, world)) > self.distance_m
 
 
@@ -35,12 +35,12 @@ class Reached:
 
     things: Sequence[Item | Mechanism | Button]
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         grip = world.site_position(GRIP_SITE)
         return any(self._gap_m(thing, grip, world) < 0.07 for thing in self.things)
 
     @staticmethod
-    def _gap_m(thing: Item | Mechanism | Button, grip: Array, world: World) -> float:
+    def _gap_m(thing: Item | Mechanism | Button, grip: Array, world: MujocoWorld) -> float:
         if not isinstance(thing, Item):
             return math.dist(grip, position_of(thing, world))
         pose = world.pose(thing.name)
@@ -53,7 +53,7 @@ class Pinched:
 
     item: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return world.contacts.pinched(self.item.name)
 
 
@@ -62,7 +62,7 @@ class StandingAt:
     base: Pose
     within_m: float = 0.2
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return flat_distance_m(world.pose(ROOT).position, self.base.position) <= self.within_m
 
 
@@ -70,7 +70,7 @@ class StandingAt:
 class Facing:
     base: Pose
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return math.cos(world.pose(ROOT).yaw_rad - self.base.yaw_rad) >= 0.98
 
 
@@ -80,7 +80,7 @@ class Touched:
 
     item: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return world.contacts.touching(HAND, self.item.name)
 
 
@@ -90,5 +90,5 @@ class Grasped:
 
     item: Item
 
-    def holds(self, world: World) -> bool:
+    def holds(self, world: MujocoWorld) -> bool:
         return all(world.joint(finger) < 0.035 for finger in FINGERS) and Touched(self.item).holds(world)

@@ -18,13 +18,13 @@ import mujoco
 import numpy as np
 
 from trivet.contract.errors import UsageError
-from trivet.sim.world import World
+from trivet.sim.world import MujocoWorld
 
 _COLLECTING: ContextVar[Tracker | None] = ContextVar("collecting", default=None)
 
 
 class Condition(Protocol):
-    def holds(self, world: World) -> bool: ...
+    def holds(self, world: MujocoWorld) -> bool: ...
 
 
 class Remembering(ABC):
@@ -46,14 +46,14 @@ class Remembering(ABC):
         cls.holds, cls.update = _once_updated(cls.holds), _once_a_step(cls.update)  # type: ignore[method-assign]
 
     @abstractmethod
-    def update(self, world: World) -> None:
+    def update(self, world: MujocoWorld) -> None:
         """Called once after each control step."""
 
     @abstractmethod
-    def holds(self, world: World) -> bool: ...
+    def holds(self, world: MujocoWorld) -> bool: ...
 
 
-class TrackedWorld(World):
+class TrackedWorld(MujocoWorld):
     """A world whose episode has a tracker, so that a condition can find it from the argument of `holds`."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, tracker: Tracker) -> None:
@@ -83,7 +83,7 @@ def collect(conditions: Iterable[Condition]) -> None:
             tracker.own[id(condition)] = condition
 
 
-def ask(condition: Condition, world: World) -> bool:
+def ask(condition: Condition, world: MujocoWorld) -> bool:
     """Whether it holds. A user's own condition may count its calls, so one answer serves for the whole step."""
     if isinstance(world, TrackedWorld) and id(condition) in world.tracker.own:
         return world.tracker.answer(condition, world)
@@ -123,11 +123,11 @@ class Tracker:
         """Conditions that both episodes have must not change, or one episode would decide another's verdict."""
         self._shared = {key: _attributes(each) for key, each in self.own.items() if key in other.own}
 
-    def start(self, world: World) -> None:
+    def start(self, world: MujocoWorld) -> None:
         """Ask the own conditions about the start, which is not a step that anything remembers."""
         self._visit(world, already_updated=set(self.remembering))
 
-    def step(self, world: World) -> None:
+    def step(self, world: MujocoWorld) -> None:
         self._visit(world, already_updated=set())
         if self._first_forwarded is None:
             self._first_forwarded = self._forwarded
@@ -137,7 +137,7 @@ class Tracker:
                 "Trivet calls it on all. Remove the call. To count only some steps, write Ever(when, condition)."
             )
 
-    def answer(self, condition: Condition, world: World) -> bool:
+    def answer(self, condition: Condition, world: MujocoWorld) -> bool:
         key, name = id(condition), type(condition).__name__
         if key not in self._answers:
             answer: Any = condition.holds(world)
@@ -149,7 +149,7 @@ class Tracker:
                 raise self._made_elsewhere(condition)
         return self._answers[key]
 
-    def bring_up_to_date(self, condition: Remembering, world: World) -> None:
+    def bring_up_to_date(self, condition: Remembering, world: MujocoWorld) -> None:
         if id(condition) not in self.remembering:
             raise self._made_elsewhere(condition)
         if self._in_step and id(condition) not in self._updated:
@@ -160,7 +160,7 @@ class Tracker:
             finally:
                 self._updating.pop()
 
-    def takes_over_update(self, condition: Remembering, world: World) -> bool:
+    def takes_over_update(self, condition: Remembering, world: MujocoWorld) -> bool:
         """Whether this call of `update` is another condition's, which would make it the second of the step."""
         if not self._in_step or (self._updating and self._updating[-1] is condition):
             return False
@@ -168,7 +168,7 @@ class Tracker:
         self._forwarded.add(id(condition))
         return True
 
-    def _visit(self, world: World, already_updated: set[int]) -> None:
+    def _visit(self, world: MujocoWorld, already_updated: set[int]) -> None:
         self._in_step, self._updated, self._answers, self._forwarded = True, already_updated, {}, set()
         try:
             for remembering in self.remembering.values():
@@ -191,7 +191,7 @@ def _attributes(condition: Condition) -> str:
 
 def _once_updated(holds: Callable[..., bool]) -> Any:
     @functools.wraps(holds)
-    def guarded(self: Remembering, world: World) -> bool:
+    def guarded(self: Remembering, world: MujocoWorld) -> bool:
         if isinstance(world, TrackedWorld):
             world.tracker.bring_up_to_date(self, world)
         return holds(self, world)
@@ -201,7 +201,7 @@ def _once_updated(holds: Callable[..., bool]) -> Any:
 
 def _once_a_step(update: Callable[..., None]) -> Any:
     @functools.wraps(update)
-    def guarded(self: Remembering, world: World) -> None:
+    def guarded(self: Remembering, world: MujocoWorld) -> None:
         if not (isinstance(world, TrackedWorld) and world.tracker.takes_over_update(self, world)):
             update(self, world)
 

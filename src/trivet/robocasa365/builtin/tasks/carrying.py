@@ -8,8 +8,8 @@ from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.fixtures.toaster import Toaster
-from trivet.kitchen.furnishing import Item
-from trivet.kitchen.style import choose
+from trivet.kitchen.sampling.furnishing import Item
+from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     Away,
     Condition,
@@ -22,7 +22,7 @@ from trivet.robocasa365.builtin.conditions import (
     UnderSpout,
     Upright,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 _STAGES = "reached grasped placed released"

@@ -4,9 +4,9 @@ from trivet.kitchen.fixtures.hot_drinks import ElectricKettle
 from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
-from trivet.kitchen.style import choose
+from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import Away, Lit, Moved, Not, Reached, Running, SwitchedOn
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

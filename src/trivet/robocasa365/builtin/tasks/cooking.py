@@ -3,7 +3,7 @@
 import math
 
 from trivet.kitchen.fixtures.stove import Stove
-from trivet.kitchen.style import choose
+from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     All,
     Away,
@@ -19,7 +19,7 @@ from trivet.robocasa365.builtin.conditions import (
     Touched,
     Upright,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

@@ -5,9 +5,9 @@ from trivet.kitchen.fixtures.dishwasher import Dishwasher
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.mixers import StandMixer
 from trivet.kitchen.fixtures.ovens import ToasterOven
-from trivet.kitchen.style import choose
+from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import Moved, Open, PulledOut, Reached, Shut
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

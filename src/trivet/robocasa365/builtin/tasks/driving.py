@@ -10,7 +10,7 @@ from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
 from trivet.robocasa365.builtin.conditions import Facing, StandingAt
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 _LANDMARKS = Appliance | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
@@ -37,5 +37,5 @@ def navigate_kitchen(scene: Staging) -> Goal:
         located=True,
         success=[StandingAt(stance), Facing(stance)],
         stages=[StandingAt(stance, 0.5), StandingAt(stance)],
-        solve=lambda cook: cook.worker.drive_to(stance, tolerance_m=0.18),
+        solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18),
     )

@@ -18,7 +18,7 @@ from trivet.robocasa365.builtin.conditions import (
     Shut,
     SwitchedOn,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

@@ -4,7 +4,7 @@ import itertools
 
 from trivet.kitchen.fixtures.cabinets import WallCabinet
 from trivet.robocasa365.builtin.conditions import All, Away, Either, In, Not, Pinched, Reached, Shut, Upright
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", "carrot", "cucumber", "potato")}

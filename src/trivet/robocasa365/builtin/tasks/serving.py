@@ -14,7 +14,7 @@ from trivet.robocasa365.builtin.conditions import (
     Pinched,
     Upright,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

@@ -13,7 +13,7 @@ from trivet.robocasa365.builtin.conditions import (
     On,
     Shelved,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 _BOXABLE_M = (0.15, 0.07, 0.1)

@@ -3,7 +3,7 @@
 import itertools
 
 from trivet.kitchen.fixtures.counters import DiningCounter
-from trivet.kitchen.style import choose
+from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     All,
     Away,
@@ -17,7 +17,7 @@ from trivet.robocasa365.builtin.conditions import (
     Pinched,
     Upright,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

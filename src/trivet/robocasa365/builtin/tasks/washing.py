@@ -18,7 +18,7 @@ from trivet.robocasa365.builtin.conditions import (
     UnderWater,
     Upright,
 )
-from trivet.robocasa365.builtin.staging import Staging
+from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import Goal, task
 
 

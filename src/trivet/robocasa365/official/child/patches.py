@@ -64,9 +64,9 @@ def draw_on_demand() -> None:
     """The cameras note what they would have drawn, and it is drawn when it is asked for, less what is out of view."""
     from robosuite.environments import base
 
-    from trivet.robocasa365.official.child.shutter import Shutter
+    from trivet.robocasa365.official.child.frame_capture import FrameCapture
 
-    base.MjRenderContextOffscreen = Shutter
+    base.MjRenderContextOffscreen = FrameCapture
 
 
 def parse_yaml_once() -> None:

@@ -43,9 +43,9 @@ def describe(model: Any, options: Any) -> dict[str, Any]:
     }
 
 
-def moment(model: Any, exposure: dict[str, Any]) -> dict[str, Any]:
+def moment(model: Any, frame: dict[str, Any]) -> dict[str, Any]:
     """What may change from frame to frame."""
-    arrays = {"geom_size": model.geom_size, **exposure}
+    arrays = {"geom_size": model.geom_size, **frame}
     for field in ("xpos", "xmat", "rgba", "size"):
         arrays[f"geom_{field}"] = np.concatenate([arrays[f"geom_{field}"], arrays.pop(f"site_{field}")])
     return arrays

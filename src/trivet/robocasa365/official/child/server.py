@@ -25,6 +25,6 @@ def serve(channel: socket.socket) -> None:
 @functools.cache
 def _session() -> Any:
     # Importing RoboCasa fails in a broken install, which `inspect` must be able to describe.
-    from trivet.robocasa365.official.child.session import Session
+    from trivet.robocasa365.official.child.session import RobocasaSession
 
-    return Session()
+    return RobocasaSession()

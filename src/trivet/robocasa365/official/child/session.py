@@ -11,7 +11,7 @@ import numpy as np
 from robocasa.utils.env_utils import create_env
 
 from trivet.robocasa365.official.child import scenery
-from trivet.robocasa365.official.child.darkroom import Darkroom
+from trivet.robocasa365.official.child.deferred_renderer import DeferredRenderer
 from trivet.robocasa365.official.child.kernels import cache_robosuite_kernels
 from trivet.robocasa365.official.child.patches import PATCHES
 
@@ -23,7 +23,7 @@ _STATE = {
 _INSTABILITIES = [getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}").value for name in ("QPOS", "QVEL", "QACC")]
 
 
-class Session:
+class RobocasaSession:
     """Its public methods are the requests that the parent may make."""
 
     def __init__(self) -> None:
@@ -32,12 +32,12 @@ class Session:
             patch()
         mujoco.set_mju_user_warning(print)  # MuJoCo would write a log into the user's working folder.
         self._env: Any = None
-        self._darkroom: Darkroom | None = None
+        self._renderer: DeferredRenderer | None = None
         gc.freeze()
 
     def reset(self, task: str, split: str, seed: int) -> dict[str, Any]:
         """Gives the scene that the official wrapper's `reset(seed=seed)` does."""
-        self._darkroom = self._env = None
+        self._renderer = self._env = None
         gc.collect()
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
@@ -81,17 +81,17 @@ class Session:
         self._model.site_rgba[:, 3] = site_opacity
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
             stage(self._model, self._data)
-        self._shutter.render()
+        self._capture.render()
 
     def draw(self, cameras: list[str], height: int, width: int) -> list[Any]:
-        self._darkroom = self._darkroom or Darkroom(self._env.sim, self._shutter)
-        return [self._darkroom.draw(camera, height, width) for camera in cameras]
+        self._renderer = self._renderer or DeferredRenderer(self._env.sim, self._capture)
+        return [self._renderer.draw(camera, height, width) for camera in cameras]
 
     def scenery(self) -> dict[str, Any]:
-        return scenery.describe(self._model, self._shutter.vopt)
+        return scenery.describe(self._model, self._capture.vopt)
 
     def moment(self) -> dict[str, Any]:
-        return scenery.moment(self._model, self._shutter.exposure)
+        return scenery.moment(self._model, self._capture.frame)
 
     def _row(self, observation: dict[str, Any]) -> dict[str, Any]:
         state = {name: np.concatenate([observation[key] for key in keys]) for name, keys in _STATE.items()}
@@ -112,7 +112,7 @@ class Session:
         return self._env.sim.data._data
 
     @property
-    def _shutter(self) -> Any:
+    def _capture(self) -> Any:
         return self._env.sim._render_context_offscreen
 
 

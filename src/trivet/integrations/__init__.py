@@ -1,0 +1,1 @@
+"""Trivet's data in other projects' formats."""

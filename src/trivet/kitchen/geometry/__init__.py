@@ -1,0 +1,1 @@
+"""What things are drawn with: meshes, boxes, materials and textures."""

@@ -1,0 +1,1 @@
+"""The scripted expert, which reads the true state and acts only through the public action."""

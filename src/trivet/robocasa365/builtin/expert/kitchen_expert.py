@@ -1,0 +1,173 @@
+"""The expert: the general skills, applied to a kitchen's items and fixtures."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+from trivet.contract.benchmark import Expert
+from trivet.contract.environment import Outcome, Verdict
+from trivet.contract.values import Action
+from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
+from trivet.kitchen.fixtures.fixture import Button
+from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.fixtures.ovens import Microwave
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Burner
+from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.sampling.furnishing import Item
+from trivet.robocasa365.builtin.conditions import (
+    All,
+    Away,
+    Condition,
+    Contained,
+    In,
+    Inside,
+    Lit,
+    Near,
+    On,
+    Open,
+    Running,
+    Shut,
+    SwitchedOn,
+    position_of,
+)
+from trivet.robocasa365.builtin.conditions.tracking import ask
+from trivet.robocasa365.builtin.episode import KitchenEpisode
+from trivet.robocasa365.builtin.expert.grasps import grasp_candidates, stands
+from trivet.robocasa365.builtin.expert.places import Place, Places
+from trivet.robocasa365.builtin.expert.tool_paths import ToolPaths
+from trivet.sim.mechanisms import Mechanism
+from trivet.skills.manipulation import articulation, placing, tool_use
+from trivet.skills.manipulation.picking import Graspable, GraspCandidate
+from trivet.skills.manipulation.tool_use import ToolPath
+from trivet.skills.manipulator import MobileManipulator, StuckError
+from trivet.skills.path_follower import Motion
+
+
+def expert_for(episode: KitchenEpisode) -> Expert:
+    motion = KitchenExpert(episode).solve()
+
+    def next_action() -> Action | Verdict:
+        try:
+            return Action(next(motion))
+        except StuckError as error:
+            return Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
+
+    return next_action
+
+
+class KitchenExpert:
+    """Each step does nothing if what it is for has been done, so a plan can be run again after a mishap."""
+
+    def __init__(self, episode: KitchenEpisode) -> None:
+        self._goal, self._items, self.world = episode.goal, episode.items, episode.world
+        self._fixtures = episode.kitchen.fixtures
+        rng = episode.id.generator("expert")
+        self.manipulator, self.places = MobileManipulator(episode.world, episode.robot, rng), Places(episode, rng)
+        self.courses = ToolPaths(self.places, self.world, rng)
+
+    def solve(self) -> Motion[None]:
+        """The episode ends at its first success, so to reach the end of this is to have failed."""
+        for _ in range(2):
+            yield from self._goal.solve(self)
+            if rules := [condition for condition in self._goal.success if isinstance(condition, Away)]:
+                points = [position_of(rule.thing, self.world) for rule in rules]
+                yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
+            yield from self.manipulator.follower.wait(10)
+        raise StuckError("did every step, but the task was not done")
+
+    def in_turn(self, *steps: Motion[None]) -> Motion[None]:
+        for step in steps:
+            yield from step
+
+    def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
+        if ask(until, self.world) and not self.manipulator.holds(item.name):
+            return
+        plan = self._parcel(item), self.places.destination(item, place), self._check(until), self.places.stopover(item)
+        try:
+            yield from placing.move(self.manipulator, *plan)
+        except StuckError:
+            if not (in_the_way := self._closures_of(item)):
+                raise
+            yield from self.open(in_the_way, 0.98)
+            yield from placing.move(self.manipulator, *plan)
+
+    def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
+        """In it or on it, so far from its middle."""
+        is_deep = receptacle.shape.cavity and receptacle.shape.cavity.depth_m > 0.05
+        until = All(In(item, receptacle), Contained(item, receptacle)) if is_deep else In(item, receptacle)
+        return self.move(item, self.places.into(receptacle, along_m, across_m), until)
+
+    def put_all(self, items: Sequence[Item], receptacle: Item) -> Motion[None]:
+        """Spread out, so that each touches it."""
+        assert receptacle.shape.cavity
+        radius_m = 0.52 * receptacle.shape.cavity.radius_m * (len(items) > 1)
+        for number, item in enumerate(items):
+            angle = number * math.tau / len(items)
+            yield from self.put(item, receptacle, radius_m * math.sin(angle), radius_m * math.cos(angle))
+
+    def microwave(self, dish: Item, microwave: Microwave) -> Motion[None]:
+        inside = Inside(dish, [microwave.cavity], exactly=True)
+        if not inside.holds(self.world):
+            yield from self.open(microwave.doors, 0.88)
+            yield from self.stow(dish, microwave.box_at_start(microwave.cavity), inside)
+        yield from self.shut(microwave.doors)
+        yield from self.press(microwave.start, SwitchedOn(microwave))
+
+    def stow(self, item: Item, space: Box, until: Condition) -> Motion[None]:
+        return self.move(item, self.places.within([space]), until)
+
+    def wield(self, tool: Item, tool_path: ToolPath, until: Condition) -> Motion[None]:
+        yield from tool_use.wield(
+            self.manipulator, self._parcel(tool), tool_path, self._check(until), self.places.stopover(tool)
+        )
+
+    def wait(self, steps: int, until: Condition) -> Motion[None]:
+        return self.manipulator.follower.wait(steps, self._check(until))
+
+    def light(self, burner: Burner) -> Motion[None]:
+        return self.operate(burner.knob, 0.8, Lit(burner))
+
+    def run_water(self, sink: Sink) -> Motion[None]:
+        return self.operate(sink.lever, 0.6, Running(sink))
+
+    def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
+        for door in doors:
+            yield from self.operate(door, door.position_at((1 + fraction) / 2), Open([door], fraction))
+
+    def shut(self, doors: Sequence[Mechanism]) -> Motion[None]:
+        for door in doors:
+            yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
+
+    def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
+        riders = tuple(item.name for item in self._items if On(item, [mechanism]).holds(self.world))
+        yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders)
+
+    def push_home(self, lever: Mechanism, until: Condition) -> Motion[None]:
+        return articulation.push(self.manipulator, lever, lever.position_at(1), self._check(until))
+
+    def press(self, button: Button, until: Condition) -> Motion[None]:
+        face = button.world_from_face
+        return articulation.press(self.manipulator, button.geom, face.position, face.rotation[:, 1], self._check(until))
+
+    def _check(self, condition: Condition) -> Callable[[], bool]:
+        return functools.partial(ask, condition, self.world)
+
+    def _closures_of(self, item: Item) -> Sequence[Mechanism]:
+        """The drawer that it is in, or the doors that it is behind."""
+        for fixture in self._fixtures:
+            if isinstance(fixture, Drawer | Cabinet | Fridge) and On(item, [fixture]).holds(self.world):
+                return [fixture.runner] if isinstance(fixture, Drawer) else fixture.doors
+        return ()
+
+    def _parcel(self, item: Item) -> Graspable:
+        def holds() -> list[GraspCandidate]:
+            return grasp_candidates(item.shape, self.world.pose(item.name).rotation)
+
+        others = [each for each in self._items if item.shape.cavity and each.shape.size_m[1] < item.shape.size_m[1]]
+        riders = tuple(each.name for each in others if Contained(each, item).holds(self.world))
+        close = [each for each in self._items if each is not item and Near(each, [item], 0.15).holds(self.world)]
+        neighbours = tuple(each.name for each in close if not stands(each.shape))
+        return Graspable(item.name, holds, riders, bool(item.shape.cavity), neighbours)

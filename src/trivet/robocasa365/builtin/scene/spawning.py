@@ -1,0 +1,65 @@
+"""Stands the robot in a kitchen."""
+
+from __future__ import annotations
+
+import math
+
+import mujoco
+import numpy as np
+
+from trivet.kitchen.sampling.layout import Layout
+from trivet.kitchen.sampling.placement import NoRoomError
+from trivet.robocasa365.builtin.scene.surroundings import Spawn
+from trivet.robots.mobile_panda.model import ROOT
+from trivet.robots.mobile_panda.robot import HOME_NOISE_RAD, HOME_RAD, MobilePanda
+from trivet.sim.geoms import VISUAL
+from trivet.sim.pose import Array, Pose
+from trivet.sim.world import MujocoWorld
+
+_DEPTH_JITTER_M = 0.05
+_CLEARANCE_M = 0.015
+_VISUAL_GROUP = (np.arange(mujoco.mjNGROUP) == VISUAL["group"]).astype(np.uint8)
+
+
+def spawn_robot(world: MujocoWorld, robot: MobilePanda, spawn: Spawn, rng: np.random.Generator) -> None:
+    """The jitter widens, sideways and backward, for as long as the robot would touch something."""
+    model, root = world.model, world.model.body(ROOT)
+    arm_rad = HOME_RAD + rng.normal(0, HOME_NOISE_RAD, len(HOME_RAD))
+    robot.reset(arm_rad)
+    for extra_m in np.repeat(np.arange(8) * 0.1, 10):
+        sideways_m = spawn.sideways_jitter_m + extra_m / 2
+        offset = rng.uniform((-_DEPTH_JITTER_M - extra_m, -sideways_m, 0), (_DEPTH_JITTER_M, sideways_m, 0))
+        root.pos, root.quat = spawn.base.apply(offset), spawn.base.quat_wxyz
+        if _is_clear(world):
+            mujoco.mj_forward(model, world.data)
+            return
+    raise NoRoomError("no room for the robot")
+
+
+def _is_clear(world: MujocoWorld) -> bool:
+    option, flags = world.model.opt, world.model.opt.enableflags
+    option.enableflags, option.o_margin = flags | int(mujoco.mjtEnableBit.mjENBL_OVERRIDE), _CLEARANCE_M
+    mujoco.mj_kinematics(world.model, world.data)
+    mujoco.mj_collision(world.model, world.data)
+    option.enableflags = flags
+    return not len(world.contacts.touched_geoms(ROOT))
+
+
+def is_in_view(world: MujocoWorld, name: str, point: Array) -> bool:
+    """Whether one of the scene cameras, looking at a point within its frame, sees that body first."""
+    model, data, hit = world.model, world.data, np.empty(1, dtype=np.int32)
+    for camera in map(data.camera, ("agentview_left", "agentview_right")):
+        x, y, z = (point - camera.xpos) @ camera.xmat.reshape(3, 3)
+        if max(abs(x), abs(y)) < -z * math.tan(math.radians(model.cam_fovy[camera.id]) / 2):
+            mujoco.mj_ray(model, data, camera.xpos, point - camera.xpos, _VISUAL_GROUP, True, -1, hit)
+            if hit[0] >= 0 and world.contacts.geoms(name)[hit[0]]:
+                return True
+    return False
+
+
+def add_overview_camera(spec: mujoco.MjSpec, spawn: Spawn, layout: Layout) -> None:
+    """For videos. It rides behind the robot's shoulder, on the side where the room is."""
+    _, to_middle, _ = spawn.base.inverse().apply((layout.width_m / 2, layout.depth_m / 2, 0))
+    eye = np.array([-0.95, np.copysign(1.25, to_middle), 2.0])
+    view = Pose.from_axes(eye, (0, 0, 1), eye - (0.3, 0, 1.08))
+    spec.body(ROOT).add_camera(name="overview", pos=eye, quat=view.quat_wxyz, fovy=52)

@@ -1,0 +1,159 @@
+"""What a task's declaration uses to set its scene: its surroundings, and the loose things in them."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from trivet.kitchen.fixtures.cabinets import Drawer
+from trivet.kitchen.fixtures.fixture import Fixture
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Burner
+from trivet.kitchen.fixtures.toaster import Toaster
+from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.kitchen import Kitchen
+from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, categories_with, make_object
+from trivet.kitchen.objects.kitchen_object import KitchenObject
+from trivet.kitchen.sampling.furnishing import Item
+from trivet.kitchen.sampling.placement import NoRoomError, Span, find_spot
+from trivet.kitchen.sampling.style import choose
+from trivet.robocasa365.builtin.scene.surroundings import HAND_ROOM_M, Surroundings
+from trivet.sim.pose import Pose
+
+ANY_YAW: Span = (-math.pi, math.pi)
+FRONT_OF_COUNTER_M: Span = (0.05, 0.22)
+_DROP_M = 0.001
+_UNCOVERED_M = 0.265
+"""Of a drawer that is 0.3 m out."""
+
+
+class Staging(Surroundings):
+    def __init__(self, kitchen: Kitchen, split: str, rng: np.random.Generator) -> None:
+        super().__init__(kitchen, rng)
+        self._split = split
+
+    def has_tag(self, shape: KitchenObject, *tags: str) -> bool:
+        return not CATEGORIES[shape.category].tags.isdisjoint(tags)
+
+    def shape(
+        self, *tags: str, but: Collection[str] = (), fits_m: Sequence[float] = (math.inf,) * 3, scale: float = 1.0
+    ) -> KitchenObject:
+        """Of a category that has all the tags of one of the arguments, in which spaces separate them."""
+        names = sorted({name for each in tags for name in categories_with(*each.split())} - set(but))
+        instance = choose(self.rng, INSTANCES[self._split])
+        for index in self.rng.permutation(len(names)):
+            shape = make_object(names[index], instance)
+            if (scale * shape.size_m <= fits_m).all():
+                return (shape if scale == 1 else shape.scaled(scale)).centred()
+        raise NoRoomError(f"no {' or '.join(tags)} is small enough")
+
+    def light_pan(self, scale: float = 1.0) -> KitchenObject:
+        """Of thin aluminium. The fingers press with 13 N on a handle, and anything heavier pivots between them."""
+        return dataclasses.replace(self.shape("pan", scale=scale).nonstick(), mass_kg=0.32 * scale**2)
+
+    def put(
+        self,
+        shape: KitchenObject,
+        surfaces: Sequence[Box],
+        *,
+        name: str = "",
+        setback_m: Span = FRONT_OF_COUNTER_M,
+        yaw_rad: Span = ANY_YAW,
+        gap_m: float = HAND_ROOM_M,
+        suits: Callable[[Box], bool] = lambda spot: True,
+    ) -> Item:
+        """Stand it on one of the surfaces, with `gap_m` left free around it."""
+        width, depth, height = shape.size_m
+        limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m, "suits": suits}
+        spot = self.furnishing.spot((width, depth, height), list(surfaces), **limits)
+        self.keep_clear(spot.grown(gap_m))
+        return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)), name)
+
+    def put_in(self, shape: KitchenObject, receptacle: Item) -> Item:
+        """Near the middle of its floor."""
+        cavity, raised_m = receptacle.shape.cavity, 0.0
+        if cavity and cavity.depth_m > 0.05:  # What is wider than a bowl's floor drops onto its sides.
+            raised_m = max(shape.horizontal_radius_m + 0.01 - cavity.radius_m, 0.0)
+        offset = (*self.rng.uniform(-0.01, 0.01, 2), shape.size_m[2] / 2 + raised_m)
+        return self.put_at(shape, receptacle.floor_at(receptacle.start) @ Pose.at(offset, self.rng.uniform(*ANY_YAW)))
+
+    def put_in_row(
+        self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025, along_m: float = 0.0
+    ) -> list[Item]:
+        """Side by side in any order, lying along the receptacle."""
+        widths = np.array([shape.size_m[1] + gap_m for shape in shapes])
+        order, middles = self.rng.permutation(len(shapes)), np.zeros(len(shapes))
+        middles[order] = np.cumsum(widths[order]) - widths[order] / 2 - widths.sum() / 2
+        floor, items = receptacle.floor_at(receptacle.start), []
+        for shape, y in zip(shapes, middles, strict=True):
+            yaw_rad = math.pi * self.rng.integers(2) + self.rng.uniform(-2, 2) * gap_m
+            at = (along_m + self.rng.uniform(-0.003, 0.003), y, shape.size_m[2] / 2)
+            items.append(self.put_at(shape, floor @ Pose.at(at, yaw_rad)))
+        return items
+
+    def put_on_plate(self, shape: KitchenObject, surfaces: Sequence[Box]) -> Item:
+        return self.put_in(shape, self.put(self.shape("plate"), surfaces, gap_m=0.02))
+
+    def put_board(self, surfaces: Sequence[Box], category: str = "cutting_board") -> Item:
+        """Something flat, roughly square to the edge."""
+        return self.put(self.shape(category), surfaces, setback_m=(0.04, 0.14), yaw_rad=(-0.25, 0.25), gap_m=0.02)
+
+    def put_on_shelf(
+        self, shape: KitchenObject, *shelves: Box, turn_rad: Span = (0, math.pi / 4), gap_m: float = HAND_ROOM_M
+    ) -> Item:
+        """At the front, clear of the sides, and with its length or handle turned this far from pointing out."""
+        inner = [Box(shelf.pose, (shelf.size[0] - 0.14, *shelf.size[1:])) for shelf in shelves]
+        low, high = np.sort(self.rng.choice([-1, 1]) * np.array(turn_rad)) - math.pi / 2
+        return self.put(shape, inner, setback_m=(0.0 if turn_rad[0] else 0.02, 0.08), yaw_rad=(low, high), gap_m=gap_m)
+
+    def put_on_burner(self, shape: KitchenObject, burner: Burner) -> Item:
+        """With any handle turned toward the cook, or a little to one side."""
+        turn = Pose.at((0, 0, 0), self.rng.uniform(-0.7, 0.7) - math.pi / 2)
+        return self.put_at(shape, (burner.pose @ turn).advanced(-shape.base_m))
+
+    def put_in_drawer(self, shape: KitchenObject, drawer: Drawer) -> Item:
+        """In the part that is uncovered when it is out, and far enough from the front for a hand to fit."""
+        tray = drawer.box_at_start(drawer.regions[0])
+        front = Box(
+            tray.pose.advanced((0, (_UNCOVERED_M - tray.size[1]) / 2, 0)), (tray.size[0], _UNCOVERED_M, tray.size[2])
+        )
+
+        def is_roomy(spot: Box) -> bool:
+            x, y, _ = front.pose.inverse().apply(spot.pose.position)
+            return abs(y) < 0.015 and abs(x) < tray.size[0] / 2 - 0.11
+
+        return self.put(shape, [front], setback_m=(0.01, 0.14), gap_m=0.02, suits=is_roomy)
+
+    def put_in_sink(self, shape: KitchenObject, sink: Sink) -> Item:
+        return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.05)], setback_m=(0.01, 0.15))
+
+    def put_in_slot(self, slice_: KitchenObject, toaster: Toaster) -> Item:
+        """Standing on its end."""
+        slot = toaster.box_at_start(choose(self.rng, toaster.regions)).pose
+        return self.put_at(
+            slice_, slot.advanced((0, 0, slice_.size_m[0] / 2)).turned(slot.rotation[:, 1] * -math.pi / 2)
+        )
+
+    def put_at(self, shape: KitchenObject, centre: Pose, name: str = "") -> Item:
+        name = name or self.kitchen.site(shape.category, centre).name
+        return self.furnishing.add_item(name, shape, centre.shifted((0, 0, _DROP_M)))
+
+    def distract(self, surfaces: Sequence[Box], count: int = 1, *tags: str) -> None:
+        """Add as many as there is room for, of categories that the scene does not have yet."""
+        for _ in range(count):
+            present = [item.shape.category for item in self.furnishing.items]
+            room_m = (0.25, 0.2, min((surface.size[2] for surface in surfaces), default=0.0) - 0.01)
+            with contextlib.suppress(NoRoomError):
+                shape = self.shape(*tags or ["graspable"], but=present, fits_m=room_m)
+                width, depth, height = shape.size_m
+                spot = find_spot(self.rng, (width, depth, height), surfaces, self.furnishing.taken, yaw_rad=ANY_YAW)
+                self.keep_clear(spot)
+                self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
+
+    def distract_near(self, fixture: Fixture) -> None:
+        """One to three things on the worktop."""
+        self.distract(self.counter_by(fixture, 0.7), int(self.rng.integers(1, 4)))

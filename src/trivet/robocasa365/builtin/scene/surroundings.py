@@ -1,0 +1,156 @@
+"""The part of a task's scene that stands still: its fixtures, its surfaces and where the robot starts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from trivet.kitchen.fixtures.cabinets import Drawer, OpenShelves, WallCabinet
+from trivet.kitchen.fixtures.counters import DiningCounter
+from trivet.kitchen.fixtures.fixture import Appliance, Fixture
+from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.kitchen import Kitchen
+from trivet.kitchen.sampling.furnishing import Furnishing, Item
+from trivet.kitchen.sampling.placement import NoRoomError, Span
+from trivet.kitchen.sampling.style import choose
+from trivet.robots.mobile_panda.model import FOOTPRINT_M
+from trivet.sim.mechanisms import Mechanism
+from trivet.sim.pose import Pose
+
+Kind = TypeVar("Kind", bound=Fixture)
+Small = TypeVar("Small", bound=Appliance)
+
+HAND_ROOM_M = 0.05
+
+
+@dataclass(frozen=True)
+class Spawn:
+    base: Pose
+    sideways_jitter_m: float
+
+
+def _distance_m(first: Fixture, second: Fixture) -> float:
+    return math.dist(first.pose.position[:2], second.pose.position[:2])
+
+
+class Surroundings:
+    def __init__(self, kitchen: Kitchen, rng: np.random.Generator) -> None:
+        self.kitchen, self.rng = kitchen, rng
+        self.furnishing = Furnishing(kitchen, rng)
+        self.spawn: Spawn | None = None
+
+    def fixture(self, kind: type[Kind], suits: Callable[[Kind], bool] = lambda fixture: True) -> Kind:
+        """One of those that the kitchen has."""
+        if not (fixtures := list(filter(suits, self.kitchen.all(kind)))):
+            raise NoRoomError(f"no suitable {kind.label}")
+        return choose(self.rng, fixtures)
+
+    def top_drawer(self, least_width_m: float = 0.0) -> Drawer:
+        """One that is under a worktop along a wall."""
+
+        def suits(drawer: Drawer) -> bool:
+            return drawer.pose.position[2] > 0.6 and drawer.size[0] >= least_width_m and bool(self.counter_by(drawer))
+
+        return self.fixture(Drawer, suits)
+
+    def wall_unit(self, least_width_m: float = 0.0, apart_from: Fixture | None = None) -> Fixture:
+        """A wall cabinet or, one time in five, open shelves. Another that it is `apart_from` is 1 m to 2.5 m away."""
+
+        def suits(unit: Fixture) -> bool:
+            return unit.size[0] >= least_width_m and (not apart_from or 1 < _distance_m(unit, apart_from) < 2.5)
+
+        return self.fixture(WallCabinet if self.rng.random() < 0.8 else OpenShelves, suits)
+
+    def double_cabinet(self, near: Fixture | None = None) -> WallCabinet:
+        return self.fixture(
+            WallCabinet, lambda unit: len(unit.doors) == 2 and (not near or _distance_m(unit, near) < 1.5)
+        )
+
+    def appliance(self, kind: type[Small], surfaces: Sequence[Box] | None = None) -> Small:
+        """Stand one on a worktop, with nothing in front of it or close beside it."""
+        width, depth, height = kind.size_in(self.kitchen.style)
+        surfaces = self.furnishing.worktops if surfaces is None else list(surfaces)
+        spot = self.furnishing.spot((width + 2 * HAND_ROOM_M, depth, height), surfaces, setback_m=kind.setback_m)
+        self.keep_clear(Box(spot.pose.advanced((0, -0.15, 0)), (spot.size[0], depth + 0.3, height)))
+        return self.furnishing.add_appliance(kind, Box(spot.pose, (width, depth, height)))
+
+    def keep_clear(self, box: Box) -> None:
+        self.furnishing.taken.append(box)
+
+    def ajar(self, mechanisms: Sequence[Mechanism], fractions: Span = (0.9, 1.0)) -> None:
+        """Start each of them this far open."""
+        for mechanism in mechanisms:
+            mechanism.start = mechanism.position_at(self.rng.uniform(*fractions))
+
+    def counter_by(self, fixture: Fixture, reach_m: float = 0.5) -> list[Box]:
+        """The worktop along the same wall, up to `reach_m` beyond either side of the fixture."""
+        return self._counter_along(self.kitchen.edge_before(fixture.pose), fixture.size[0] / 2 + reach_m)
+
+    def counter_near(self, item: Item, reach_m: float = 0.45) -> list[Box]:
+        """The worktop that it is on, up to `reach_m` to either side of its middle."""
+        return self._counter_along(self.kitchen.edge_before(item.start), reach_m)
+
+    def _counter_along(self, edge: Pose, half_m: float) -> list[Box]:
+        found = []
+        for worktop in self.furnishing.worktops:
+            width, depth, height = worktop.size
+            x, y, _ = worktop.pose.inverse().apply(edge.position)
+            left, right = max(x - half_m, -width / 2), min(x + half_m, width / 2)
+            if abs(y + depth / 2) < 0.2 and right > left and worktop.pose.rotation[:, 0] @ edge.rotation[:, 0] > 0.9:
+                found.append(Box(worktop.pose.advanced(((left + right) / 2, 0, 0)), (right - left, depth, height)))
+        return found
+
+    def dining_top(self, middle_m: float = 0.0, width_m: float = 1.2) -> list[Box]:
+        """A stretch of the dining counter."""
+        counter = self.kitchen.one(DiningCounter)
+        top = counter.box_at_start(counter.regions[0])
+        return [Box(top.pose.advanced((middle_m, 0, 0)), (width_m, *top.size[1:]))]
+
+    def fridge_shelves(self, fridge: Fridge) -> list[Box]:
+        """Those between 1 m and 1.5 m up."""
+        return [shelf for shelf in map(fridge.box_at_start, fridge.shelves) if 1 < shelf.pose.position[2] < 1.5]
+
+    def shelf_of(self, fixture: Fixture) -> Box:
+        """A cabinet's lowest, or one of the `fridge_shelves`."""
+        if isinstance(fixture, Fridge):
+            return choose(self.rng, self.fridge_shelves(fixture))
+        return fixture.box_at_start(fixture.regions[0])
+
+    def back_of(self, shelf: Box) -> list[Box]:
+        width, depth, height = shelf.size
+        return [Box(shelf.pose.advanced((0, depth / 4, 0)), (width, depth / 2 + 0.03, height))]
+
+    def stance_before(self, fixture: Fixture) -> Pose:
+        """The pose of a base that faces it, 0.2 m from the worktop's edge or 0.3 m from a fridge."""
+        standoff_m = 0.3 if isinstance(fixture, Fridge) else 0.2
+        return self.kitchen.edge_before(fixture.pose) @ Pose.at((0, -standoff_m, 0), math.pi / 2)
+
+    def face(self, fixture: Fixture, *, right_m: float = 0.0, back_m: float = 0.0, jitter_m: float = 0.15) -> None:
+        """Start the robot before it."""
+        self.spawn = Spawn(self.stance_before(fixture).advanced((-back_m, -right_m, 0)), jitter_m)
+
+    def face_beside(self, fixture: Fixture, *, back_m: float = 0.0, jitter_m: float = 0.15) -> str:
+        """Start the robot to one side, clear of what comes out of it. Returns the side that it is on, for the robot."""
+        offset_m = fixture.size[0] / 2 + FOOTPRINT_M[1] / 2 + 0.08
+        room = self.kitchen.layout
+        # Near the end of a run there may be a wall, or another run, on one side.
+        sides = [
+            side
+            for side in (-1, 1)
+            if room.is_open_floor(self.stance_before(fixture).apply((-0.2, -side * (offset_m + 0.3), 0)))
+        ]
+        side = choose(self.rng, sides or [1])
+        self.face(fixture, right_m=side * offset_m, back_m=back_m, jitter_m=jitter_m)
+        return "left" if side > 0 else "right"
+
+    def face_item(self, item: Item) -> None:
+        self.spawn = Spawn(self.kitchen.edge_before(item.start) @ Pose.at((0, -0.2, 0), math.pi / 2), 0.15)
+
+    def face_between(self, fixture: Fixture, item: Item) -> None:
+        """Start the robot halfway from the fixture to the item, so that it sees both."""
+        self.face(fixture, right_m=fixture.pose.inverse().apply(item.start.position)[0] / 2)

@@ -1,0 +1,37 @@
+"""Draws a captured frame with robosuite's own OpenGL context."""
+
+from __future__ import annotations
+
+import types
+from typing import Any
+
+import mujoco
+from robosuite.utils.binding_utils import MjRenderContextOffscreen
+
+from trivet.robocasa365.official.child.culling import unseen_geoms_hidden
+from trivet.robocasa365.official.child.frame_capture import FrameCapture
+
+
+class DeferredRenderer:
+    """For one episode. Drop it before making the next: OpenGL would free its textures in the new context."""
+
+    def __init__(self, sim: Any, capture: FrameCapture) -> None:
+        self._model, self._data, self._capture = sim.model._model, sim.data._data, capture
+        if not self._model.light_castshadow.any():
+            self._model.vis.quality.shadowsize = 0
+        # Given the real simulation, the context would run its dynamics once more and so change the episode.
+        onlooker = types.SimpleNamespace(
+            model=sim.model, data=sim.data, forward=lambda: None, add_render_context=lambda context: None
+        )
+        self._context = MjRenderContextOffscreen(onlooker, device_id=-1)
+        self._context.vopt = capture.vopt
+
+    def draw(self, camera: str, height: int, width: int) -> Any:
+        """Row 0 is the top."""
+        context, camera_id = self._context, self._model.camera(camera).id
+        with self._capture.rewound():
+            everything = mujoco.mjtCatBit.mjCAT_ALL
+            mujoco.mjv_updateScene(self._model, self._data, context.vopt, None, context.cam, everything, context.scn)
+            with unseen_geoms_hidden(self._model, self._data, context.scn, camera_id, width / height):
+                context.render(width, height, camera_id)
+        return context.read_pixels(width, height)[::-1]

@@ -1,0 +1,1 @@
+"""Fallow's robot: its compiled controller and the object that drives it."""

@@ -1,0 +1,101 @@
+"""Limits commands, drives the arm and reads it."""
+
+from __future__ import annotations
+
+import math
+
+import mujoco
+import numpy as np
+
+from trivet.contract.values import Action
+from trivet.fallow.actions import EE_POSE, JOINT_POSITIONS
+from trivet.fallow.contract import STEP_SECONDS
+from trivet.fallow.physics.mass_properties import rotation_matrix
+from trivet.fallow.station.robot import ROOT
+from trivet.robots.fixed_panda.control import HOME_RAD, ArmTargets, ArmViews, control_step
+from trivet.robots.panda import ARM_JOINTS, FINGER_TRAVEL_M, GRIP_SITE
+from trivet.sim.pose import Array, Pose
+
+MAX_LINEAR_M_S = 0.15
+MAX_ANGULAR_RAD_S = 0.6
+MAX_JOINT_RAD_S = 0.8
+FINGER_M_S = 0.05
+
+
+class FixedPanda:
+    """The limits bound how fast targets move. They promise nothing of the arm itself."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        self._model, self._data = model, data
+        first, drive, tool = model.joint(ARM_JOINTS[0]), model.actuator(ARM_JOINTS[0]).id, model.site(GRIP_SITE).id
+        dofs = slice(first.dofadr[0], first.dofadr[0] + 9)
+        self._views = ArmViews(
+            qpos=data.qpos[first.qposadr[0] :][:9],
+            ctrl=data.ctrl[drive:][:9],
+            qfrc_bias=data.qfrc_bias[dofs],
+            cdof=data.cdof[dofs],
+            centre_of_mass=data.subtree_com[model.body(ROOT).id],
+            tool_position=data.site_xpos[tool],
+            tool_rotation=data.site_xmat[tool].reshape(3, 3),
+            joint_range=model.jnt_range[first.id :][:7],
+            drive_bias=model.actuator_biasprm[drive:][:7],
+        )
+        self.qpos, self.qvel = self._views.qpos, data.qvel[dofs]
+        """Seven joints, then two fingers."""
+        self.targets = ArmTargets(np.zeros(3), np.eye(3), np.zeros(7), np.zeros(1))
+
+    def reset(self) -> None:
+        """At home, at rest and open."""
+        self.qpos[:] = *HOME_RAD, FINGER_TRAVEL_M, -FINGER_TRAVEL_M
+        self.qvel[:] = 0.0
+        self.targets.joints_rad[:], self.targets.finger_m[0] = HOME_RAD, FINGER_TRAVEL_M
+        mujoco.mj_kinematics(self._model, self._data)
+        self._aim_at_tool()
+
+    def step(self, action: Action) -> None:
+        """Apply a checked action for one control step."""
+        values, targets, rates = np.asarray(action.values, np.float64), self.targets, np.zeros(8)
+        cartesian = action.kind == EE_POSE
+        if cartesian:
+            turn = Pose(values[:3], rotation_matrix(values[[6, 3, 4, 5]]) @ targets.tool_rotation.T).rotation_vector
+            rates[:3] = _velocity(values[:3] - targets.tool_position, MAX_LINEAR_M_S)
+            rates[3:6] = _velocity(turn, MAX_ANGULAR_RAD_S)
+        else:
+            rates[:7] = ((values[:7] - targets.joints_rad) / STEP_SECONDS).clip(-MAX_JOINT_RAD_S, MAX_JOINT_RAD_S)
+        finger_m_s = (values[7] * FINGER_TRAVEL_M - targets.finger_m[0]) / STEP_SECONDS
+        rates[7] = min(max(finger_m_s, -FINGER_M_S), FINGER_M_S)
+        control_step(self._model._address, self._data._address, cartesian, rates, self._views, targets)
+        # MuJoCo derives poses before it integrates, so they would otherwise lag the joints by a physics step.
+        mujoco.mj_kinematics(self._model, self._data)
+        if not cartesian:
+            self._aim_at_tool()
+
+    def hold(self) -> None:
+        """Let one control step pass with every target where it is."""
+        self.step(Action(np.append(self.targets.joints_rad, self.commanded_opening), JOINT_POSITIONS))
+
+    @property
+    def world_from_tool(self) -> Pose:
+        return Pose(self._views.tool_position.copy(), self._views.tool_rotation.copy())
+
+    @property
+    def opening(self) -> float:
+        return min(max(float(self.qpos[7] - self.qpos[8]) / (2 * FINGER_TRAVEL_M), 0.0), 1.0)
+
+    @property
+    def commanded_opening(self) -> float:
+        return float(self.targets.finger_m[0]) / FINGER_TRAVEL_M
+
+    @property
+    def tracking_error_m(self) -> float:
+        """From the tool to its rate-limited Cartesian target. Zero under joint commands, which have none."""
+        return math.dist(self._views.tool_position, self.targets.tool_position)
+
+    def _aim_at_tool(self) -> None:
+        self.targets.tool_position[:] = self._views.tool_position
+        self.targets.tool_rotation[:] = self._views.tool_rotation
+
+
+def _velocity(offset: Array, most: float) -> Array:
+    """That covers `offset` in one step, or else goes toward it at the limit."""
+    return offset / max(STEP_SECONDS, math.hypot(*offset.tolist()) / most)

@@ -1,0 +1,1 @@
+"""RoboCasa365's robot: its model, its compiled controller and the object that drives it."""

@@ -1,0 +1,1 @@
+"""What a run will do: its options, its plan and its manifest."""

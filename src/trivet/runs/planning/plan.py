@@ -1,0 +1,166 @@
+"""Joins a user's options to a benchmark: which episodes, in which simulator. Loads no policy and no simulator."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trivet.catalog.registry import find_benchmark, find_simulator
+from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Task
+from trivet.contract.environment import Environment, EpisodeId
+from trivet.contract.errors import UsageError, unknown_name
+from trivet.policies.policy import PolicySource
+from trivet.runs.planning.options import BUILT_IN_POLICIES, RunOptions, flag, parse_options
+from trivet.runs.storage.records import Manifest
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every choice of a run, with the defaults filled in."""
+
+    benchmark: Benchmark
+    options: RunOptions
+    simulator: Simulator
+    renderer: str
+    tasks: tuple[Task, ...]
+    count: int
+    split: str
+    horizon: str
+    live_policy: Any = None
+
+    @property
+    def policy_is_built_in(self) -> bool:
+        return self.options.policy in BUILT_IN_POLICIES
+
+    @property
+    def policy_source(self) -> PolicySource:
+        return PolicySource(
+            reference=self.options.policy or "",
+            arguments=self.options.policy_args,
+            signature=self.options.signature,
+            timeout_seconds=self.options.policy_timeout,
+            id=self.options.policy_id,
+        )
+
+    @property
+    def simulator_options(self) -> SimulatorOptions:
+        options = self.options
+        return SimulatorOptions(
+            renderer=self.renderer,
+            sensors=options.sensors,
+            record_images=options.record_images,
+            audit_reset=options.audit_reset,
+            robocasa_python=options.robocasa_python and str(options.robocasa_python),
+        )
+
+    @property
+    def latency_steps(self) -> int:
+        """An action that is late for one step waits for the next."""
+        return math.ceil(round(self.options.latency_ms / 1000 / self.benchmark.contract.step_seconds, 9))
+
+    @property
+    def workers(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(self.options.workers or (cores if self.policy_is_built_in else 1), len(self.tasks) * self.count)
+
+    def max_steps(self, task: str) -> int:
+        return self.options.max_steps or next(each for each in self.tasks if each.name == task).horizons[self.horizon]
+
+    def episode(self, task: str, index: int) -> EpisodeId:
+        return EpisodeId(task=task, split=self.split, seed=self.options.seed, index=index)
+
+    def episodes(self, *, interleaved: bool = False) -> Iterator[EpisodeId]:
+        """Task by task, so that a worker keeps its environment; or one of every task in turn."""
+        names, indices = [task.name for task in self.tasks], range(self.count)
+        if interleaved:
+            return (self.episode(name, index) for index in indices for name in names)
+        return (self.episode(name, index) for name in names for index in indices)
+
+    def open(self, task: str) -> Environment:
+        return self.simulator.open(task, self.simulator_options)
+
+
+def make_plan(benchmark: str, *, policy: Any = "expert", **options: Any) -> Plan:
+    """`policy` is a reference or a live object, and `options` are those of `RunOptions`. Raises `UsageError`."""
+    if isinstance(policy, str | os.PathLike):
+        return plan_from(benchmark, parse_options({**options, "policy": os.fspath(policy)}))
+    if policy is None:
+        raise UsageError("The policy is None. Pass a function, an object with `predict`, or a name such as 'expert'.")
+    return plan_from(benchmark, parse_options({**options, "policy": None}), live_policy=policy)
+
+
+def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
+    benchmark = find_benchmark(name)
+    simulator = find_simulator(benchmark, options.sim)
+    _refuse_contradictions(options, simulator)
+    return Plan(
+        benchmark=benchmark,
+        options=options,
+        simulator=simulator,
+        renderer=_choose("renderer", options.renderer, simulator.renderers),
+        tasks=_choose_tasks(benchmark, options.tasks),
+        count=options.count or benchmark.episodes_per_task,
+        split=_choose("split", options.split, benchmark.splits),
+        horizon=_choose("horizon", options.horizon, benchmark.horizons),
+        live_policy=live_policy,
+    )
+
+
+def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
+    """A plan that opens a recorded run's scenes again, with no policy. `options` replace the run's.
+
+    Raises `UsageError` if the scenes have changed since.
+    """
+    recorded = {
+        "tasks": [task.name for task in manifest.tasks],
+        "sim": manifest.simulator,
+        **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer"}),
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    plan = make_plan(manifest.benchmark, policy="zero", **recorded | given)
+    if plan.simulator.scene_version != manifest.scene_version:
+        raise UsageError(
+            f"The run has scene_version {manifest.scene_version}, and this Trivet has {plan.simulator.scene_version}, "
+            "so its scenes cannot be built again here. Use the code in the run's source.zip."
+        )
+    return plan
+
+
+def _choose(kind: str, name: str | None, choices: Sequence[str]) -> str:
+    if name is not None and name not in choices:
+        raise unknown_name(kind, name, choices)
+    return name or choices[0]
+
+
+def _choose_tasks(benchmark: Benchmark, names: Sequence[str] | None) -> tuple[Task, ...]:
+    if names is None:
+        return benchmark.tasks
+    if not names:
+        raise UsageError(f"--tasks names no task. `trivet list {benchmark.name}` shows them.")
+    for name in names:
+        _choose("task", name, [task.name for task in benchmark.tasks])
+    return tuple(task for task in benchmark.tasks if task.name in names)
+
+
+def _refuse_contradictions(options: RunOptions, simulator: Simulator) -> None:
+    if options.policy == "expert" and not simulator.has_expert:
+        raise UsageError(
+            f"The {simulator.name} simulator has no expert. Give --policy: your own, or zero or random for a trial."
+        )
+    if options.policy in BUILT_IN_POLICIES:
+        for name in ("policy_args", "signature", "execution_steps"):
+            if getattr(options, name):
+                raise UsageError(f"{flag(name)} does not apply to the {options.policy} policy. Give --policy too.")
+    if options.policy is None:
+        if options.policy_args:
+            raise UsageError("policy_args are for a factory, but the policy is already built. Leave them out.")
+        if options.scheduler or (options.workers or 1) > 1:
+            raise UsageError(
+                "A live policy runs only in this process. For more workers or a cluster, "
+                "name a factory that each can load, as in policy='path/file.py:make_policy'."
+            )
+    if options.scheduler and options.workers:
+        raise UsageError("With --scheduler, the cluster decides how many workers there are. Leave out --workers.")

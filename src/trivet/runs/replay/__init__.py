@@ -1,0 +1,1 @@
+"""What is made from recorded episodes: verification, videos and demonstrations."""

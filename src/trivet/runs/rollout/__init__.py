@@ -1,0 +1,1 @@
+"""One episode: who acts in it, its loop and its record."""

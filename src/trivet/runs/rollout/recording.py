@@ -1,0 +1,71 @@
+"""Turns a rollout into the files that record it, and the recorded actions back into actions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
+
+import numpy as np
+
+from trivet.contract.benchmark import Contract
+from trivet.contract.values import Action
+from trivet.runs.reasons import failure_reason
+from trivet.runs.rollout.episode import Rollout
+from trivet.runs.storage.folder import Series, encode_series
+from trivet.runs.storage.records import Episode
+
+
+class EpisodeFiles(TypedDict):
+    record: bytes
+    series: bytes
+    images: Mapping[str, bytes]
+
+
+def record(rollout: Rollout, contract: Contract, stages: Sequence[str]) -> EpisodeFiles:
+    evidence, verdict = rollout.evidence, rollout.verdict
+    series = encode_series({**evidence.series, **_action_series(rollout.actions, contract)})
+    episode = Episode(
+        **rollout.episode.model_dump(),
+        outcome=verdict.outcome,
+        reason=failure_reason(verdict, evidence.events, stages),
+        ending=verdict.reason or verdict.outcome.value,
+        detail=verdict.detail,
+        steps=len(rollout.actions),
+        progress=evidence.progress,
+        start_hash=evidence.start_hash,
+        final_hash=evidence.final_hash,
+        instruction=evidence.instruction,
+        configuration=evidence.configuration,
+        initial_state=evidence.initial_state,
+        final_state=evidence.final_state,
+        events=tuple(evidence.events),
+        measurements=evidence.measurements,
+        policy_statistics=rollout.statistics,
+        series_sha256=hashlib.sha256(series).hexdigest(),
+        images={name: hashlib.sha256(data).hexdigest() for name, data in evidence.images.items()},
+    )
+    return {"record": episode.sealed().to_bytes(), "series": series, "images": dict(evidence.images)}
+
+
+def recorded_actions(series: Series, contract: Contract) -> list[Action]:
+    """The actions of an episode's `.npz`, ready for `Environment.step`."""
+    if "action_kinds" not in series:
+        return [Action(values) for values in series["actions"]]
+    embodiments = [contract.embodiments[kind] for kind in series["action_kinds"]]
+    return [
+        Action(values[: embodiment.action.expected_length()], embodiment.name)
+        for values, embodiment in zip(series["actions"], embodiments, strict=True)
+    ]
+
+
+def _action_series(actions: Sequence[Action], contract: Contract) -> Series:
+    """`actions`, padded with zeros to the widest kind; and where there are several kinds, which one each is."""
+    table = np.zeros((len(actions), max(each.action.expected_length() for each in contract.embodiments)))
+    for row, action in zip(table, actions, strict=True):
+        row[: len(action.values)] = action.values
+    names = [embodiment.name for embodiment in contract.embodiments]
+    if len(names) == 1:
+        return {"actions": table}
+    kinds = [names.index(action.kind or names[0]) for action in actions]
+    return {"actions": table, "action_kinds": np.array(kinds, dtype=np.uint8)}

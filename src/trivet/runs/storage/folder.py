@@ -1,0 +1,175 @@
+"""Reads a run folder. Needs no simulator."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from trivet.contract.errors import TrivetError, UsageError
+from trivet.runs.storage.records import FORMAT_VERSION, Episode, Manifest, Receipt, Record, Status, checksum
+
+Series = dict[str, NDArray[Any]]
+SomeRecord = TypeVar("SomeRecord", bound=Record)
+
+
+class DamagedRunError(TrivetError):
+    """A file of a run folder is missing, cut short or changed."""
+
+
+class RunFolder:
+    """A run's records. Episodes are read when asked for, so a run of any size opens at once."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.manifest_path = self.path / "manifest.json"
+        self.receipt_path = self.path / "receipt.json"
+        self.source_path = self.path / "source.zip"
+        self.report_path = self.path / "report.html"
+
+    def __repr__(self) -> str:
+        return f"RunFolder({str(self.path)!r})"
+
+    @functools.cached_property
+    def manifest(self) -> Manifest:
+        if not self.manifest_path.is_file():
+            lack = "it has no manifest.json" if self.path.is_dir() else "there is no such folder"
+            raise UsageError(f"{self.path} is not a run: {lack}. Give a folder that `trivet run` wrote.")
+        fields = _read_json(self.manifest_path)
+        version = fields.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise UsageError(
+                f"{self.path} has format {version}, and this Trivet reads up to {FORMAT_VERSION}. Upgrade Trivet."
+            )
+        return _validate(Manifest, fields, self.manifest_path)
+
+    @property
+    def receipt(self) -> Receipt:
+        """As it is on disk now. A run that was killed before its first receipt is incomplete."""
+        if not self.receipt_path.exists():
+            return Receipt(status=Status.INCOMPLETE)
+        return _validate(Receipt, _read_json(self.receipt_path), self.receipt_path)
+
+    def episode_path(self, task: str, index: int) -> Path:
+        return self.path / f"episodes/{task}/{index:04d}.json"
+
+    def series_path(self, task: str, index: int) -> Path:
+        return self.episode_path(task, index).with_suffix(".npz")
+
+    def video_path(self, task: str, index: int) -> Path:
+        return self.path / "videos" / task / f"{index:04d}.mp4"
+
+    def images_path(self, task: str, index: int) -> Path:
+        return self.path / "images" / task / f"{index:04d}"
+
+    def indices(self, task: str) -> Iterator[int]:
+        """Of the task's planned episodes that have been written, in order."""
+        return (index for index in range(self.manifest.count) if self.episode_path(task, index).exists())
+
+    def episode(self, task: str, index: int) -> Episode:
+        path = self.episode_path(task, index)
+        return _validate(Episode, _read_json(path), path)
+
+    def episodes(self, task: str | None = None) -> Iterator[Episode]:
+        """Those written so far, by task in the manifest's order, then by index."""
+        for name in [task] if task else [planned.name for planned in self.manifest.tasks]:
+            for index in self.indices(name):
+                yield self.episode(name, index)
+
+    def series(self, task: str, index: int, names: Collection[str] | None = None) -> Series:
+        """All the arrays, or those of `names` that there are.
+
+        `actions` has a row for each step. The simulator's arrays have one more, for the start.
+        """
+        path = self.series_path(task, index)
+        try:
+            return decode_series(read_bytes(path), names)
+        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise DamagedRunError(f"{path} is cut short or is not an archive of numbers ({error}).") from error
+
+    def episode_bytes(self, task: str, index: int) -> dict[str, bytes]:
+        """For a worker, which may be on another machine."""
+        return {
+            "record": read_bytes(self.episode_path(task, index)),
+            "series": read_bytes(self.series_path(task, index)),
+        }
+
+    def intact_episode(self, task: str, index: int) -> Episode:
+        """The episode, once its checksum, its place in the run and the hashes of its other files have been checked."""
+        path = self.episode_path(task, index)
+        fields = _read_json(path)
+        episode = _validate(Episode, fields, path)
+        if checksum(fields) != episode.sha256:
+            raise DamagedRunError(f"{path} was edited: it does not match its own checksum.")
+        place = (task, index, self.manifest.split, self.manifest.seed)
+        if (episode.task, episode.index, episode.split, episode.seed) != place:
+            raise DamagedRunError(
+                f"{path} is a duplicate of another episode: it holds {episode.task} {episode.index} "
+                f"of split {episode.split} and seed {episode.seed}."
+            )
+        images = {self.images_path(task, index) / Path(name).name: sha256 for name, sha256 in episode.images.items()}
+        for file, sha256 in {self.series_path(task, index): episode.series_sha256, **images}.items():
+            if file_sha256(file) != sha256:
+                raise DamagedRunError(f"{file} is truncated or changed: it does not match the hash in {path.name}.")
+        return episode
+
+    def task_sha256(self, task: str) -> str:
+        digest = hashlib.sha256()
+        for index in self.indices(task):
+            digest.update(read_bytes(self.episode_path(task, index)))
+        return digest.hexdigest()
+
+
+def encode_series(series: Series) -> bytes:
+    archive = io.BytesIO()
+    arrays: dict[str, Any] = series
+    np.savez_compressed(archive, **arrays)
+    return archive.getvalue()
+
+
+def decode_series(data: bytes, names: Collection[str] | None = None) -> Series:
+    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+        return {name: archive[name] for name in archive if names is None or name in names}
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError as error:
+        raise DamagedRunError(f"{path} is missing.") from error
+    except OSError as error:
+        raise DamagedRunError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def file_sha256(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise DamagedRunError(f"{path} is truncated or is not JSON ({error}).") from error
+    if not isinstance(fields, dict):
+        raise DamagedRunError(f"{path} should hold a JSON object.")
+    return fields
+
+
+def _validate(model: type[SomeRecord], fields: dict[str, Any], path: Path) -> SomeRecord:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise DamagedRunError(f"{path} is not as Trivet wrote it. {field}: {first['msg']}.") from error

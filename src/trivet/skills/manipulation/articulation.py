@@ -1,0 +1,166 @@
+"""Working what is built in: doors, drawers, knobs, levers and buttons."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from trivet.robots.panda import FINGER_TRAVEL_M, HAND
+from trivet.sim.mechanisms import Mechanism
+from trivet.sim.pose import Array, Pose
+from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, StuckError
+from trivet.skills.path_follower import Motion
+from trivet.skills.planning.base_placement import MotionPlan, Segment, SegmentSampler
+from trivet.skills.planning.collisions import CollisionContext
+
+_FINGERTIP_M = 0.009
+"""Beyond the grip site."""
+_OVERSHOOT_M = 0.006
+
+
+def operate(
+    manipulator: MobileManipulator,
+    mechanism: Mechanism,
+    goal: float,
+    done: Callable[[], bool],
+    riders: tuple[str, ...] = (),
+) -> Motion[None]:
+    """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes."""
+
+    def draw(exploration: float) -> list[Segment]:
+        start, rng = manipulator.world.joint(mechanism.name), manipulator.rng
+        # The wrist has most room when the hand points a little downward, and none when it points up.
+        drawn = [_pulling(mechanism, start, goal, riders, rng, max(exploration, 0.3 * number)) for number in range(4)]
+        rises = [max(-0.35, *(key.rotation[2, 2] for key in segments[1].keys)) for segments in drawn]
+        return drawn[np.argmin(rises + 0.05 * np.arange(4) + rng.normal(0, 0.3 * exploration, 4))]
+
+    for _ in range(2 * ATTEMPTS):
+        if done():
+            return
+        if plan := (yield from manipulator.go_to(manipulator.plans(draw, [mechanism.name]))):
+            yield from _pull(manipulator, mechanism.name, plan)
+    if not done():
+        raise StuckError(f"could not work the {mechanism.name}")
+
+
+def push(manipulator: MobileManipulator, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
+    """Push its handle toward a position of its joint with closed fingertips, until `done`."""
+    handle, rng = mechanism.handle, manipulator.rng
+
+    def draw(exploration: float) -> list[Segment]:
+        start = manipulator.world.joint(mechanism.name)
+        points = [mechanism.pose_at(at).apply(handle.position) for at in _positions(mechanism, start, goal)]
+        along = (points[1] - points[0]) / math.dist(points[0], points[1])
+        outward = mechanism.pose_at(start).rotation @ handle.outward
+        hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
+        keys = [
+            hand.shifted(point - along * handle.thickness_m / 2).advanced((0, 0, -_FINGERTIP_M)) for point in points
+        ]
+        above = keys[0].shifted(-0.012 * along)
+        return [
+            Segment([above.advanced((0, 0, -0.06)), above], CollisionContext(0.0, touches=(mechanism.name,))),
+            Segment([above, *keys], CollisionContext(0.0, None, (mechanism.name,), {mechanism.name: (start, goal)})),
+        ]
+
+    yield from _poke(manipulator, draw, done, mechanism.name)
+
+
+def press(
+    manipulator: MobileManipulator, geom: str, face: Array, inward: Array, done: Callable[[], bool]
+) -> Motion[None]:
+    """Touch a button, whose face is centred on a point of the world, until `done`."""
+
+    def draw(exploration: float) -> list[Segment]:
+        hand = _pointing(
+            inward + np.array([0, 0, -manipulator.rng.uniform(-0.1, 0.3 + 0.5 * exploration)]),
+            manipulator.rng,
+            exploration,
+        )
+        touching = hand.shifted(face + 0.002 * inward).advanced((0, 0, -_FINGERTIP_M))
+        near, context = touching.shifted(-0.015 * inward), CollisionContext(0.0, touches=(geom,))
+        return [Segment([near.shifted(-0.05 * inward), near], context), Segment([near, touching], context)]
+
+    yield from _poke(manipulator, draw, done, geom)
+
+
+def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan) -> Motion[None]:
+    follower, (approach, pull) = manipulator.follower, plan.segments
+
+    def slipped() -> bool:
+        return manipulator.robot.fingers_m[0] < 0.001 and not manipulator.world.contacts.touching(HAND, name)
+
+    if (yield from manipulator.take_hold(plan, name)):
+        yield from follower.follow(plan.paths[1], CLOSE_PACE, until=slipped)
+        yield from follower.settle(pull.keys[-1], steps=6)
+    yield from follower.move_fingers(approach.context.finger_m)
+    yield from manipulator.back_off()
+
+
+def _poke(manipulator: MobileManipulator, draw: SegmentSampler, done: Callable[[], bool], name: str) -> Motion[None]:
+    follower = manipulator.follower
+    for _ in range(ATTEMPTS):
+        if done():
+            return
+        if plan := (yield from manipulator.go_to(manipulator.plans(draw))):
+            approach, poke = plan.segments
+            yield from follower.move_fingers(0.0)
+            yield from follower.follow(plan.paths[0], CLOSE_PACE)
+            yield from follower.settle(approach.keys[-1])
+            yield from follower.follow(plan.paths[1], CLOSE_PACE / 2, until=done)
+            yield from follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
+            yield from manipulator.back_off()
+    if not done():
+        raise StuckError(f"could not press the {name}")
+
+
+def _pointing(direction: Array, rng: np.random.Generator, exploration: float) -> Pose:
+    """A hand at the origin that points roughly that way, with its fingers side by side."""
+    hand = Pose.from_axes((0, 0, 0), np.cross(direction, (0, 0, 1)) * rng.choice([-1, 1]), direction)
+    return hand.turned(hand.rotation[:, 2] * rng.normal(0, 0.6 * exploration)).turned(
+        (0, 0, rng.normal(0, 0.3 * exploration))
+    )
+
+
+def _positions(mechanism: Mechanism, start: float, end: float) -> Array:
+    """From start to a little past the end, which makes up for the give in the arm and the grip."""
+    lever_m = max(float(np.linalg.norm(np.cross(mechanism.handle.position, mechanism.axis))), 0.08)
+    past = end + math.copysign(_OVERSHOOT_M / (lever_m if mechanism.turns else 1.0), end - start)
+    return np.linspace(start, past, math.ceil(abs(past - start) / 0.15) + 1 if mechanism.turns else 2)
+
+
+def _pulling(
+    mechanism: Mechanism,
+    start: float,
+    goal: float,
+    riders: tuple[str, ...],
+    rng: np.random.Generator,
+    exploration: float,
+) -> list[Segment]:
+    handle = mechanism.handle
+    end = goal if exploration < 1 or rng.random() < 0.6 else start + (goal - start) * rng.uniform(0.35, 0.8)
+    across = np.array(handle.across) * rng.choice([-1, 1])
+    hold = Pose.from_axes(handle.position, across, np.negative(handle.outward))
+    hold = hold.turned(across * rng.uniform(-1, 1) * (0.15 + 0.7 * exploration)).advanced((0, 0, -0.003 * rng.random()))
+    positions = _positions(mechanism, start, end)
+    # A round handle can turn between the fingers, so the hand need not turn as far as the door does.
+    swivels, axis = np.zeros(len(positions)), np.cross(across, handle.outward)
+    if handle.round:
+        axis = mechanism.axis if mechanism.turns else axis
+        lag = -rng.uniform(0, 0.4 + 0.6 * exploration) * positions * mechanism.turns
+        swivels = lag + rng.uniform(-1, 1) * (0.1 + 0.7 * exploration)
+    keys = [mechanism.pose_at(at) @ hold.turned(axis * swivel) for at, swivel in zip(positions, swivels, strict=True)]
+    finger_m = min(handle.thickness_m / 2 + rng.uniform(0.011 - 0.006 * exploration, 0.013), FINGER_TRAVEL_M)
+    moved = {mechanism.name: (start, end)}
+    return [
+        Segment(
+            [keys[0].advanced((0, 0, -rng.uniform(0.06, 0.08 + 0.06 * exploration))), keys[0]],
+            CollisionContext(finger_m),
+        ),
+        Segment(
+            keys,
+            CollisionContext(handle.thickness_m / 2 + 0.002, None, (mechanism.name,), moved, riders),
+            base_may_move=True,
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Motion planning for the mobile Panda: kinematics, collision checks, base placement and routes."""
