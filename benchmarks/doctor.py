@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tests.workflows.misdeclared import Imitator, MisdeclaredLid, demonstrations
-
 from trivet.robocasa365.contract import CONTRACT
 from trivet.runs.planning.plan import make_plan
 from trivet.workflows.doctor.examination import diagnose

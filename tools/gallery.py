@@ -8,11 +8,10 @@ from PIL import Image
 
 from trivet.contract.environment import EpisodeId
 from trivet.render.renderer import create_renderer
-from trivet.robocasa365.builtin.conditions import position_of
 from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.task_sets import TASK_SETS
-from trivet.robots.mobile_panda.model import ROOT
+from trivet.robots.panda import ROOT
 from trivet.sim.pose import Pose
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -26,7 +25,7 @@ Each picture is the start of episode 0 at seed 0 in [the built-in kitchens](robo
 def picture(episode: KitchenEpisode) -> Image.Image:
     """From whichever side of the robot shows most of what is to be handled."""
     world, base = episode.world, episode.world.pose(ROOT)
-    points = [position_of(thing, world) for thing in episode.goal.handled]
+    points = [thing.position(world) for thing in episode.goal.handled]
     near = [point for point in points if math.dist(point[:2], base.position[:2]) < 1.5]
     target = np.mean([*near, base.apply((0.45, 0, 1.1))], axis=0)
     names = [getattr(thing, "name", None) or thing.geom for thing in episode.goal.handled]

@@ -25,7 +25,7 @@ def watch(environment, steps, cameras=SENSORS):
 
 def depth_errors_m(environment, observation, camera):
     """Of back-projected pixels, against MuJoCo's own ray casting in the scene as it was at the capture."""
-    model, calibration = environment.rig.model, observation.cameras[camera]
+    model, calibration = environment.world.model, observation.cameras[camera]
     data = mujoco.MjData(model)
     data.qpos[:] = environment.evidence().series["qpos"][round(calibration["captured_at"] / 0.05)]
     mujoco.mj_kinematics(model, data)
@@ -84,8 +84,8 @@ def test_only_reflective_surfaces_have_holes():
     environment = started("pour")
     depth = watch(environment, 2)[-1].sensors["fixed_depth"]
     perfect = environment.renderer().draw(environment.cameras["fixed"].captured[0], "fixed", 240, 320, geometry=True)
-    body = environment.rig.model.geom_bodyid[perfect.segmentation]
-    holes = {name: (depth[body == environment.rig.model.body(name).id] == 0).mean() for name in ("jug", "link2")}
+    body = environment.world.model.geom_bodyid[perfect.segmentation]
+    holes = {name: (depth[body == environment.world.model.body(name).id] == 0).mean() for name in ("jug", "link2")}
     assert holes == {"jug": pytest.approx(0.3, abs=0.1), "link2": 0}
 
 
@@ -129,9 +129,9 @@ def test_rendering_neither_advances_the_physics_nor_changes_the_outcome():
     original, verdict, actions = solved("lid")
     environment = started("lid", sensors=True)
     play(environment, actions[:2])
-    clock = environment.rig.data.time
+    clock = environment.world.data.time
     environment.observe(SENSORS)
-    assert environment.rig.data.time == clock
+    assert environment.world.data.time == clock
     assert play(environment, actions[2:]) == verdict
     evidence = environment.evidence()
     assert evidence.final_hash == original.evidence().final_hash

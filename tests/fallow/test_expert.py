@@ -14,7 +14,9 @@ def test_the_expert_completes_every_stage_cleanly(task):
     environment, verdict, _ = solved(task)
     evidence = environment.evidence()
     assert verdict.outcome is Outcome.SUCCESS
-    assert [event.subject for event in evidence.events if event.kind is EventKind.STAGE] == [*environment.task.stages]
+    assert [event.subject for event in evidence.events if event.kind is EventKind.STAGE] == [
+        stage.name for stage in environment.task.stages
+    ]
     mishaps = {EventKind.COLLISION, EventKind.DROPPED, EventKind.MISSED_GRASP, EventKind.WRONG_OBJECT}
     assert not mishaps & {event.kind for event in evidence.events}
     assert evidence.measurements["peak_tracking_error_m"] < 0.01
@@ -27,7 +29,10 @@ def test_its_actions_alone_repeat_the_episode(task):
     repeat = started(task)
     assert play(repeat, actions) == verdict
     assert repeat.evidence().final_hash == original.evidence().final_hash
-    assert (repeat.rig.model.nu, repeat.rig.model.neq) == (9, 1)  # The arm's drives, and the link between its fingers.
+    assert (repeat.world.model.nu, repeat.world.model.neq) == (
+        9,
+        1,
+    )  # The arm's drives, and the link between its fingers.
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -42,7 +47,7 @@ def test_each_finger_presses_with_70_newtons():
     environment = solved("lid")[0]
     forces = environment.evidence().series["pad_force_n"]
     assert np.median(forces[forces > 1]) == pytest.approx(70, abs=1.5)
-    assert environment.rig.model.actuator_forcerange[7:].tolist() == [[-70, 70]] * 2
+    assert environment.world.model.actuator_forcerange[7:].tolist() == [[-70, 70]] * 2
 
 
 @pytest.mark.parametrize(("depth_m", "reason"), [(0.03, "incomplete"), (0.055, "tracking")])
@@ -78,17 +83,17 @@ def test_the_ledgers_of_a_whole_pour_close_and_the_vessels_change_weight():
     assert water["momentum"]["transfers"] > 10
     assert max(water["momentum"]["worst_linear_n_s"], water["momentum"]["worst_angular_n_m_s"]) < 1e-9
     weight_n = 9.81 * (drawn["objects"]["jug"]["mass_kg"] + water["jug"]["water_kg"])
-    assert environment.rig.pressing_on("jug") == pytest.approx({"worktop": weight_n}, rel=0.01)
+    assert environment.world.pressing_on("jug") == pytest.approx({"worktop": weight_n}, rel=0.01)
 
 
 def test_a_sleeping_body_wakes_when_it_is_pushed():
     environment = started("lid")
-    rig, hand = environment.rig, WaypointFollower(environment.rig)
-    start = rig.pose("saucepan").position
+    world, hand = environment.world, WaypointFollower(environment.world)
+    start = world.pose("saucepan").position
     play(environment, hand.move(aimed(start + np.array([0, 0, 0.14]))))
-    assert not rig.pressing_on("saucepan")
+    assert not world.pressing_on("saucepan")
     hand.opening = 0
     play(environment, hand.shift((0, 0, -0.08)))
     play(environment, hand.shift((0.11, 0, 0)))
-    assert rig.pose("saucepan").position[0] > start[0] + 0.02
-    assert "worktop" in rig.pressing_on("saucepan")
+    assert world.pose("saucepan").position[0] > start[0] + 0.02
+    assert "worktop" in world.pressing_on("saucepan")

@@ -9,8 +9,8 @@ from tests.fallow.support import TASKS, episode, play, solved, started
 from trivet.contract.errors import SimulatorError
 from trivet.fallow import environment as environment_module
 from trivet.fallow import variation
-from trivet.fallow.carrying import Carrying
 from trivet.fallow.physics.oven import Oven
+from trivet.fallow.tasks import task as task_module
 from trivet.fallow.tasks.drawer import DrawerTask
 from trivet.fallow.tasks.pan import PanTask
 from trivet.fallow.tasks.pour import PourTask
@@ -24,12 +24,12 @@ def start_hash(environment, *arguments, **keywords):
 
 def test_variations_fill_their_ranges_and_reach_the_simulator():
     environment, found = started("pour"), []
-    model, compiled = environment.rig.model, environment.compiled
+    model, compiled = environment.world.model, environment.compiled
     base = model.body("jug").geomadr[0]
     for seed in range(60):
         environment.reset(episode("pour", seed))
         drawn = environment.evidence().configuration
-        offset_m = environment.rig.pose("jug").position[:2] - compiled.body("jug").pos[:2]
+        offset_m = environment.world.pose("jug").position[:2] - compiled.body("jug").pos[:2]
         dry_kg = model.body("jug").mass[0] - drawn["fill_kg"]
         factors = (
             dry_kg / compiled.body("jug").mass[0],
@@ -141,6 +141,19 @@ def keeping_joints(reset):
     return leaky
 
 
+def keeping_memory(condition_class):
+    memories = {}
+
+    def leaky(item, *arguments):
+        condition = condition_class(item, *arguments)
+        if item in memories:
+            condition.memory = memories[item].memory
+        memories[item] = condition
+        return condition
+
+    return leaky
+
+
 def keeping_streams(stream_class):
     streams = {}
     return lambda name, instance, renderer: streams.setdefault((name, renderer), stream_class(name, instance, renderer))
@@ -158,7 +171,7 @@ def keeping_streams(stream_class):
         ("lid", mujoco, "mj_resetData", keeping_data("qvel"), "joints, poses and velocities"),
         ("lid", mujoco, "mj_resetData", keeping_data("xfrc_applied"), "applied forces"),
         ("lid", FixedPanda, "reset", keeping_joints, "drive targets"),
-        ("lid", Carrying, "reset", keeping("lifted"), "scoring"),
+        ("lid", task_module, "Lifted", keeping_memory, "scoring"),
         ("pan", PanTask, "reset", keeping("heat"), "thermal"),
         ("pour", PourTask, "reset", keeping_water, "liquid"),
         ("oven", Oven, "reset", keeping("powered"), "control state"),

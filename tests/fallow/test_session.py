@@ -26,10 +26,10 @@ def repeat(session, action, steps):
 
 def test_a_step_is_50_ms_of_240_hz_physics(session):
     observation, terminated = session.step(EXAMPLE)
-    rig = session._environment.rig
+    world = session._environment.world
     assert (session.first.time, observation.time, terminated) == (0, 0.05, False)
-    assert rig.data.time == pytest.approx(0.05)
-    assert rig.model.opt.timestep == 1 / 240
+    assert world.data.time == pytest.approx(0.05)
+    assert world.model.opt.timestep == 1 / 240
 
 
 def test_an_observation_holds_the_robots_state_and_nothing_privileged(session):
@@ -64,7 +64,7 @@ def test_the_example_action_is_reached_without_touching_anything(task):
 
 def test_cartesian_targets_move_at_15_cm_and_06_rad_a_second(session):
     goal = Rotation.from_euler("z", 1.5) * Rotation.from_quat([1, 0, 0, 0])
-    targets = session._environment.rig.arm.targets
+    targets = session._environment.world.robot.targets
     for _ in range(20):
         position, rotation = targets.tool_position.copy(), Rotation.from_matrix(targets.tool_rotation)
         session.step(EXAMPLE | {"values": [-1.2, 1.3, 1.3, *goal.as_quat()]})
@@ -173,7 +173,7 @@ def test_the_result_is_the_episodes_record_as_json(session):
 )
 def test_impossible_motion_is_a_simulator_failure(session, monkeypatch, tmp_path, part, index, value, reason):
     monkeypatch.chdir(tmp_path)  # MuJoCo logs its warning to a file.
-    getattr(session._environment.rig.data.joint("lid"), part)[index] = value
+    getattr(session._environment.world.data.joint("lid"), part)[index] = value
     assert session.step(EXAMPLE)[1]
     assert (session.result["outcome"], session.result["reason"]) == ("simulator_failure", reason)
     json.dumps(session.result, allow_nan=False)

@@ -11,8 +11,8 @@ from trivet.fallow.expert.baseline import expert_steps
 from trivet.fallow.expert.waypoints import WaypointFollower, aimed
 from trivet.fallow.tasks.lid import LID, SAUCEPAN
 from trivet.fallow.tasks.pan import PAN
-from trivet.runs.reasons import failure_reason
 from trivet.sim.pose import Pose
+from trivet.tasks.reasons import failure_reason
 
 
 def attempt(environment, steps=None):
@@ -29,11 +29,11 @@ def skip(hand, *arguments, **keywords):
 def lid_ajar():
     """The lid lies on the saucepan, 15 mm to the left of its seat."""
     environment = started("lid")
-    rig = environment.rig
-    seat = rig.pose("saucepan").apply((0, 0, SAUCEPAN.cavity.rim_m))
-    rig.data.joint("lid").qpos[:3] = seat + np.array([0, 0.015, 0])
-    mujoco.mj_kinematics(rig.model, rig.data)
-    return environment, WaypointFollower(rig), seat + LID.design.grasps[0].position_m
+    world = environment.world
+    seat = world.pose("saucepan").apply((0, 0, SAUCEPAN.cavity.rim_m))
+    world.data.joint("lid").qpos[:3] = seat + np.array([0, 0.015, 0])
+    mujoco.mj_kinematics(world.model, world.data)
+    return environment, WaypointFollower(world), seat + LID.design.grasps[0].position_m
 
 
 def test_pushing_with_one_finger_is_no_grasp():
@@ -59,11 +59,11 @@ def test_sliding_it_home_between_both_fingers_is_no_lift():
 @pytest.mark.parametrize(("lift_m", "succeeds"), [(0.027, False), (0.036, True)])
 def test_a_lift_is_3_cm(lift_m, succeeds):
     environment = started("pan")
-    rig, hand = environment.rig, WaypointFollower(environment.rig)
+    world, hand = environment.world, WaypointFollower(environment.world)
 
     def carry_low():
         yield from scripts._pick_up(hand, PAN, lift_m)
-        on_trivet = Pose.at(rig.pose("trivet").apply((0, 0, 0.014)), rig.pose("pan").yaw_rad)
+        on_trivet = Pose.at(world.pose("trivet").apply((0, 0, 0.014)), world.pose("pan").yaw_rad)
         yield from hand.put_down("pan", on_trivet, from_height_m=0.012)
         yield from hand.let_go()
         yield from hand.wait(1.5)
@@ -87,7 +87,7 @@ def test_letting_go_in_the_air_is_a_drop(monkeypatch):
 def test_putting_the_pan_back_on_the_hob(monkeypatch):
     put_down = WaypointFollower.put_down
     environment = started("pan")
-    start = environment.rig.pose("pan")
+    start = environment.world.pose("pan")
     monkeypatch.setattr(WaypointFollower, "put_down", lambda hand, body, at: put_down(hand, body, start))
     assert attempt(environment) == "misplaced"
     assert unmet(environment) == {"placed", "rested"}
@@ -117,7 +117,7 @@ def test_leaving_the_drawer_open(monkeypatch):
 
 def test_spilling_too_much():
     environment = started("pour")
-    pouring, receiver = environment.task.pouring, environment.rig.data.joint("receiver")
+    pouring, receiver = environment.task.pouring, environment.world.data.joint("receiver")
 
     def with_the_crock_away_at_first():
         steps = expert_steps(environment)
@@ -146,7 +146,7 @@ def test_tipping_a_crock_with_water_in_it_is_a_simulator_failure():
     steps = expert_steps(environment)
     while not environment.task.pouring.delivered_kg:
         assert environment.step(next(steps)) is None
-    environment.rig.data.joint("receiver").qvel[2:4] = 0.6, 4
+    environment.world.data.joint("receiver").qvel[2:4] = 0.6, 4
     verdict = play(environment, steps)
     assert (verdict.outcome, verdict.reason) == (Outcome.SIMULATOR_FAILURE, "unsupported_liquid")
 
@@ -160,7 +160,7 @@ def test_never_switching_the_oven_on(monkeypatch):
 
 def test_switching_on_an_open_empty_oven_heats_nothing(monkeypatch):
     environment = started("oven")
-    hand = WaypointFollower(environment.rig)
+    hand = WaypointFollower(environment.world)
     assert play(environment, scripts._turn_dial(hand, environment.task)) is None
     assert play(environment, scripts._press_button(hand)) is None
     assert {"set_dial", "powered"}.isdisjoint(unmet(environment))

@@ -11,11 +11,13 @@ from tests.fallow.support import solved, unmet
 from trivet.contract.environment import EventKind
 from trivet.fallow.physics.oven import dial_angle_rad
 from trivet.fallow.physics.pouring import Pouring
+from trivet.fallow.tasks.task import at_rest
+from trivet.tasks.things import Body
 
 
 def offset(body, support):
     def plant(environment, patch, metres):
-        data = environment.rig.data
+        data = environment.world.data
         data.joint(body).qpos[:2] = data.joint(support).qpos[:2] + metres * np.array([0.6, 0.8])
 
     return plant
@@ -23,15 +25,15 @@ def offset(body, support):
 
 def tilt(environment, patch, degrees):
     quaternion = Rotation.from_euler("x", degrees, degrees=True).as_quat(scalar_first=True)
-    environment.rig.data.joint(environment.task.carried).qpos[3:] = quaternion
+    environment.world.data.joint(environment.task.carried.name).qpos[3:] = quaternion
 
 
 def joint(name, scale=1.0):
-    return lambda environment, patch, value: environment.rig.data.joint(name).qpos.fill(value * scale)
+    return lambda environment, patch, value: environment.world.data.joint(name).qpos.fill(value * scale)
 
 
 def dial(environment, patch, degrees):
-    environment.rig.data.joint("oven_dial").qpos = dial_angle_rad(environment.task.asked_c) + math.radians(degrees)
+    environment.world.data.joint("oven_dial").qpos = dial_angle_rad(environment.task.asked_c) + math.radians(degrees)
 
 
 def water(name):
@@ -60,7 +62,7 @@ def widest(environment, patch, metres):
 )
 def test_threshold(monkeypatch, task, check, plant, inside, outside):
     environment = solved(task)[0]
-    model, data = environment.rig.model, environment.rig.data
+    model, data = environment.world.model, environment.world.data
     qpos, found = data.qpos.copy(), []
     try:
         for value in (inside, outside):
@@ -87,22 +89,22 @@ def test_threshold(monkeypatch, task, check, plant, inside, outside):
 )
 def test_standing_on_anything_else_is_not_placed(monkeypatch, task, supports):
     environment = solved(task)[0]
-    monkeypatch.setattr(environment.rig, "pressing_on", lambda part: dict.fromkeys(supports, 1.0))
+    monkeypatch.setattr(environment.world, "pressing_on", lambda part: dict.fromkeys(supports, 1.0))
     assert "placed" in unmet(environment)
 
 
 @pytest.mark.parametrize(("force_n", "pinched"), [(0.11, True), (0.09, False)])
 def test_each_pad_must_press_with_a_tenth_of_a_newton(monkeypatch, force_n, pinched):
     environment = solved("lid")[0]
-    monkeypatch.setattr(environment.rig, "pressing_on", lambda part: {"left_pad": 70.0, "right_pad": force_n})
-    assert environment.task.carrying._pinched("lid") == pinched
+    monkeypatch.setattr(environment.world, "pressing_on", lambda part: {"left_pad": 70.0, "right_pad": force_n})
+    assert environment.task.carrying_state()["held"] == pinched
 
 
 @pytest.mark.parametrize(("speeds", "rests"), [((0.009, 0.09), True), ((0.011, 0), False), ((0, 0.11), False)])
 def test_rest_is_under_1_cm_and_a_tenth_of_a_radian_a_second(monkeypatch, speeds, rests):
-    rig = solved("lid")[0].rig
-    monkeypatch.setattr(rig, "speeds", lambda body: speeds)
-    assert rig.is_at_rest("lid") == rests
+    world = solved("lid")[0].world
+    monkeypatch.setattr(world, "speeds", lambda body: speeds)
+    assert at_rest(Body("lid")).holds(world) == rests
 
 
 def test_success_waits_for_a_second_of_rest():

@@ -90,7 +90,7 @@ class Suite:
         with self._started(task) as environment:
             start = environment.evidence()
             if self.name == "fallow":
-                model, rule = environment.rig.model, start.configuration["thresholds"]
+                model, rule = environment.world.model, start.configuration["thresholds"]
             else:
                 goal = environment.episode.goal
                 model = environment.episode.model

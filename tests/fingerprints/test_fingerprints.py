@@ -3,7 +3,8 @@
 import pytest
 
 from tests.fingerprints.fingerprints import PLAYED, Suite
-from trivet.fallow import carrying, variation
+from trivet.fallow import variation
+from trivet.fallow.tasks import task as fallow_task
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.robocasa365.builtin.conditions import Away, Upright
 from trivet.robocasa365.builtin.scene import staging
@@ -29,7 +30,7 @@ CHANGES = {
     "a start": ("fallow", "lid", variation, "POSITION_SPREAD_M", lambda old: 1.5 * old, "start.lid"),
     "a friction": ("fallow", "lid", variation, "FRICTION_SPREAD", lambda old: 1.1 * old, "model.contacts"),
     "a mass": ("fallow", "lid", variation, "MASS_SPREAD", lambda old: 1.1 * old, "model.bodies"),
-    "a rule's use": ("fallow", "lid", carrying, "THRESHOLDS", with_a_quicker_rest, "end.steps"),
+    "a rule's use": ("fallow", "lid", fallow_task, "THRESHOLDS", with_a_quicker_rest, "end.steps"),
     "a default limit": ("robocasa365", "WeighIngredients", Away.__init__, "__defaults__", lambda _: (0.24,), "rule"),
     "a limit in code": ("robocasa365", "WeighIngredients", Upright, "holds", lambda _: lambda *_: 0.3 > 1, "rule"),
     "a controller": ("robocasa365", "OpenDrawer", MobilePanda, "step", slower, "end"),

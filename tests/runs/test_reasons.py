@@ -1,8 +1,8 @@
 import pytest
 
 from trivet.contract.environment import Event, EventKind, Outcome, Verdict
-from trivet.runs.reasons import failure_reason
 from trivet.runs.rollout.episode import TIMEOUT
+from trivet.tasks.reasons import failure_reason
 
 CARRY = ("reached", "grasped", "lifted", "placed", "released")
 

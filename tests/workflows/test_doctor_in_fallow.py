@@ -1,8 +1,8 @@
 """One fault in a real simulator. `python -m benchmarks.doctor` plants all of them, in both suites."""
 
 import numpy as np
-from tests.workflows.misdeclared import MisdeclaredLid
 
+from tests.workflows.misdeclared import MisdeclaredLid
 from trivet.fallow.contract import CONTRACT
 from trivet.workflows.doctor.changes import changes_for
 from trivet.workflows.doctor.examination import diagnose

@@ -12,7 +12,7 @@ import numpy as np
 
 from trivet.contract.action_spaces import ActionRange, ActionSpace
 from trivet.contract.cameras import Camera
-from trivet.contract.environment import Environment, Verdict
+from trivet.contract.environment import Environment, Stage, Verdict
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.spec import Spec
@@ -105,8 +105,8 @@ class Simulator(Protocol):
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         """Check, once for a run, that these tasks can run here with these options. Raises `UsageError` if not."""
 
-    def stages(self, task: str) -> tuple[str, ...]:
-        """The names of the task's stages in order, or none where they cannot be measured."""
+    def stages(self, task: str) -> Sequence[Stage | str]:
+        """The task's stages in order, or none where they cannot be measured."""
 
     def open(self, task: str, options: SimulatorOptions) -> Environment: ...
 

@@ -69,6 +69,47 @@ class EventKind(StrEnum):
     """An appliance changed state, as `subject` describes."""
 
 
+class StageKind(StrEnum):
+    """What a stage asks for, as far as that bears on the reason for a failure."""
+
+    REACH = auto()
+    GRASP = auto()
+    LIFT = auto()
+    PLACE = auto()
+    OTHER = auto()
+
+
+_KINDS_BY_VERB = {
+    "reached": StageKind.REACH,
+    "grasped": StageKind.GRASP,
+    "lifted": StageKind.LIFT,
+    "placed": StageKind.PLACE,
+}
+
+
+class Stage(Spec):
+    """One measured step toward a task's goal.
+
+    Args:
+        name: What events and reports call it.
+        kind: An object that is let go before a `LIFT` or `PLACE` stage, for one, is reported as misplaced.
+
+    Example:
+        Stage(name="put_away", kind=StageKind.PLACE)
+    """
+
+    name: str
+    kind: StageKind = StageKind.OTHER
+
+    @classmethod
+    def of(cls, declared: Stage | str) -> Stage:
+        """A bare name is shorthand: `placed` and `placed_mug` are of the kind `PLACE`, and likewise for the others."""
+        if isinstance(declared, Stage):
+            return declared
+        verb = declared.replace(" ", "_").partition("_")[0]
+        return cls(name=declared, kind=_KINDS_BY_VERB.get(verb, StageKind.OTHER))
+
+
 class Event(Spec):
     """Something measured at the end of a step. Step 0 is the start of the episode."""
 

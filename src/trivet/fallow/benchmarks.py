@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Benchmark, Expert, Provenance, SimulatorOptions, Task
-from trivet.contract.environment import Environment
+from trivet.contract.environment import Environment, Stage
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
 from trivet.render.renderer import RENDERERS, check_renderer
 
@@ -42,18 +42,18 @@ class FallowSimulator:
         check_renderer(options.renderer)
         return Provenance(assets=asset_hashes(), details={"physics_hz": PHYSICS_HZ}, limits=_LIMITS)
 
-    def stages(self, task: str) -> tuple[str, ...]:
+    def stages(self, task: str) -> tuple[Stage, ...]:
         from trivet.fallow.tasks import find_task
 
         return find_task(task).stages
 
     def open(self, task: str, options: SimulatorOptions) -> FallowEnvironment:
-        from trivet.fallow.environment import FallowEnvironment
+        from trivet.fallow.reset_audit import open_environment
         from trivet.fallow.station.building import built_in_model
         from trivet.fallow.tasks import find_task
 
         rules = find_task(task)
-        return FallowEnvironment(built_in_model(rules), rules, options)
+        return open_environment(built_in_model(rules), rules, options)
 
     def expert(self, environment: Environment) -> Expert:
         from trivet.fallow.environment import FallowEnvironment

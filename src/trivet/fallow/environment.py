@@ -14,17 +14,19 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
 from trivet.contract.values import Action, Observation
-from trivet.fallow import reset_audit, variation
-from trivet.fallow.actions import checked
-from trivet.fallow.carrying import Happening
+from trivet.fallow import variation
+from trivet.fallow.actions import EE_POSE, checked
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.recording import Recording
-from trivet.fallow.rig import Rig
 from trivet.fallow.sensors.cameras import CAMERAS, CameraStream
 from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
-from trivet.fallow.tasks.task import FallowTask
-from trivet.fallow.thresholds import THRESHOLDS
+from trivet.fallow.station.world import StationWorld, let_sleep_all_but, station_world
+from trivet.fallow.tasks.task import FallowTask, at_rest
+from trivet.fallow.thresholds import EVENT_THRESHOLDS, THRESHOLDS
 from trivet.sim import engine
+from trivet.tasks.conditions.tracking import Tracker
+from trivet.tasks.events import EventDetector
+from trivet.tasks.things import Body
 
 SETTLING_STEPS = range(6, 60)
 """The fewest and the most steps that objects get to come to rest, before the clock starts."""
@@ -38,36 +40,35 @@ class FallowEnvironment:
         """`compiled` is never changed: episodes run in a copy."""
         self.compiled, self.options = compiled, options
         self.objects = [each.name for each in task.objects]
-        self.rig = Rig(copy.copy(compiled), [*self.objects, *task.fixtures])
-        self.task = task(self.rig)
-        self.rig.let_sleep_all_but(self.task.carried)
+        self.world = station_world(copy.copy(compiled), [*self.objects, *task.fixtures])
+        self.task = task(self.world)
+        let_sleep_all_but(self.world.model, self.task.carried.name)
         self._renderer: StateRenderer | None = None
+        self.reset_audit: dict[str, Any] | None = None
+        """What the audit of the latest reset compared, if there was one."""
 
     def reset(self, episode: EpisodeId) -> None:
-        audit = reset_audit.audit_reset(self, episode) if self.options.audit_reset else None
-        self.begin(episode)
-        self._reset_audit = audit
-
-    def begin(self, episode: EpisodeId) -> None:
-        """Reset without an audit."""
-        rig = self.rig
-        variation.restore(self.compiled, rig)
-        drawn = variation.vary(rig, self.objects, episode.generator("variation"))
+        world = self.world
+        variation.restore(self.compiled, world)
+        drawn = variation.vary(world, self.objects, episode.generator("variation"))
         drawn |= self.task.reset(episode.generator("task"))
-        rig.arm.reset()
+        world.robot.reset()
         self._settle()
-        self.task.carrying.reset()
+        self._tracker = Tracker(self.task.name)
+        with self._tracker.collecting():
+            self.goal = self.task.goal()
+        self._tracker.watch(world)
+        self._detector = EventDetector(world, self.goal, self.task.stages, self.objects, EVENT_THRESHOLDS)
 
-        self.recording = Recording(rig, self.task)
+        self.recording = Recording(world, self.task)
         self.cameras = {name: CameraStream(name, episode, self.renderer) for name in CAMERAS}
         self._configuration = {**episode.model_dump(), **drawn}
-        self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(rig.parts)}
-        self._reset_audit = None
-        self._record([], self.task.checks())
+        self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(world.parts)}
+        self._record()
         self._initial_state, self._start_hash = self.state(), self._hash()
 
     def observe(self, cameras: Collection[str]) -> Observation:
-        arm, calibrations = self.rig.arm, {}
+        arm, calibrations = self.world.robot, {}
         sensors: dict[str, NDArray[Any]] = {}
         for name, stream in self.cameras.items():
             if (name in cameras or f"{name}_depth" in cameras) and (frame := stream.latest()):
@@ -77,43 +78,48 @@ class FallowEnvironment:
         state = {
             "joint_pos": arm.qpos[:7].copy(),
             "joint_vel": arm.qvel[:7].copy(),
-            "ee_pose": arm.world_from_tool.xyz_xyzw,
+            "ee_pose": arm.world_from_grip.xyz_xyzw,
             "gripper_open": np.array([arm.opening]),
         }
         return Observation(state, sensors, self.task.instruction, self.recording.steps * STEP_SECONDS, calibrations)
 
     def step(self, action: Action) -> Verdict | None:
-        self.rig.arm.step(checked(action))
-        self.rig.measure_contacts()
-        failure = self._invalid_motion()
-        happenings = [] if failure else [*self.task.step(), *self.task.carrying.step()]
-        checks = self.task.checks()
-        self._record(happenings, checks)
-        return (
-            failure or self.task.unsupported() or (Verdict(outcome=Outcome.SUCCESS) if all(checks.values()) else None)
-        )
+        action = checked(action)
+        values = np.asarray(action.values, np.float64)
+        move = self.world.robot.move_tool if action.kind == EE_POSE else self.world.robot.move_joints
+        move(values[:7], values[7])
+        self.world.measure_contacts()
+        if failure := self._invalid_motion():
+            self._record()
+            return failure
+        changes = self.task.step()
+        self._tracker.step()
+        solved = self.goal.is_met(self.world)
+        self._detector.after_step(solved=solved, appliance_changes=changes)
+        self._record()
+        return self.task.unsupported() or (Verdict(outcome=Outcome.SUCCESS) if solved else None)
 
     def unmet(self) -> str:
         """A sentence that names what success still needs."""
         return f"Not met: {', '.join(name for name, holds in self.task.checks().items() if not holds)}."
 
     def state(self) -> dict[str, Any]:
-        data, arm = self.rig.data, self.rig.arm
+        data, arm = self.world.data, self.world.robot
         return {
             "joint_pos": arm.qpos[:7].tolist(),
-            "ee_pose": arm.world_from_tool.xyz_xyzw.tolist(),
+            "ee_pose": arm.world_from_grip.xyz_xyzw.tolist(),
             "gripper_open": arm.opening,
-            "objects": {name: self.rig.pose(name).xyz_xyzw.tolist() for name in self.objects},
+            "objects": {name: self.world.pose(name).xyz_xyzw.tolist() for name in self.objects},
             "qpos": data.qpos.tolist(),
             "qvel": data.qvel.tolist(),
-            "carrying": self.task.carrying.state(),
+            "carrying": self.task.carrying_state(),
             "task": self.task.state(),
         }
 
     def evidence(self) -> Evidence:
         series = self.recording.series()
         measurements = {
-            "checks": {name: bool(holds) for name, holds in self.task.checks().items()},
+            "checks": self.task.checks(),
             "peak_contact_force_n": float(series["contact_force_n"].max()),
             "peak_tracking_error_m": float(series["tracking_error_m"].max()),
         }
@@ -124,10 +130,10 @@ class FallowEnvironment:
             final_state=self.state(),
             start_hash=self._start_hash,
             final_hash=self._hash(),
-            progress=len(self.recording.stages_done) / len(self.task.stages),
-            events=tuple(self.recording.events),
+            progress=self._detector.progress,
+            events=tuple(self._detector.events),
             series=series | self._final_samples(),
-            measurements=measurements | ({"reset_audit": self._reset_audit} if self._reset_audit else {}),
+            measurements=measurements | ({"reset_audit": self.reset_audit} if self.reset_audit else {}),
             images=dict(self.recording.images),
         )
 
@@ -143,7 +149,7 @@ class FallowEnvironment:
 
     def renderer(self) -> StateRenderer:
         if self._renderer is None:
-            self._renderer = StateRenderer(self.rig.model, type(self.task), self.options.renderer)
+            self._renderer = StateRenderer(self.world.model, type(self.task), self.options.renderer)
         return self._renderer
 
     def close(self) -> None:
@@ -156,21 +162,21 @@ class FallowEnvironment:
         return self.options.sensors or self.options.record_images
 
     def _settle(self) -> None:
-        rig = self.rig
+        world = self.world
         for step in range(1, SETTLING_STEPS.stop + 1):
-            rig.arm.hold()
-            moving = [name for name in self.objects if not rig.is_at_rest(name)]
+            world.robot.hold()
+            moving = [name for name in self.objects if not at_rest(Body(name)).holds(world)]
             if step >= SETTLING_STEPS.start and not moving:
                 break
         if failure := self._invalid_motion():
             raise SimulatorError(f"The {self.task.name} station could not be reset. {failure.detail}")
         if moving:
             raise SimulatorError(f"The {moving[0]} did not come to rest after the reset. Stand it on a level surface.")
-        rig.data.time = 0.0
-        rig.measure_contacts()
+        world.data.time = 0.0
+        world.measure_contacts()
 
-    def _record(self, happenings: list[Happening], checks: dict[str, bool]) -> None:
-        scene_state = self.recording.add_row(happenings, checks)
+    def _record(self) -> None:
+        scene_state = self.recording.add_row()
         for name, stream in self.cameras.items():
             delivered = stream.advance(scene_state)
             if delivered and self._runs_cameras and (frame := stream.latest()) and self.options.record_images:
@@ -185,22 +191,22 @@ class FallowEnvironment:
         return samples
 
     def _invalid_motion(self) -> Verdict | None:
-        rig = self.rig
-        fastest = float(np.abs(rig.data.qvel).max())
-        if reason := engine.fault(rig.data):
+        world = self.world
+        fastest = float(np.abs(world.data.qvel).max())
+        if reason := engine.fault(world.data):
             detail = "MuJoCo reported that it could not take a step."
         elif not fastest <= FASTEST_VALID_SPEED:
             reason, detail = "invalid_motion", f"A joint reached a speed of {fastest:.3g}."
-        elif lost := [name for name in self.objects if _is_lost(rig, name)]:
+        elif lost := [name for name in self.objects if _is_lost(world, name)]:
             reason, detail = "invalid_motion", f"The {lost[0]} went faster than any fall, or through the floor."
         else:
             return None
         return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason=reason, detail=detail)
 
     def _hash(self) -> str:
-        model = self.rig.model
+        model = self.world.model
         return hash_state(self.state(), model.body_mass, model.geom_friction, {"instruction": self.task.instruction})
 
 
-def _is_lost(rig: Rig, name: str) -> bool:
-    return rig.speeds(name)[0] > FASTEST_VALID_OBJECT_M_S or rig.height_m(name) < -0.05
+def _is_lost(world: StationWorld, name: str) -> bool:
+    return world.speeds(name)[0] > FASTEST_VALID_OBJECT_M_S or world.pose(name).position[2] < -0.05

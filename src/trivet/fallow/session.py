@@ -15,8 +15,8 @@ from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.values import Action, Observation
 from trivet.fallow.actions import parse_action
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
-from trivet.fallow.environment import FallowEnvironment
 from trivet.fallow.expert.baseline import expert_steps
+from trivet.fallow.reset_audit import open_environment
 from trivet.fallow.scene_files.files import load_stage
 from trivet.fallow.station.building import built_in_model
 from trivet.fallow.tasks import find_task
@@ -53,7 +53,7 @@ class Session:
         check_renderer(renderer)
         model = built_in_model(rules) if stage_path is None else load_stage(stage_path, rules)
         options = SimulatorOptions(renderer=renderer, sensors=sensors, audit_reset=audit_reset)
-        self._environment = FallowEnvironment(model, rules, options)
+        self._environment = open_environment(model, rules, options)
         self._cameras = [camera.name for camera in CONTRACT.cameras] if sensors else []
         self._horizon = HORIZON_STEPS[rules.name]
         self._episode: EpisodeId | None = None

@@ -1,6 +1,7 @@
-"""The numbers that decide success. Each episode records them."""
+"""The numbers that decide success, which each episode records, and those that only name events."""
 
 from trivet.contract.spec import Spec
+from trivet.tasks.events import EventThresholds
 
 
 class Thresholds(Spec):
@@ -27,3 +28,14 @@ class Thresholds(Spec):
 
 
 THRESHOLDS = Thresholds()
+EVENT_THRESHOLDS = EventThresholds(
+    grip_force_n=THRESHOLDS.pad_force_n,
+    lost_after_steps=1,
+    rattle_m=0.0,
+    fall_m=0.03,
+    fall_steps=12,
+    shut_half_opening_m=0.0012,
+    near_m=0.08,
+    knock_n=20.0,
+    quiet_steps=20,
+)

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from trivet.fallow.physics.mass_properties import MassProperties, write_mass_properties
-from trivet.fallow.rig import Rig
+from trivet.fallow.station.world import StationWorld
 from trivet.robots.panda import PADS
 
 POSITION_SPREAD_M = 0.008
@@ -22,11 +22,11 @@ EPISODE_ARRAYS = (
 """The model's physical arrays that change within or between episodes."""
 
 
-def restore(compiled: mujoco.MjModel, rig: Rig) -> None:
+def restore(compiled: mujoco.MjModel, world: StationWorld) -> None:
     for name in EPISODE_ARRAYS:
-        getattr(rig.model, name)[:] = getattr(compiled, name)
-    copy_lights(compiled, rig.model)
-    mujoco.mj_resetData(rig.model, rig.data)
+        getattr(world.model, name)[:] = getattr(compiled, name)
+    copy_lights(compiled, world.model)
+    mujoco.mj_resetData(world.model, world.data)
 
 
 def copy_lights(source: mujoco.MjModel, target: mujoco.MjModel, gain: float = 1.0) -> None:
@@ -35,9 +35,9 @@ def copy_lights(source: mujoco.MjModel, target: mujoco.MjModel, gain: float = 1.
         setattr(target.vis.headlight, part, gain * getattr(source.vis.headlight, part))
 
 
-def vary(rig: Rig, objects: Sequence[str], rng: np.random.Generator) -> dict[str, Any]:
-    """Vary a rig that has just been restored, and return all that was drawn."""
-    model = rig.model
+def vary(world: StationWorld, objects: Sequence[str], rng: np.random.Generator) -> dict[str, Any]:
+    """Vary a world that has just been restored, and return all that was drawn."""
+    model = world.model
 
     def factor(spread: float) -> float:
         return rng.uniform(1 - spread, 1 + spread)
@@ -49,13 +49,13 @@ def vary(rig: Rig, objects: Sequence[str], rng: np.random.Generator) -> dict[str
     for name in objects:
         body, offset_m = model.body(name), rng.uniform(-POSITION_SPREAD_M, POSITION_SPREAD_M, 2)
         mass_factor = factor(MASS_SPREAD)
-        rig.data.joint(name).qpos[:2] += offset_m
+        world.data.joint(name).qpos[:2] += offset_m
         masses[body.id] = MassProperties.of_body(model, body.id).with_mass(body.mass[0] * mass_factor)
         mass_kg = masses[body.id].mass_kg
         drawn["objects"][name] = {"offset_m": offset_m.tolist(), "mass_factor": mass_factor, "mass_kg": mass_kg}
 
-    surfaces = {name: rig.contacts.geoms(name) for name in objects}
-    surfaces["pads"] = np.any([rig.contacts.geoms(pad) for pad in PADS], axis=0)
+    surfaces = {name: world.contacts.geoms(name) for name in objects}
+    surfaces["pads"] = np.any([world.contacts.geoms(pad) for pad in PADS], axis=0)
     surfaces["station"] = ~np.any(list(surfaces.values()), axis=0)
     for name, geoms in surfaces.items():
         drawn["friction_factors"][name] = factor(FRICTION_SPREAD)

@@ -7,8 +7,9 @@ from trivet.contract.errors import UsageError
 from trivet.kitchen.sampling.layout import NUMBERS
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.simulator import BuiltinSimulator
-from trivet.robocasa365.builtin.task import Goal, KitchenTask, task
+from trivet.robocasa365.builtin.task import KitchenTask, task
 from trivet.robocasa365.contract import CONTRACT
+from trivet.tasks.goal import Goal
 
 __all__ = ["Goal", "Staging", "kitchen_benchmark", "task"]
 

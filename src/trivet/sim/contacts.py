@@ -8,8 +8,6 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.robots.panda import FINGERS
-
 Mask = NDArray[np.bool_]
 _AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)
 
@@ -34,18 +32,6 @@ class Contacts:
         if self._awake(first) or self._awake(second):
             return False
         return bool(_between(self._resting(), ours, theirs).any())
-
-    def pinched(self, name: str) -> bool:
-        """Whether both of the Panda's fingers touch it."""
-        return all(self.touching(finger, name) for finger in FINGERS)
-
-    def touched_geoms(self, name: str) -> NDArray[np.int32]:
-        """The ids of the other geoms that something awake, such as the robot, is touching."""
-        if not self._data.ncon:
-            return np.empty(0, dtype=np.int32)
-        pairs = self._data.contact.geom
-        ours = self.geoms(name)[pairs]
-        return pairs[ours[:, ::-1] & ~ours]
 
     def normal_force_n(self, first: str, second: str | None = None) -> float:
         """Summed over the contacts of `first` with `second`, or with anything else. Zero for a sleeping body."""

@@ -62,6 +62,11 @@ class Pose:
         return math.atan2(y, z), math.atan2(-x, math.hypot(y, z))
 
     @property
+    def tilt_deg(self) -> float:
+        """How far its z axis is from the outer frame's."""
+        return math.degrees(math.acos(min(max(self.rotation[2, 2], -1.0), 1.0)))
+
+    @property
     def yaw_rad(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
 
@@ -82,6 +87,11 @@ class Pose:
         return turn_between(np.eye(3), self.rotation)
 
 
+def flat_distance_m(first: Array, second: Array) -> float:
+    """The distance between two points, seen from above."""
+    return math.dist(first[:2], second[:2])
+
+
 def turn_between(start: Array, end: Array) -> Array:
     """The shortest rotation vector, in the outer frame, that takes one rotation matrix to another."""
     quat, vector = np.empty(4), np.empty(3)
@@ -95,6 +105,12 @@ def rotation_about(vector_rad: ArrayLike) -> Array:
     quat, matrix = np.array([1.0, 0, 0, 0]), np.empty(9)
     mujoco.mju_quatIntegrate(quat, np.asarray(vector_rad, dtype=np.float64), 1.0)
     mujoco.mju_quat2Mat(matrix, quat)
+    return matrix.reshape(3, 3)
+
+
+def rotation_matrix(quat_wxyz: Array) -> Array:
+    matrix = np.empty(9)
+    mujoco.mju_quat2Mat(matrix, quat_wxyz)
     return matrix.reshape(3, 3)
 
 

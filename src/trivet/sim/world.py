@@ -1,8 +1,9 @@
-"""The privileged view of a simulation, for evaluators and experts. No policy ever sees it."""
+"""Reads a MuJoCo simulation by name, for evaluators, appliances and experts. No policy ever sees it."""
 
 from __future__ import annotations
 
 import functools
+import math
 
 import mujoco
 
@@ -14,7 +15,7 @@ class MujocoWorld:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
         self._qpos, self._positions, self._rotations = data.qpos, data.xpos, data.xmat.reshape(-1, 3, 3)
-        self._site_positions = data.site_xpos
+        self._qvel, self._site_positions = data.qvel, data.site_xpos
         self.contacts = Contacts(model, data)
         # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
         self.body_id = functools.cache(lambda name: model.body(name).id)
@@ -25,6 +26,14 @@ class MujocoWorld:
     def pose(self, body: str) -> Pose:
         index = self.body_id(body)
         return Pose(self._positions[index].copy(), self._rotations[index].copy())
+
+    def speeds(self, free_body: str) -> tuple[float, float]:
+        """Its linear speed in m/s and its angular speed in rad/s."""
+        velocity = self._qvel[self.dof_index(free_body) :][:6].tolist()
+        return math.hypot(*velocity[:3]), math.hypot(*velocity[3:])
+
+    def touching(self, first: str, second: str) -> bool:
+        return self.contacts.touching(first, second)
 
     def site_position(self, name: str) -> Array:
         return self._site_positions[self._site_id(name)].copy()

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from trivet.robots.mobile_panda.model import ROOT
 from trivet.robots.mobile_panda.robot import HOME_RAD, MobilePanda
-from trivet.robots.panda import HAND, LINKS
+from trivet.robots.panda import HAND, LINKS, ROOT
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import MujocoWorld
 from trivet.skills.path_follower import Motion, PathFollower
@@ -73,13 +72,13 @@ class MobileManipulator:
             return False
         yield from follower.settle(approach.keys[-1])
         yield from follower.move_fingers(0.0)
-        return self.world.contacts.pinched(name)
+        return self._pinches(name)
 
     def holds(self, name: str) -> bool:
         """A jolt can break a contact for a step, but only a loss lets the fingers close."""
         is_propped = np.ptp(self.robot.fingers_m) > 0.002 and np.ptp(self.robot.qvel[-2:]) < 0.004
         is_near = math.dist(self.world.pose(name).position, self.robot.world_from_grip.position) < 0.15
-        return not self.follower.finger_m and (self.world.contacts.pinched(name) or bool(is_propped and is_near))
+        return not self.follower.finger_m and (self._pinches(name) or bool(is_propped and is_near))
 
     def make(self, segment: Segment) -> Motion[bool]:
         """From where the hand is, if that takes it no closer to anything than it may come."""
@@ -133,6 +132,9 @@ class MobileManipulator:
             if goal and (route := rrt.route(goal, attempts=300)) and (yield from self._travel(route)):
                 return
         raise StuckError("found no way to drive there")
+
+    def _pinches(self, name: str) -> bool:
+        return all(self.world.touching(finger, name) for finger in self.robot.fingers)
 
     def _trace(self, segment: Segment, planner: BasePlacementPlanner) -> Path | None:
         start = self.posture

@@ -16,7 +16,8 @@ from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.robocasa365.builtin.conditions import Open, Shut, SwitchedOn
 from trivet.robocasa365.builtin.episode import sample_episode
 from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import task
+from trivet.tasks.goal import Goal
 
 
 class When:

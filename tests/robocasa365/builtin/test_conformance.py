@@ -75,7 +75,7 @@ def check_target_can_be_found(episode):
     renderer, target = create_renderer("raster", episode.model), episode.goal.handled[0]
     seen = [renderer.render(episode.data, name, 256, 256, segmentation=True).segmentation for name in CAMERAS]
     name = (
-        episode.model.body(episode.model.geom(target.geom).bodyid[0]).name
+        episode.model.body(episode.model.geom(target.name).bodyid[0]).name
         if isinstance(target, Button)
         else target.name
     )

@@ -23,7 +23,7 @@ from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 from trivet.robocasa365.builtin.task import task
 from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.contract import CONTRACT
-from trivet.runs.reasons import failure_reason
+from trivet.tasks.reasons import failure_reason
 
 LID = "CloseBlenderLid"
 TIMEOUT = Verdict(outcome=Outcome.POLICY_FAILURE, reason="timeout")

@@ -12,9 +12,9 @@ from trivet.fallow.audits.benches import station_model
 from trivet.fallow.audits.checks import AuditCheck, AuditReport, holds, near
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.oven import SETTINGS_C, Oven, dial_angle_rad
-from trivet.fallow.rig import Rig
 from trivet.fallow.station.appliances import BUTTON, DIAL, DOOR, DOOR_OPEN_RAD
 from trivet.fallow.station.kitchen import DRAWER
+from trivet.fallow.station.world import station_world
 from trivet.fallow.tasks.drawer import ITEM, DrawerTask
 from trivet.fallow.tasks.oven import OvenTask
 from trivet.fallow.tasks.task import FallowTask
@@ -32,22 +32,22 @@ class _Probe:
     """A task in its starting state, with the arm held at home. Joints move only under the forces applied here."""
 
     def __init__(self, model: mujoco.MjModel, task: type[FallowTask]) -> None:
-        self.rig = Rig(model, [*task.fixtures, *(each.name for each in task.objects)])
-        self.task = task(self.rig)
-        self.rig.arm.reset()
+        self.world = station_world(model, [*task.fixtures, *(each.name for each in task.objects)])
+        self.task = task(self.world)
+        self.world.robot.reset()
         self.task.reset(np.random.default_rng(0))
 
     def push(self, joint: str, force: float, seconds: float, until: Callable[[], bool] = lambda: False) -> float:
         """In newtons or newton metres. Returns where the joint ends."""
-        applied = self.rig.data.joint(joint).qfrc_applied
+        applied = self.world.data.joint(joint).qfrc_applied
         applied[0] = force
         for _ in range(round(seconds / STEP_SECONDS)):
-            self.rig.arm.hold()
+            self.world.robot.hold()
             self.task.step()
             if until():
                 break
         applied[0] = 0.0
-        return self.rig.joint(joint)
+        return self.world.joint(joint)
 
     def ramp(self, joint: str, forces: np.ndarray, until: Callable[[], bool]) -> tuple[float, float]:
         """Change the force on every step. Returns it and the joint's position when `until` first holds, else NaN."""
@@ -58,7 +58,7 @@ class _Probe:
         return math.nan, math.nan
 
     def is_passive(self, joint: str) -> AuditCheck:
-        model = self.rig.model
+        model = self.world.model
         return holds(joint, "has_no_motor", model.joint(joint).id not in model.actuator_trnid[:, 0])
 
 
@@ -120,21 +120,21 @@ def probe_door(model: mujoco.MjModel) -> Iterator[AuditCheck]:
 
 def probe_drawer(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     probe = _Probe(model, DrawerTask)
-    rig = probe.rig
+    world = probe.world
 
     def item_in_drawer() -> np.ndarray:
-        return (rig.pose(DRAWER).inverse() @ rig.pose(ITEM.name)).position
+        return (world.pose(DRAWER).inverse() @ world.pose(ITEM.name)).position
 
     yield probe.is_passive(DRAWER)
     yield near(DRAWER, "under_a_light_pull", 1000 * probe.push(DRAWER, 1.0, 1.0), "mm", 0, 1)
     start = item_in_drawer()
-    force, _ = probe.ramp(DRAWER, np.arange(1, 20, 0.1), lambda: rig.joint(DRAWER) > 0.005)
+    force, _ = probe.ramp(DRAWER, np.arange(1, 20, 0.1), lambda: world.joint(DRAWER) > 0.005)
     yield AuditCheck(DRAWER, "force_to_open", force, "N", 1, 20)
     pull = 4.0 if math.isnan(force) else force + 0.3
-    probe.push(DRAWER, pull, 5.0, until=lambda: rig.joint(DRAWER) > THRESHOLDS.drawer_open_m + 0.02)
+    probe.push(DRAWER, pull, 5.0, until=lambda: world.joint(DRAWER) > THRESHOLDS.drawer_open_m + 0.02)
     opened = probe.push(DRAWER, 0, 1.0)
     yield AuditCheck(DRAWER, "opens_to", 1000 * opened, "mm", least=1000 * THRESHOLDS.drawer_open_m)
     yield near(DRAWER, "creep_when_let_go", 1000 * (probe.push(DRAWER, 0, 1.0) - opened), "mm", 0, 1)
     yield AuditCheck(DRAWER, "contents_slip", 1000 * math.dist(start, item_in_drawer()), "mm", most=5)
-    probe.push(DRAWER, -pull, 5.0, until=lambda: rig.joint(DRAWER) <= 0)
+    probe.push(DRAWER, -pull, 5.0, until=lambda: world.joint(DRAWER) <= 0)
     yield near(DRAWER, "shuts_to", 1000 * probe.push(DRAWER, 0, 1.0), "mm", 0, 1000 * THRESHOLDS.drawer_shut_m)

@@ -11,11 +11,11 @@ import numpy as np
 
 from trivet.fallow.audits.benches import bare_worktop
 from trivet.fallow.audits.checks import AuditCheck, AuditReport, near
-from trivet.fallow.physics.mass_properties import rotation_matrix
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, make_object
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.sim.geoms import COLLIDER
+from trivet.sim.pose import rotation_matrix
 
 BODIES = (
     *("saucepan", "saucepan_lid", "pan", "trivet", "jug", "crock", "oven_dish", "pot", "kettle"),

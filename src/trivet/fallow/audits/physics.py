@@ -12,8 +12,8 @@ from trivet.fallow.audits import conservation
 from trivet.fallow.audits.benches import station_model
 from trivet.fallow.audits.checks import AuditCheck, AuditReport, holds, near
 from trivet.fallow.audits.inventory import STATUS, current_estimates, describe_scene
-from trivet.fallow.station.robot import ROOT
 from trivet.fallow.tasks import TASKS
+from trivet.robots.panda import ROOT
 from trivet.sim.geoms import COLLIDER
 
 

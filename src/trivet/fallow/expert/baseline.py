@@ -19,7 +19,7 @@ _GRACE_SECONDS = 3.0
 
 def expert_steps(environment: FallowEnvironment) -> Iterator[Action | Verdict]:
     """Actions for an episode that has just been reset, and then, unless success cuts them short, a failing verdict."""
-    hand = WaypointFollower(environment.rig)
+    hand = WaypointFollower(environment.world)
     try:
         yield from _SCRIPTS[environment.task.name](hand, environment.task)
         yield from hand.wait(_GRACE_SECONDS)

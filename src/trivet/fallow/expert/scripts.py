@@ -12,10 +12,10 @@ from trivet.fallow.station import appliances
 from trivet.fallow.station.kitchen import DRAWER, DRAWER_KNOB, on_worktop
 from trivet.fallow.tasks.drawer import ITEM, DrawerTask
 from trivet.fallow.tasks.lid import LID, SAUCEPAN, LidTask
+from trivet.fallow.tasks.loose_objects import LooseObject
 from trivet.fallow.tasks.oven import DISH, OvenTask
 from trivet.fallow.tasks.pan import PAN, TRIVET, PanTask
 from trivet.fallow.tasks.pour import JUG, RECEIVER, PourTask
-from trivet.fallow.tasks.task import LooseObject
 from trivet.sim.pose import Pose, rotation_about
 
 _POURED_KG = 0.2
@@ -25,12 +25,12 @@ _DIAL_STROKE_RAD = math.radians(120)
 
 def lid(hand: WaypointFollower, task: LidTask) -> Motion:
     yield from _pick_up(hand, LID, round_grip=True, lift_m=0.13)
-    yield from _put_on(hand, LID, hand.rig.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
+    yield from _put_on(hand, LID, hand.world.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
 
 
 def pan(hand: WaypointFollower, task: PanTask) -> Motion:
     yield from _pick_up(hand, PAN, lift_m=0.06)
-    yield from _put_on(hand, PAN, hand.rig.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
+    yield from _put_on(hand, PAN, hand.world.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
 
 
 def drawer(hand: WaypointFollower, task: DrawerTask) -> Motion:
@@ -38,19 +38,19 @@ def drawer(hand: WaypointFollower, task: DrawerTask) -> Motion:
     yield from hand.shift((0, 0, 0.12))
     yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2, standoff_m=0.14)
     yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.52, -0.3)))
-    yield from hand.move(aimed(hand.rig.data.site(DRAWER_KNOB).xpos + np.array([-0.05, 0, 0.24]), 45))
+    yield from hand.move(aimed(hand.world.data.site(DRAWER_KNOB).xpos + np.array([-0.05, 0, 0.24]), 45))
     yield from _slide_drawer(hand, 0.002)
 
 
 def pour(hand: WaypointFollower, task: PourTask) -> Motion:
-    start, jug, cavity = hand.rig.pose(JUG.name), task.pouring.jug, JUG.cavity
+    start, jug, cavity = hand.world.pose(JUG.name), task.pouring.jug, JUG.cavity
     to_keep_kg = jug.water_kg - _POURED_KG
     yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
 
     # The jug turns about its lip, which sinks as far as keeps the jug's base above the receiver's rim.
     jug_from_tool = hand.carrying(JUG.name, Pose.at((0, 0, 0)))
     lip_from_jug = Pose.at((cavity.radius_m, 0, -cavity.rim_m))
-    above_rim = hand.rig.pose(RECEIVER.name).apply((0, 0, RECEIVER.cavity.rim_m + 0.02))
+    above_rim = hand.world.pose(RECEIVER.name).apply((0, 0, RECEIVER.cavity.rim_m + 0.02))
 
     def tipped(tilt_rad: float) -> Pose:
         lip = Pose.at(above_rim, start.yaw_rad).advanced((0.015, 0, cavity.rim_m * math.cos(tilt_rad)))
@@ -68,7 +68,7 @@ def pour(hand: WaypointFollower, task: PourTask) -> Motion:
 def oven(hand: WaypointFollower, task: OvenTask) -> Motion:
     # The hand keeps pointing away from the robot's base: turned aside at this pitch, the wrist would be singular.
     yield from _pick_up(hand, DISH, pitch_deg=55, lift_m=0.08)
-    on_rack = hand.rig.pose(appliances.RACK) @ Pose.at((-0.025, -0.04, 0), math.radians(186))
+    on_rack = hand.world.pose(appliances.RACK) @ Pose.at((-0.025, -0.04, 0), math.radians(186))
     before_oven = hand.carrying(DISH.name, on_rack.advanced((0.25, 0, 0.015)))
     yield from hand.move(before_oven)
     yield from hand.put_down(DISH.name, on_rack, from_height_m=0.015)
@@ -87,29 +87,29 @@ def _pick_up(
     round_grip: bool = False,
     standoff_m: float = 0.08,
 ) -> Motion:
-    pose = hand.rig.pose(thing.name)
+    pose = hand.world.pose(thing.name)
     yaw_rad = 0.0 if round_grip else pose.yaw_rad + math.pi
     yield from hand.grasp(aimed(pose.apply(thing.design.grasps[0].position_m), pitch_deg, yaw_rad), standoff_m)
     yield from hand.shift((0, 0, lift_m))
 
 
 def _put_on(hand: WaypointFollower, thing: LooseObject, place: Pose) -> Motion:
-    yield from hand.put_down(thing.name, Pose.at(place.position, hand.rig.pose(thing.name).yaw_rad))
+    yield from hand.put_down(thing.name, Pose.at(place.position, hand.world.pose(thing.name).yaw_rad))
     yield from hand.let_go()
 
 
 def _slide_drawer(hand: WaypointFollower, to_m: float) -> Motion:
-    rig = hand.rig
-    yield from hand.grasp(aimed(rig.data.site(DRAWER_KNOB).xpos.copy(), 40), 0.06)
-    yield from hand.shift((rig.joint(DRAWER) - to_m, 0, 0))
+    world = hand.world
+    yield from hand.grasp(aimed(world.data.site(DRAWER_KNOB).xpos.copy(), 40), 0.06)
+    yield from hand.shift((world.joint(DRAWER) - to_m, 0, 0))
     yield from hand.let_go(retreat_m=0.06)
 
 
 def _close_door(hand: WaypointFollower) -> Motion:
     """Reach over the open door, and push its outer face round with closed fingers."""
-    rig, (thickness, _, height) = hand.rig, appliances.DOOR_SIZE_M
-    open_rad = rig.joint(appliances.DOOR)
-    shut = rig.pose(appliances.DOOR) @ Pose.at((0, 0, 0), open_rad)
+    world, (thickness, _, height) = hand.world, appliances.DOOR_SIZE_M
+    open_rad = world.joint(appliances.DOOR)
+    shut = world.pose(appliances.DOOR) @ Pose.at((0, 0, 0), open_rad)
 
     def pushing(angle_rad: float, gap_m: float = 0.0) -> Pose:
         point = (shut @ Pose.at((0, 0, 0), -angle_rad)).apply((-thickness - 0.012 - gap_m, -0.375, height - 0.006))
@@ -122,31 +122,31 @@ def _close_door(hand: WaypointFollower) -> Motion:
     yield from hand.move(behind)
     yield from hand.move(pushing(open_rad))
     yield from hand.follow(lambda share: pushing((1 - share) * open_rad + share * 0.05), 0.375 * open_rad / CRUISE_M_S)
-    yield from hand.move(pushing(-0.05), 0.03, until=lambda: rig.joint(appliances.DOOR) < math.radians(0.7))
+    yield from hand.move(pushing(-0.05), 0.03, until=lambda: world.joint(appliances.DOOR) < math.radians(0.7))
     yield from hand.shift((-0.05, 0, 0.06))
 
 
 def _turn_dial(hand: WaypointFollower, task: OvenTask) -> Motion:
     """In equal strokes, each of which starts with the wrist wound back by half."""
-    goal_rad, rig = dial_angle_rad(task.asked_c), hand.rig
+    goal_rad, world = dial_angle_rad(task.asked_c), hand.world
     knob = _control(hand, appliances.DIAL).advanced((0, 0, 0.01 - appliances.DIAL_HEIGHT_M))
     hand.opening = 0.8
     for strokes_left in range(math.ceil((goal_rad - task.oven.dial_rad) / _DIAL_STROKE_RAD - 0.01), 0, -1):
-        stroke_rad = (goal_rad - rig.joint(appliances.DIAL)) / strokes_left
+        stroke_rad = (goal_rad - world.joint(appliances.DIAL)) / strokes_left
         yield from hand.grasp(knob @ Pose.at((0, 0, 0), -stroke_rad / 2), 0.04)
         yield from hand.move(knob @ Pose.at((0, 0, 0), stroke_rad / 2))
         yield from hand.let_go(0.8, 0.04)
 
 
 def _press_button(hand: WaypointFollower) -> Motion:
-    rig = hand.rig
+    world = hand.world
     face = _control(hand, appliances.BUTTON).advanced((0, 0, -appliances.BUTTON_HEIGHT_M))
     hand.opening = 0.0
     yield from hand.move(face.advanced((0, 0, -0.03)))
-    yield from hand.move(face, 0.02, until=lambda: rig.joint(appliances.BUTTON) > BUTTON_TOGGLE_M)
+    yield from hand.move(face, 0.02, until=lambda: world.joint(appliances.BUTTON) > BUTTON_TOGGLE_M)
     yield from hand.move(face.advanced((0, 0, -0.05)))
 
 
 def _control(hand: WaypointFollower, name: str) -> Pose:
     """Where it meets the fascia, with the fascia's axes."""
-    return Pose(hand.rig.pose(name).position, hand.rig.pose(appliances.FASCIA).rotation)
+    return Pose(hand.world.pose(name).position, hand.world.pose(appliances.FASCIA).rotation)

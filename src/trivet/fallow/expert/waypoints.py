@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from trivet.contract.values import Action
 from trivet.fallow.actions import EE_POSE
 from trivet.fallow.contract import STEP_SECONDS
-from trivet.fallow.rig import Rig
+from trivet.fallow.station.world import StationWorld
 from trivet.sim.pose import Pose, rotation_about
+from trivet.tasks.world import supports_of
 
 Motion = Iterator[Action]
 
@@ -35,9 +36,9 @@ def aimed(position: ArrayLike, pitch_deg: float = 90.0, yaw_rad: float = 0.0) ->
 class WaypointFollower:
     """`pose` and `opening` are what was last commanded."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.rig = rig
-        self.pose, self.opening = rig.arm.world_from_tool, rig.arm.commanded_opening
+    def __init__(self, world: StationWorld) -> None:
+        self.world = world
+        self.pose, self.opening = world.robot.world_from_grip, world.robot.commanded_opening
 
     def command(self, pose: Pose) -> Action:
         self.pose = pose
@@ -77,7 +78,7 @@ class WaypointFollower:
     def grip(self, opening: float) -> Motion:
         """Until the fingers' targets are there, and a moment more."""
         self.opening = opening
-        while abs(self.rig.arm.commanded_opening - opening) > 1e-6:
+        while abs(self.world.robot.commanded_opening - opening) > 1e-6:
             yield self.command(self.pose)
         yield from self.wait(0.1)
 
@@ -93,13 +94,13 @@ class WaypointFollower:
 
     def carrying(self, body: str, to: Pose) -> Pose:
         """The tool pose that brings the held body there."""
-        return to @ self.rig.pose(body).inverse() @ self.rig.arm.world_from_tool
+        return to @ self.world.pose(body).inverse() @ self.world.robot.world_from_grip
 
     def put_down(self, body: str, at: Pose, from_height_m: float = 0.04) -> Motion:
         """Carry it above the place, then lower it until something bears it."""
         yield from self.move(self.carrying(body, at.shifted((0, 0, from_height_m))))
         yield from self.move(self.carrying(body, at.shifted((0, 0, 0.004))))
-        yield from self.move(self.pose.shifted((0, 0, -0.012)), 0.015, until=lambda: self.rig.supports_of(body))
+        yield from self.move(self.pose.shifted((0, 0, -0.012)), 0.015, until=lambda: supports_of(body, self.world))
 
     def _arrive(self) -> Motion:
         for _ in range(_PATIENCE_STEPS):
@@ -110,4 +111,4 @@ class WaypointFollower:
             raise TrackingError(f"The tool stopped {100 * self._error_m():.1f} cm from a waypoint.")
 
     def _error_m(self) -> float:
-        return math.dist(self.rig.arm.world_from_tool.position, self.pose.position)
+        return math.dist(self.world.robot.world_from_grip.position, self.pose.position)

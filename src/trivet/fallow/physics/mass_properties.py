@@ -9,6 +9,8 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from trivet.sim.pose import rotation_matrix
+
 Array = NDArray[np.float64]
 _IDENTITY = np.eye(3)
 
@@ -39,12 +41,6 @@ class MassProperties:
         mass = self.mass_kg + other.mass_kg
         centre = (self.mass_kg * self.centre_m + other.mass_kg * other.centre_m) / mass
         return MassProperties(mass, centre, self.inertia_about(centre) + other.inertia_about(centre))
-
-
-def rotation_matrix(quat_wxyz: Array) -> Array:
-    matrix = np.empty(9)
-    mujoco.mju_quat2Mat(matrix, quat_wxyz)
-    return matrix.reshape(3, 3)
 
 
 def cross(a: Array, b: Array) -> Array:

@@ -11,8 +11,9 @@ import numpy as np
 
 from trivet.fallow.physics.estimates import AMBIENT_C, estimate
 from trivet.fallow.physics.liquid import TiltedCavity
-from trivet.fallow.physics.mass_properties import Array, MassProperties, cross, rotation_matrix
+from trivet.fallow.physics.mass_properties import Array, MassProperties, cross
 from trivet.kitchen.objects.cavity import Cavity
+from trivet.sim.pose import rotation_matrix
 
 WATER_DENSITY = estimate("water", "density", 998, "kg/m^3", "Taken as the same at every temperature")
 WATER_SPECIFIC_HEAT = estimate("water", "specific_heat", 4182, "J/(kg K)", "Taken as the same at every temperature")

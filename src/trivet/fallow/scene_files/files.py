@@ -16,9 +16,9 @@ from trivet.fallow.scene_files import usd
 from trivet.fallow.sensors.cameras import CAMERAS
 from trivet.fallow.station.building import build_spec, built_in_model
 from trivet.fallow.station.kitchen import DRAWER, WORKTOP
-from trivet.fallow.station.robot import PHYSICS_HZ, ROOT
+from trivet.fallow.station.robot import PHYSICS_HZ
 from trivet.fallow.tasks.task import FallowTask
-from trivet.robots.panda import ARM_JOINTS, FINGERS, HAND, PADS
+from trivet.robots.panda import ARM_JOINTS, FINGERS, HAND, PADS, ROOT
 
 _MJCF_SUFFIXES, _USD_SUFFIXES = (".xml", ".mjcf"), (".usd", ".usda", ".usdc")
 

@@ -8,11 +8,22 @@ import mujoco
 
 from trivet.fallow.contract import BASE_POSITION_M, FIELDS_OF_VIEW_DEG
 from trivet.fallow.physics.estimates import estimate
-from trivet.robots.panda import ARM_JOINTS, FINGERS, HAND, PADS, add_panda
+from trivet.robots.panda import (
+    ARM_BODIES,
+    ARM_JOINTS,
+    FINGERS,
+    FINGERTIPS,
+    FLANGE,
+    HAND,
+    PADS,
+    ROOT,
+    Inertial,
+    Transmission,
+    add_panda,
+)
 from trivet.sim.geoms import VISUAL
 from trivet.sim.meshes import Meshes
 
-ROOT = "robot"
 PHYSICS_HZ = 240
 GRIP_FORCE_N = estimate("gripper", "grip_force", 70, "N", "The most that each finger's drive presses with")
 PAD_FRICTION = estimate("gripper", "pad_friction", 1, "1", "Of the rubber pads on anything")
@@ -20,9 +31,7 @@ FINGER_STIFFNESS = estimate("gripper", "drive_stiffness", 20000, "N/m", "Of each
 
 _MASSES_KG = {
     body: estimate("arm", f"{body}_mass", mass_kg, "kg", "Spread evenly through the link's hull")
-    for body, mass_kg in zip(
-        (*(f"link{number}" for number in range(8)), HAND), (3.0, 2.7, 2.7, 2.4, 2.4, 2.7, 1.6, 0.5, 0.73), strict=True
-    )
+    for body, mass_kg in zip((*ARM_BODIES, HAND), (3.0, 2.7, 2.7, 2.4, 2.4, 2.7, 1.6, 0.5, 0.73), strict=True)
 }
 
 
@@ -35,6 +44,15 @@ def _drive(group: str, *values: float) -> list[float]:
 
 
 _DRIVES = [_drive("upper", 3000, 150, 87, 0.5)] * 4 + [_drive("wrist", 1000, 25, 12, 0.2)] * 3
+_INERTIALS = {
+    **{body: Inertial(mass_kg) for body, mass_kg in _MASSES_KG.items()},
+    **dict.fromkeys((FLANGE, *FINGERTIPS), Inertial(0.01, (2e-6,) * 3)),
+    **dict.fromkeys(FINGERS, Inertial(0.01, (2e-6,) * 3, (0, 0, 0.05))),
+}
+_TRANSMISSIONS = {
+    **{joint: Transmission(armature) for joint, (*_, armature) in zip(ARM_JOINTS, _DRIVES, strict=True)},
+    **dict.fromkeys(FINGERS, Transmission(1.0)),
+}
 _FIRM_SOLREF, _FIRM_SOLIMP = (0.0084, 1), (0.99, 0.999, 0.001, 0.5, 2)
 _WRIST_CAMERA_M, _WRIST_CAMERA_TILT_RAD = (0.065, 0, 0.035), math.radians(18)
 
@@ -45,25 +63,11 @@ def add_robot(spec: mujoco.MjSpec) -> None:
     option.timestep, option.integrator = 1 / PHYSICS_HZ, mujoco.mjtIntegrator.mjINT_DISCRETE
     option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 100.0
 
-    add_panda(Meshes(spec), spec.worldbody.add_body(name=ROOT, pos=BASE_POSITION_M))
-    _reweigh(spec)
-    for name, (stiffness, damping, limit, armature) in zip(ARM_JOINTS, _DRIVES, strict=True):
-        joint = spec.joint(name)
-        joint.armature, joint.frictionloss = armature, 0.0
+    add_panda(Meshes(spec), spec.worldbody.add_body(name=ROOT, pos=BASE_POSITION_M), _INERTIALS, _TRANSMISSIONS)
+    for name, (stiffness, damping, limit, _) in zip(ARM_JOINTS, _DRIVES, strict=True):
         _add_drive(spec, name, stiffness, damping, limit)
     _fit_fingers(spec)
     _add_wrist_camera(spec.body(HAND))
-
-
-def _reweigh(spec: mujoco.MjSpec) -> None:
-    """`add_panda` gives RoboCasa's inertias, which are up to a hundred times a real arm's."""
-    for name, mass_kg in _MASSES_KG.items():
-        body = spec.body(name)
-        body.explicitinertial, body.mass, body.inertia, body.ipos = False, 0.0, (0, 0, 0), (math.nan,) * 3
-        spec.geom(f"{name}_hull").mass = mass_kg
-    for name in ("flange", *FINGERS, *(f"{finger}_tip" for finger in FINGERS)):
-        body = spec.body(name)
-        body.mass, body.inertia = 0.01, (2e-6,) * 3
 
 
 def _add_drive(spec: mujoco.MjSpec, joint: str, stiffness: float, damping: float, limit: float) -> None:
@@ -73,7 +77,6 @@ def _add_drive(spec: mujoco.MjSpec, joint: str, stiffness: float, damping: float
 
 def _fit_fingers(spec: mujoco.MjSpec) -> None:
     for finger, name in zip(FINGERS, PADS, strict=True):
-        spec.joint(finger).frictionloss = 0.0
         _add_drive(spec, finger, FINGER_STIFFNESS, 0.0, GRIP_FORCE_N)
         pad = spec.geom(name)
         pad.size, pad.priority, pad.friction = (0.0085, 0.004, 0.01), 1, (PAD_FRICTION, 0.01, 0.0001)

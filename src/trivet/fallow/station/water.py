@@ -10,13 +10,12 @@ import numpy as np
 
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.liquid import TiltedCavity
-from trivet.fallow.physics.mass_properties import rotation_matrix
 from trivet.fallow.physics.vessel import WATER_DENSITY, Packet
 from trivet.kitchen.geometry import materials
 from trivet.kitchen.objects.cavity import Cavity
 from trivet.kitchen.parts import Scene
 from trivet.sim.geoms import VISUAL
-from trivet.sim.pose import Array
+from trivet.sim.pose import Array, rotation_matrix
 
 STREAM = tuple(f"stream_{index}" for index in range(5))
 _RGB = (0.45, 0.66, 0.85)

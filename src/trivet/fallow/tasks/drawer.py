@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from trivet.fallow.carrying import Happening
+from trivet.contract.environment import Stage
 from trivet.fallow.station.kitchen import DRAWER, DRAWER_LEFT_M, WORKTOP, on_worktop
-from trivet.fallow.tasks.task import FallowTask, LooseObject
+from trivet.fallow.tasks.loose_objects import LooseObject
+from trivet.fallow.tasks.task import FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
+from trivet.tasks.conditions.logic import All
+from trivet.tasks.conditions.measurements import Between
+from trivet.tasks.conditions.objects import BorneBy
+from trivet.tasks.conditions.tracking import Condition
 
 ITEM = LooseObject("item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
 
@@ -18,28 +23,28 @@ class DrawerTask(FallowTask):
     name = "drawer"
     instruction = "Open the drawer, put the jar on the worktop, and close the drawer."
     objects = (ITEM,)
-    stages = ("opened_drawer", "reached", "grasped", "lifted", "placed", "rested", "closed_drawer")
+    controls = (DRAWER,)
+    stages = (Stage(name="opened_drawer"), *FallowTask.stages, Stage(name="closed_drawer"))
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
         self.widest_m = 0.0
         return {}
 
-    def step(self) -> list[Happening]:
-        self.widest_m = max(self.widest_m, self.rig.joint(DRAWER))
+    def step(self) -> list[str]:
+        self.widest_m = max(self.widest_m, self.world.joint(DRAWER))
         return []
 
-    def placed(self) -> bool:
-        return self.rig.supports_of(ITEM.name) == {WORKTOP}
+    def placement(self) -> Condition:
+        return BorneBy(self.carried, WORKTOP)
 
-    def checks(self) -> dict[str, bool]:
-        checks = super().checks()
-        return checks | {
-            "opened_drawer": self.widest_m >= THRESHOLDS.drawer_open_m,
-            "closed_drawer": checks["placed"] and self.rig.joint(DRAWER) <= THRESHOLDS.drawer_shut_m,
+    def further_conditions(self, placed: Condition) -> dict[str, Condition]:
+        return {
+            "opened_drawer": Between(lambda: self.widest_m, least=THRESHOLDS.drawer_open_m),
+            "closed_drawer": All(placed, Between(lambda: self.world.joint(DRAWER), most=THRESHOLDS.drawer_shut_m)),
         }
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"drawer_m": self.rig.joint(DRAWER), "widest_m": self.widest_m}
+        return super().state() | {"drawer_m": self.world.joint(DRAWER), "widest_m": self.widest_m}
 
     def row(self) -> dict[str, Any]:
-        return {"drawer_m": self.rig.joint(DRAWER)}
+        return {"drawer_m": self.world.joint(DRAWER)}

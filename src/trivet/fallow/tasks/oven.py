@@ -8,18 +8,20 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from trivet.contract.environment import EventKind
-from trivet.fallow.carrying import Happening
+from trivet.contract.environment import Stage
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.oven import Oven, dial_angle_rad
-from trivet.fallow.rig import Rig
 from trivet.fallow.station import appliances
 from trivet.fallow.station.appliances import BUTTON, DIAL, DOOR, OVEN, RACK
 from trivet.fallow.station.kitchen import on_worktop
-from trivet.fallow.tasks.task import FallowTask, LooseObject
+from trivet.fallow.station.world import StationWorld
+from trivet.fallow.tasks.loose_objects import LooseObject
+from trivet.fallow.tasks.task import FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
+from trivet.tasks.conditions.measurements import Between, IsTrue
+from trivet.tasks.conditions.tracking import Condition
 
 DISH = LooseObject("dish", "oven_dish", on_worktop(0.62, -0.28), yaw_rad=math.radians(156))
 ASKED_SETTINGS_C = (150, 175, 200, 225)
@@ -30,11 +32,12 @@ class OvenTask(FallowTask):
     objects = (DISH,)
     fixtures = (OVEN, RACK, DOOR, DIAL, BUTTON)
     geoms = (appliances.POWER_LAMP, appliances.ELEMENT_GLOW)
-    stages = (*FallowTask.stages, "closed_door", "set_dial", "powered", "heating")
+    controls = (DOOR, DIAL, BUTTON)
+    stages = (*FallowTask.stages, *(Stage(name=name) for name in ("closed_door", "set_dial", "powered", "heating")))
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        self.oven = Oven(rig.model, rig.data, DIAL, BUTTON, DOOR)
+    def __init__(self, world: StationWorld) -> None:
+        super().__init__(world)
+        self.oven = Oven(world.model, world.data, DIAL, BUTTON, DOOR)
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
@@ -43,7 +46,7 @@ class OvenTask(FallowTask):
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
         for joint, position in appliances.STARTING_JOINTS.items():
-            self.rig.data.joint(joint).qpos = position
+            self.world.data.joint(joint).qpos = position
         self.oven.reset()
         self.asked_c = int(rng.choice(ASKED_SETTINGS_C))
         self.instruction = (
@@ -52,19 +55,18 @@ class OvenTask(FallowTask):
         )
         return {"setting_c": self.asked_c}
 
-    def step(self) -> list[Happening]:
-        return [(EventKind.APPLIANCE, change) for change in self.oven.step(STEP_SECONDS)]
+    def step(self) -> list[str]:
+        return list(self.oven.step(STEP_SECONDS))
 
-    def placed(self) -> bool:
-        """It may touch a wall as well."""
-        return RACK in self.rig.supports_of(DISH.name) and self.rig.tilt_deg(DISH.name) < THRESHOLDS.upright_deg
+    def placement(self) -> Condition:
+        return self.upright_on(RACK, alone=False)  # It may touch a wall as well.
 
-    def checks(self) -> dict[str, bool]:
-        return super().checks() | {
-            "closed_door": math.degrees(self.oven.door_rad) <= THRESHOLDS.door_shut_deg,
-            "set_dial": abs(self._dial_error_deg()) <= THRESHOLDS.dial_error_deg,
-            "powered": self.oven.powered,
-            "heating": self.oven.heater_on,
+    def further_conditions(self, placed: Condition) -> dict[str, Condition]:
+        return {
+            "closed_door": Between(lambda: math.degrees(self.oven.door_rad), most=THRESHOLDS.door_shut_deg),
+            "set_dial": Between(lambda: abs(self._dial_error_deg()), most=THRESHOLDS.dial_error_deg),
+            "powered": IsTrue(lambda: self.oven.powered),
+            "heating": IsTrue(lambda: self.oven.heater_on),
         }
 
     def state(self) -> dict[str, Any]:

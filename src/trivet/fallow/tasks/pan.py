@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from trivet.fallow.carrying import Happening
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.hot_pan import HotPan, PanContacts
-from trivet.fallow.rig import ROBOT_PARTS
 from trivet.fallow.station.appliances import HOB, HOB_HEIGHT_M, add_hob
 from trivet.fallow.station.kitchen import on_worktop
-from trivet.fallow.station.robot import ROOT
-from trivet.fallow.tasks.task import FallowTask, LooseObject
+from trivet.fallow.tasks.loose_objects import LooseObject
+from trivet.fallow.tasks.task import FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
+from trivet.robots.panda import ROOT
+from trivet.tasks.conditions.logic import All
+from trivet.tasks.conditions.measurements import Between
+from trivet.tasks.conditions.tracking import Condition
+from trivet.tasks.world import robot_parts
 
 _HANDLE = "pan_handle"
 _HOB_AT_M = (0.68, 0.18)
@@ -37,19 +40,20 @@ class PanTask(FallowTask):
         super().furnish(scene)
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
-        self.heat = HotPan(self.rig.model.body(PAN.name).mass[0])
+        self.heat = HotPan(self.world.model.body(PAN.name).mass[0])
         return {}
 
-    def step(self) -> list[Happening]:
-        forces = self.rig.pressing_on(PAN.name)
-        by_robot, by_trivet = sum(forces.get(part, 0.0) for part in ROBOT_PARTS), forces.get(TRIVET.name, 0.0)
-        on_handle = self.rig.contacts.normal_force_n(_HANDLE, ROOT) if by_robot else 0.0
+    def step(self) -> list[str]:
+        forces = self.world.pressing_on(PAN.name)
+        by_robot = sum(forces.get(part, 0.0) for part in robot_parts(self.world))
+        by_trivet = forces.get(TRIVET.name, 0.0)
+        on_handle = self.world.contacts.normal_force_n(_HANDLE, ROOT) if by_robot else 0.0
         by_others = sum(forces.values()) - by_robot - by_trivet
         self.heat.step(PanContacts(on_handle, by_robot - on_handle, by_trivet, by_others), STEP_SECONDS)
         return []
 
-    def placed(self) -> bool:
-        return self.stands_upright_on(TRIVET.name) and self._offset_m() <= THRESHOLDS.pan_offset_m
+    def placement(self) -> Condition:
+        return All(self.upright_on(TRIVET.name), Between(self._offset_m, most=THRESHOLDS.pan_offset_m))
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"offset_m": self._offset_m(), "heat": self.heat.state()}

@@ -7,17 +7,20 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from trivet.contract.environment import Outcome, Verdict
-from trivet.fallow.carrying import Happening
+from trivet.contract.environment import Outcome, Stage, Verdict
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.pouring import Pouring
-from trivet.fallow.rig import Rig
 from trivet.fallow.station import water
 from trivet.fallow.station.kitchen import WORKTOP, on_worktop
-from trivet.fallow.tasks.task import FallowTask, LooseObject
+from trivet.fallow.station.world import StationWorld
+from trivet.fallow.tasks.loose_objects import LooseObject
+from trivet.fallow.tasks.task import GRASPED, LIFTED, PLACED, REACHED, RESTED, FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
+from trivet.tasks.conditions.logic import All
+from trivet.tasks.conditions.measurements import Between, IsTrue
+from trivet.tasks.conditions.tracking import Condition
 
 JUG = LooseObject("jug", "jug", on_worktop(0.64, -0.17))
 RECEIVER = LooseObject("receiver", "crock", on_worktop(0.66, 0.08))
@@ -30,11 +33,11 @@ class PourTask(FallowTask):
     instruction = "Pour 200 grams of water from the jug into the crock, then put the jug down."
     objects = (JUG, RECEIVER)
     geoms = (*water.STREAM, "jug_water", "receiver_water")
-    stages = ("reached", "grasped", "lifted", "poured", "placed", "rested")
+    stages = (REACHED, GRASPED, LIFTED, Stage(name="poured"), PLACED, RESTED)
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        self.pouring = Pouring(rig.model, rig.data, JUG.name, JUG.cavity, RECEIVER.name, RECEIVER.cavity)
+    def __init__(self, world: StationWorld) -> None:
+        super().__init__(world)
+        self.pouring = Pouring(world.model, world.data, JUG.name, JUG.cavity, RECEIVER.name, RECEIVER.cavity)
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
@@ -43,10 +46,10 @@ class PourTask(FallowTask):
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
         fill_kg, water_c = rng.uniform(*FILL_KG), rng.uniform(*WATER_C)
-        self.pouring.reset(fill_kg, water_c, *(self.rig.model.body(each.name).mass[0] for each in self.objects))
+        self.pouring.reset(fill_kg, water_c, *(self.world.model.body(each.name).mass[0] for each in self.objects))
         return {"fill_kg": fill_kg, "water_c": water_c}
 
-    def step(self) -> list[Happening]:
+    def step(self) -> list[str]:
         self.pouring.step(STEP_SECONDS)
         return []
 
@@ -55,16 +58,16 @@ class PourTask(FallowTask):
             return None
         return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason="unsupported_liquid", detail=self.pouring.unsupported)
 
-    def placed(self) -> bool:
-        return self.stands_upright_on(WORKTOP)
+    def placement(self) -> Condition:
+        return self.upright_on(WORKTOP)
 
-    def checks(self) -> dict[str, bool]:
+    def further_conditions(self, placed: Condition) -> dict[str, Condition]:
         pouring = self.pouring
-        right_amount = THRESHOLDS.least_water_g <= 1000 * pouring.delivered_kg <= THRESHOLDS.most_water_g
-        little_spilled = 1000 * pouring.spilled_kg <= THRESHOLDS.most_spilled_g
+        right_amount = Between(lambda: 1000 * pouring.delivered_kg, THRESHOLDS.least_water_g, THRESHOLDS.most_water_g)
+        little_spilled = Between(lambda: 1000 * pouring.spilled_kg, most=THRESHOLDS.most_spilled_g)
         # A pour that overshoots passes through the right amount, so the stage waits for the stream to stop.
-        poured = right_amount and little_spilled and not pouring.packets
-        return super().checks() | {"right_amount": right_amount, "little_spilled": little_spilled, "poured": poured}
+        poured = All(right_amount, little_spilled, IsTrue(lambda: not pouring.packets))
+        return {"right_amount": right_amount, "little_spilled": little_spilled, "poured": poured}
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"water": self.pouring.state()}

@@ -2,49 +2,47 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import mujoco
 import numpy as np
 
-from trivet.contract.environment import Verdict
-from trivet.fallow.carrying import Carrying, Happening
+from trivet.contract.environment import Stage, StageKind, Verdict
+from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.estimates import estimate
-from trivet.fallow.rig import Rig
+from trivet.fallow.station.world import StationWorld
+from trivet.fallow.tasks.loose_objects import CarriedObject, LooseObject
 from trivet.fallow.thresholds import THRESHOLDS
-from trivet.kitchen.objects.catalogue import make_object
-from trivet.kitchen.objects.cavity import Cavity
-from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.parts import Scene
 from trivet.sim.pose import Array
+from trivet.tasks.conditions.logic import All, Either
+from trivet.tasks.conditions.memory import Ever, Lifted, Steadily
+from trivet.tasks.conditions.objects import AtRest, BorneBy, Level
+from trivet.tasks.conditions.robot import LetGo, Pinched, Reached
+from trivet.tasks.conditions.tracking import Condition, ask
+from trivet.tasks.goal import Goal
+from trivet.tasks.things import Body, Named
 
 OBJECT_FRICTION = estimate("objects", "friction", 0.6, "1", "Of every loose object, on anything but the pads")
 
 
-@dataclass(frozen=True, eq=False)
-class LooseObject:
-    """A free body, and where it stands before any variation. By default its handle points at the robot."""
+REACHED, GRASPED, LIFTED, PLACED = (
+    Stage(name="reached", kind=StageKind.REACH),
+    Stage(name="grasped", kind=StageKind.GRASP),
+    Stage(name="lifted", kind=StageKind.LIFT),
+    Stage(name="placed", kind=StageKind.PLACE),
+)
+RESTED = Stage(name="rested")
+_REACHED_M = 0.04
 
-    name: str
-    category: str
-    position_m: Array
-    yaw_rad: float = math.pi
 
-    @property
-    def design(self) -> KitchenObject:
-        return make_object(self.category)
-
-    @property
-    def cavity(self) -> Cavity:
-        assert self.design.cavity, f"A {self.category} is not a vessel."
-        return self.design.cavity
+def at_rest(item: Named) -> Condition:
+    return AtRest(item, THRESHOLDS.rest_speed_m_s, THRESHOLDS.rest_spin_rad_s)
 
 
 class FallowTask(ABC):
-    """The rules of one task on one rig. An episode succeeds when all of its `checks` hold at once."""
+    """One task on one station: its objects, its models of heat, water and controls, and its goal."""
 
     name: ClassVar[str]
     instruction: str
@@ -54,13 +52,13 @@ class FallowTask(ABC):
     """Bodies, besides the objects, whose contacts are told apart."""
     geoms: ClassVar[tuple[str, ...]] = ()
     """Those that the task finds by name, and that an edited stage must therefore keep."""
-    stages: ClassVar[tuple[str, ...]] = ("reached", "grasped", "lifted", "placed", "rested")
-    """The checks that measure progress."""
+    controls: ClassVar[tuple[str, ...]] = ()
+    """The parts, besides the carried object, that the robot is meant to touch."""
+    stages: ClassVar[tuple[Stage, ...]] = (REACHED, GRASPED, LIFTED, PLACED, RESTED)
+    """Each is named after the condition that completes it."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.rig, self.carried = rig, self.objects[0].name
-        others = [each.name for each in self.objects[1:]]
-        self.carrying = Carrying(rig, self.carried, self.objects[0].design.grasps[0].position_m, others)
+    def __init__(self, world: StationWorld) -> None:
+        self.world, self.carried = world, CarriedObject(self.objects[0], world)
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
@@ -73,27 +71,62 @@ class FallowTask(ABC):
         """Start the task's own models, once the objects are placed and weighed. Returns whatever was drawn."""
         return {}
 
-    def step(self) -> list[Happening]:
-        """Advance the task's own models, after the physics."""
+    def step(self) -> list[str]:
+        """Advance the task's own models, after the physics. Returns how any appliance has changed."""
         return []
 
     def unsupported(self) -> Verdict | None:
         """A simulator failure, if one of those models no longer applies."""
         return None
 
+    def goal(self) -> Goal[Any]:
+        """With fresh conditions, for an episode that has just been reset."""
+        item, limits = self.carried, THRESHOLDS
+        self._held = Pinched(item, limits.pad_force_n)
+        self._lifted = Lifted(item, self._held, limits.lift_m)
+        released = All(self._lifted, LetGo(item))
+        self._resting = Steadily(released, at_rest(item), steps=round(limits.rest_seconds / STEP_SECONDS))
+        placed = All(self._lifted, self.placement())
+        self.conditions: dict[str, Condition] = {
+            "reached": Ever(Either(self._held, Reached([item], _REACHED_M))),
+            "grasped": Ever(self._held),
+            "lifted": self._lifted,
+            "released": released,
+            "placed": placed,
+            "rested": All(placed, self._resting),
+            **self.further_conditions(placed),
+        }
+        return Goal(
+            self.instruction,
+            handled=[item, *map(Body, self.controls)],
+            success=list(self.conditions.values()),
+            stages=[self.conditions[stage.name] for stage in self.stages],
+        )
+
     @abstractmethod
-    def placed(self) -> bool:
-        """Whether the carried object is where it belongs, however it got there."""
+    def placement(self) -> Condition:
+        """The carried object is where it belongs, however it got there."""
+
+    def further_conditions(self, placed: Condition) -> dict[str, Condition]:
+        """What success needs besides the carrying, by name."""
+        return {}
 
     def checks(self) -> dict[str, bool]:
-        carrying = self.carrying
-        placed = carrying.lifted and self.placed()
-        handling = {name: getattr(carrying, name) for name in ("reached", "grasped", "lifted", "released")}
-        return handling | {"placed": placed, "rested": placed and carrying.rested}
+        """Which of the conditions hold."""
+        return {name: ask(condition, self.world) for name, condition in self.conditions.items()}
+
+    def carrying_state(self) -> dict[str, Any]:
+        """What the conditions that all tasks share have measured, as JSON data."""
+        return {
+            **{name: ask(self.conditions[name], self.world) for name in ("reached", "grasped", "lifted")},
+            "held": self._held.holds(self.world),
+            "rise_m": self._lifted.memory["rise_m"],
+            "seconds_at_rest": self._resting.memory["steps"] * STEP_SECONDS,
+        }
 
     def state(self) -> dict[str, Any]:
         """The task's measurements and the state of its models, as JSON data."""
-        return {"tilt_deg": self.rig.tilt_deg(self.carried)}
+        return {"tilt_deg": self.world.pose(self.carried.name).tilt_deg}
 
     def row(self) -> dict[str, Any]:
         """The task's own time series."""
@@ -107,12 +140,10 @@ class FallowTask(ABC):
     def dress(cls, model: mujoco.MjModel, data: mujoco.MjData, appearance: Array) -> None:
         """Show an `appearance` in a copy of the scene that is posed for drawing."""
 
-    def stands_upright_on(self, support: str) -> bool:
-        """And on nothing else."""
-        rig = self.rig
-        return rig.supports_of(self.carried) == {support} and rig.tilt_deg(self.carried) < THRESHOLDS.upright_deg
+    def upright_on(self, support: str, *, alone: bool = True) -> Condition:
+        return All(BorneBy(self.carried, support, alone), Level(self.carried, THRESHOLDS.upright_deg))
 
     def position_on(self, body: str) -> Array:
         """Of the middle of the carried object's underside, in that body's frame."""
-        frame = self.rig.pose(body)
-        return (self.rig.pose(self.carried).position - frame.position) @ frame.rotation
+        frame = self.world.pose(body)
+        return (self.carried.position(self.world) - frame.position) @ frame.rotation

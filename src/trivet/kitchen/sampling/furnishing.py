@@ -24,7 +24,8 @@ from trivet.kitchen.objects.catalogue import CATEGORIES
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.sampling.placement import NoRoomError, find_spot
 from trivet.sim.geoms import GRIPPED_SOLIMP
-from trivet.sim.pose import Pose
+from trivet.sim.pose import Array, Pose
+from trivet.tasks.world import World
 
 Kind = TypeVar("Kind", bound=Appliance)
 APPLIANCES: tuple[type[Appliance], ...] = (
@@ -50,6 +51,22 @@ class Item:
     def label(self) -> str:
         category = CATEGORIES.get(self.shape.category)
         return category.label if category else self.shape.category.replace("_", " ")
+
+    @property
+    def radius_m(self) -> float:
+        return self.shape.horizontal_radius_m
+
+    @property
+    def outline_m(self) -> Array:
+        return self.shape.outline_m
+
+    def position(self, world: World) -> Array:
+        return world.pose(self.name).position
+
+    def distance_m(self, point: Array, world: World) -> float:
+        """To its bounding box."""
+        pose = world.pose(self.name)
+        return math.hypot(*np.maximum(np.abs((point - pose.position) @ pose.rotation) - self.shape.size_m / 2, 0))
 
     def box_at(self, pose: Pose) -> Box:
         width, depth, height = self.shape.size_m

@@ -16,14 +16,27 @@ from trivet.contract.errors import SimulatorError
 from trivet.contract.values import Action, Observation
 from trivet.render.renderer import Renderer, create_renderer
 from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
-from trivet.robocasa365.builtin.events import Watcher
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
 from trivet.robocasa365.frames import Frame, Frames
 from trivet.robots.mobile_panda.robot import READINGS
+from trivet.robots.panda import ROOT
 from trivet.sim.engine import fault
+from trivet.tasks.events import EventDetector, EventThresholds
+from trivet.tasks.world import robot_parts
 
 _DIRTYING_STEPS = 10
+EVENT_THRESHOLDS = EventThresholds(
+    grip_force_n=0.0,
+    lost_after_steps=3,
+    rattle_m=0.01,
+    fall_m=0.15,
+    fall_steps=12,
+    shut_half_opening_m=0.001,
+    near_m=0.07,
+    knock_n=40.0,
+    quiet_steps=20,
+)
 
 
 class KitchenEnvironment:
@@ -34,6 +47,7 @@ class KitchenEnvironment:
     def __init__(self, task: KitchenTask, options: SimulatorOptions) -> None:
         self._task, self._options = task, options
         self._renderer: Renderer | None = None
+        self._effects: set[str] = set()
 
     def reset(self, episode: EpisodeId) -> None:
         self._begin(episode)
@@ -59,7 +73,9 @@ class KitchenEnvironment:
         # MuJoCo answers a divergence by putting every joint back to zero, which shuts every door.
         reason = fault(episode.data)
         solved = not reason and episode.solved()
-        self._watcher.after_step(solved)
+        before, self._effects = self._effects, episode.shown_effects()
+        changes = [f"{name} {'on' if name in self._effects else 'off'}" for name in sorted(before ^ self._effects)]
+        self._detector.after_step(solved=solved, appliance_changes=changes)
         self._record()
         if reason:
             return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason=reason)
@@ -74,8 +90,8 @@ class KitchenEnvironment:
             final_state=self._state(),
             start_hash=self._start_hash,
             final_hash=self._hash(),
-            progress=self._watcher.progress,
-            events=tuple(self._watcher.events),
+            progress=self._detector.progress,
+            events=tuple(self._detector.events),
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
             measurements={"strict": episode.strictly_solved()} if goal.strict else {},
             images=dict(self._frames.recorded),
@@ -99,8 +115,10 @@ class KitchenEnvironment:
 
     def _begin(self, episode: EpisodeId) -> None:
         self.close()
-        self.episode = sample_episode(self._task, episode)
-        self._watcher, self._frames = Watcher(self.episode), Frames(self._options, self._draw)
+        self.episode = sampled = sample_episode(self._task, episode)
+        objects = [item.name for item in sampled.items]
+        self._detector = EventDetector(sampled.world, sampled.goal, self._task.stages, objects, EVENT_THRESHOLDS)
+        self._effects, self._frames = sampled.shown_effects(), Frames(self._options, self._draw)
         self._rows: list[dict[str, Any]] = []
         self._record()
         self._initial_state, self._start_hash = self._state(), self._hash()
@@ -108,14 +126,15 @@ class KitchenEnvironment:
     def _record(self) -> None:
         episode, readings = self.episode, self.episode.robot.readings()
         grip, target = (readings[READINGS[name]][:3].tolist() for name in ("ee_pose", "ee_target"))
-        readings = readings.astype(np.float32)
+        readings, world = readings.astype(np.float32), episode.world
+        is_pressed = len(self._rows) > 0 and any(map(world.pressing_on, robot_parts(world)))
         self._rows.append(
             {
                 **{name: readings[place] for name, place in READINGS.items()},
                 "tracking_error_m": math.dist(grip, target),
-                "contact_force_n": self._watcher.contact_force_n,
+                "contact_force_n": world.contacts.normal_force_n(ROOT) if is_pressed else 0.0,
                 "qpos": episode.data.qpos.astype(np.float32),
-                "effects": [name in self._watcher.effects for name in episode.effects],
+                "effects": [name in self._effects for name in episode.effects],
             }
         )
         self._frames.advance()

@@ -12,7 +12,7 @@ import numpy as np
 
 from trivet.contract.environment import EpisodeId, hash_state
 from trivet.contract.errors import SimulatorError, UsageError
-from trivet.kitchen.fixtures.fixture import Button, Fixture
+from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import FLOOR
@@ -20,15 +20,17 @@ from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.layout import NUMBERS, numbered_layout
 from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.kitchen.sampling.style import choose, numbered_style
-from trivet.robocasa365.builtin.conditions import position_of, remembering_among
-from trivet.robocasa365.builtin.conditions.tracking import TrackedWorld, Tracker, ask, is_built_in
 from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import ACTION_WIDTH
-from trivet.robots.mobile_panda.model import CHASSIS, ROOT, add_mobile_panda
+from trivet.robots.mobile_panda.model import CHASSIS, add_mobile_panda
 from trivet.robots.mobile_panda.robot import MobilePanda
+from trivet.robots.panda import FINGERS, HAND, ROOT
+from trivet.robots.world import RobotWorld
 from trivet.sim.pose import Array
+from trivet.tasks.conditions.memory import remembering_among
+from trivet.tasks.conditions.tracking import Tracker, is_built_in
 
 _ATTEMPTS = 50
 _SETTLING_STEPS = 10
@@ -93,10 +95,13 @@ class KitchenEpisode:
         self.model = scene.compile()
         self.model.body_mass[self.model.body_weldid == 0] = 0  # Or MuJoCo works out the air's drag on every fixture.
         self.data = mujoco.MjData(self.model)
-        self.world, self.robot = TrackedWorld(self.model, self.data, self._tracker), MobilePanda(self.model, self.data)
+        self.robot = MobilePanda(self.model, self.data)
+        parts = [ROOT, HAND, *FINGERS, *(thing.name for thing in self.goal.handled)]
+        self.world = RobotWorld(self.model, self.data, self.robot, parts)
+        self._tracker.watch(self.world)
         fixtures = self.kitchen.fixtures
         self.mechanisms = [mechanism for fixture in fixtures for mechanism in fixture.mechanisms]
-        self._with_memory = [fixture for fixture in fixtures if type(fixture).update is not Fixture.update]
+        self._with_memory = [fixture for fixture in fixtures if fixture.memory]
         self._with_effects = [fixture for fixture in fixtures if fixture.effects]
         self.effects = sorted(name for fixture in fixtures for name in fixture.effects)
         self._effect_geoms = [self.model.geom(name).id for name in self.effects]
@@ -106,20 +111,20 @@ class KitchenEpisode:
         if trial:
             self._settle(self._move)
             self._tracker.note_shared_with(trial._tracker)
-            self._tracker.start(self.world)
+            self._tracker.start()
         else:
             self._settle(self.advance)
             self._require_work_in_view()
 
     def advance(self, action: Array) -> None:
         self._move(action)
-        self._tracker.step(self.world)
+        self._tracker.step()
 
     def solved(self) -> bool:
-        return all(ask(condition, self.world) for condition in self.goal.success)
+        return self.goal.is_met(self.world)
 
     def strictly_solved(self) -> bool:
-        return self.solved() and all(ask(condition, self.world) for condition in self.goal.strict)
+        return self.goal.is_strictly_met(self.world)
 
     def shown_effects(self) -> set[str]:
         return {name for fixture in self._with_effects for name in fixture.shown_effects(self.world)}
@@ -153,6 +158,7 @@ class KitchenEpisode:
 
     def _move(self, action: Array) -> None:
         self.robot.step(action)
+        self.world.measure_contacts()
         for fixture in self._with_memory:
             fixture.update(self.world)
 
@@ -182,8 +188,8 @@ class KitchenEpisode:
             pose = self.world.pose(target.name)
             points = [pose.position, *(pose.apply(grasp.position_m) for grasp in target.shape.grasps)]
             return any(is_in_view(self.world, target.name, point) for point in points)
-        body = self.model.geom(target.geom).bodyid[0] if isinstance(target, Button) else target.name
-        return is_in_view(self.world, self.model.body(body).name, position_of(target, self.world))
+        body = self.model.geom(target.name).bodyid[0] if isinstance(target, Button) else target.name
+        return is_in_view(self.world, self.model.body(body).name, target.position(self.world))
 
     def _restless(self) -> str | None:
         for item in self.items:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
-from trivet.contract.environment import Environment
+from trivet.contract.environment import Environment, Stage
 
 if TYPE_CHECKING:
     from trivet.robocasa365.builtin.task import KitchenTask
@@ -43,7 +43,7 @@ class BuiltinSimulator:
         hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
         return Provenance(assets=asset_hashes() | hashes)
 
-    def stages(self, task: str) -> tuple[str, ...]:
+    def stages(self, task: str) -> tuple[Stage, ...]:
         return self._task(task).stages
 
     def open(self, task: str, options: SimulatorOptions) -> Environment:
@@ -53,10 +53,12 @@ class BuiltinSimulator:
 
     def expert(self, environment: Environment) -> Expert:
         from trivet.robocasa365.builtin.environment import KitchenEnvironment
-        from trivet.robocasa365.builtin.expert.kitchen_expert import expert_for
+        from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 
         assert isinstance(environment, KitchenEnvironment)
-        return expert_for(environment.episode)
+        episode = environment.episode
+        expert = KitchenExpert(episode.world, episode.kitchen, episode.items, episode.id.generator("expert"))
+        return expert.actions(episode.goal).__next__
 
     def _task(self, name: str) -> KitchenTask:
         from trivet.robocasa365.builtin.tasks import TASKS

@@ -2,56 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from trivet.contract.environment import Stage
 from trivet.contract.errors import UsageError
-from trivet.kitchen.fixtures.fixture import Button
-from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.layout import Layout
-from trivet.robocasa365.builtin.conditions.tracking import Condition, collect
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.sim.mechanisms import Mechanism
-from trivet.skills.path_follower import Motion
+from trivet.tasks.goal import Goal
 
 if TYPE_CHECKING:
-    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
+    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert  # noqa: F401 (named below)
 
 
-@dataclass(frozen=True)
-class Goal:
-    instruction: str
-    handled: Sequence[Item | Mechanism | Button]
-    """What the robot is meant to touch, in the order that it is needed."""
-    success: Sequence[Condition]
-    """The official rule: all of them hold at the end of one step."""
-    stages: Sequence[Condition]
-    """One for each of the task's stages but the last, which is success itself."""
-    solve: Callable[[KitchenExpert], Motion[None]]
-    strict: Sequence[Condition] = ()
-    """What the instruction asks for beyond the official rule."""
-    located: bool = False
-    """Whether the instruction says where to look. If not, a camera must see the first thing to be handled."""
-
-    def __post_init__(self) -> None:
-        for name in ("handled", "success", "stages", "strict"):
-            given = getattr(self, name)
-            if not isinstance(given, Iterable):
-                raise UsageError(f"A goal's `{name}` is a list, not one {type(given).__name__}. Put it in brackets.")
-            # A generator would be empty from its second use, and all of no conditions hold.
-            object.__setattr__(self, name, list(given))
-        collect([*self.success, *self.stages, *self.strict])
+KitchenGoal = Goal["KitchenExpert"]
 
 
 @dataclass(frozen=True)
 class KitchenTask:
+    """What `@task` makes of a function."""
+
     name: str
-    stages: tuple[str, ...]
-    arrange: Callable[[Staging], Goal]
+    stages: tuple[Stage, ...]
+    arrange: Callable[[Staging], KitchenGoal]
     suits: Callable[[Layout], bool]
 
-    def check(self, goal: Goal) -> None:
+    def check(self, goal: KitchenGoal) -> None:
         """Raise `UsageError` unless this task could be scored by what its function returned."""
         if not isinstance(goal, Goal):
             raise UsageError(f"{self.name} must return a Goal, not {goal!r}.")
@@ -67,16 +44,27 @@ class KitchenTask:
 
 
 def task(
-    stages: str, suits: Callable[[Layout], bool] = lambda layout: True
-) -> Callable[[Callable[[Staging], Goal]], KitchenTask]:
-    """Declare the task that the function is named after. Spaces separate the names of its stages."""
-    names = tuple(stages.split()) if isinstance(stages, str) else ()
-    if not names:
+    stages: str | Sequence[Stage | str], suits: Callable[[Layout], bool] = lambda layout: True
+) -> Callable[[Callable[[Staging], KitchenGoal]], KitchenTask]:
+    """Declare a function that arranges a kitchen and returns a `Goal` to be the task that it is named after.
+
+    Args:
+        stages: The task's stages in order, as `Stage`s or as their names in one string. The last is success.
+        suits: Says which layouts the task can be set in.
+
+    Example:
+        @task("grasped placed released")
+        def plate_fruit(scene: Staging) -> Goal: ...
+    """
+    given = stages.split() if isinstance(stages, str) else stages if isinstance(stages, Sequence) else ()
+    if not given or not all(isinstance(stage, Stage | str) for stage in given):
         raise UsageError('@task needs the names of the stages in one string, as in @task("grasped placed").')
+    declared = tuple(map(Stage.of, given))
+    names = [stage.name for stage in declared]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise UsageError(f"Two stages are named {repeated[0]!r}. Tell them apart, as in placed_mug and placed_bowl.")
 
-    def declare(arrange: Callable[[Staging], Goal]) -> KitchenTask:
-        return KitchenTask(arrange.__name__.title().replace("_", ""), names, arrange, suits)
+    def declare(arrange: Callable[[Staging], KitchenGoal]) -> KitchenTask:
+        return KitchenTask(arrange.__name__.title().replace("_", ""), declared, arrange, suits)
 
     return declare

@@ -7,15 +7,11 @@ import math
 import mujoco
 import numpy as np
 
-from trivet.contract.values import Action
-from trivet.fallow.actions import EE_POSE, JOINT_POSITIONS
-from trivet.fallow.contract import STEP_SECONDS
-from trivet.fallow.physics.mass_properties import rotation_matrix
-from trivet.fallow.station.robot import ROOT
 from trivet.robots.fixed_panda.control import HOME_RAD, ArmTargets, ArmViews, control_step
-from trivet.robots.panda import ARM_JOINTS, FINGER_TRAVEL_M, GRIP_SITE
-from trivet.sim.pose import Array, Pose
+from trivet.robots.panda import ARM_JOINTS, FINGER_TRAVEL_M, GRIP_SITE, HAND, PADS, ROOT
+from trivet.sim.pose import Array, Pose, rotation_matrix
 
+STEP_SECONDS = 0.05
 MAX_LINEAR_M_S = 0.15
 MAX_ANGULAR_RAD_S = 0.6
 MAX_JOINT_RAD_S = 0.8
@@ -23,7 +19,9 @@ FINGER_M_S = 0.05
 
 
 class FixedPanda:
-    """The limits bound how fast targets move. They promise nothing of the arm itself."""
+    """A Panda on a pedestal. The limits bound how fast its targets move, and promise nothing of the arm itself."""
+
+    root, hand, fingers = ROOT, HAND, PADS
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._model, self._data = model, data
@@ -52,30 +50,27 @@ class FixedPanda:
         mujoco.mj_kinematics(self._model, self._data)
         self._aim_at_tool()
 
-    def step(self, action: Action) -> None:
-        """Apply a checked action for one control step."""
-        values, targets, rates = np.asarray(action.values, np.float64), self.targets, np.zeros(8)
-        cartesian = action.kind == EE_POSE
-        if cartesian:
-            turn = Pose(values[:3], rotation_matrix(values[[6, 3, 4, 5]]) @ targets.tool_rotation.T).rotation_vector
-            rates[:3] = _velocity(values[:3] - targets.tool_position, MAX_LINEAR_M_S)
-            rates[3:6] = _velocity(turn, MAX_ANGULAR_RAD_S)
-        else:
-            rates[:7] = ((values[:7] - targets.joints_rad) / STEP_SECONDS).clip(-MAX_JOINT_RAD_S, MAX_JOINT_RAD_S)
-        finger_m_s = (values[7] * FINGER_TRAVEL_M - targets.finger_m[0]) / STEP_SECONDS
-        rates[7] = min(max(finger_m_s, -FINGER_M_S), FINGER_M_S)
-        control_step(self._model._address, self._data._address, cartesian, rates, self._views, targets)
-        # MuJoCo derives poses before it integrates, so they would otherwise lag the joints by a physics step.
-        mujoco.mj_kinematics(self._model, self._data)
-        if not cartesian:
-            self._aim_at_tool()
+    def move_tool(self, xyz_xyzw: Array, opening: float) -> None:
+        """Steer toward a pose of the grip for one control step. `opening` runs from 0, closed, to 1."""
+        targets, rates = self.targets, np.zeros(8)
+        turn = Pose(xyz_xyzw[:3], rotation_matrix(xyz_xyzw[[6, 3, 4, 5]]) @ targets.tool_rotation.T).rotation_vector
+        rates[:3] = _velocity(xyz_xyzw[:3] - targets.tool_position, MAX_LINEAR_M_S)
+        rates[3:6] = _velocity(turn, MAX_ANGULAR_RAD_S)
+        self._step(rates, opening, cartesian=True)
+
+    def move_joints(self, joints_rad: Array, opening: float) -> None:
+        """Steer toward seven angles for one control step."""
+        rates = np.zeros(8)
+        rates[:7] = ((joints_rad - self.targets.joints_rad) / STEP_SECONDS).clip(-MAX_JOINT_RAD_S, MAX_JOINT_RAD_S)
+        self._step(rates, opening, cartesian=False)
+        self._aim_at_tool()
 
     def hold(self) -> None:
         """Let one control step pass with every target where it is."""
-        self.step(Action(np.append(self.targets.joints_rad, self.commanded_opening), JOINT_POSITIONS))
+        self.move_joints(self.targets.joints_rad, self.commanded_opening)
 
     @property
-    def world_from_tool(self) -> Pose:
+    def world_from_grip(self) -> Pose:
         return Pose(self._views.tool_position.copy(), self._views.tool_rotation.copy())
 
     @property
@@ -87,9 +82,24 @@ class FixedPanda:
         return float(self.targets.finger_m[0]) / FINGER_TRAVEL_M
 
     @property
+    def half_opening_m(self) -> float:
+        return self.opening * FINGER_TRAVEL_M
+
+    @property
+    def commanded_half_opening_m(self) -> float:
+        return round(float(self.targets.finger_m[0]), 9)  # A target that has been ramped to zero ends a hair off it.
+
+    @property
     def tracking_error_m(self) -> float:
         """From the tool to its rate-limited Cartesian target. Zero under joint commands, which have none."""
         return math.dist(self._views.tool_position, self.targets.tool_position)
+
+    def _step(self, rates: Array, opening: float, *, cartesian: bool) -> None:
+        finger_m_s = (opening * FINGER_TRAVEL_M - self.targets.finger_m[0]) / STEP_SECONDS
+        rates[7] = min(max(finger_m_s, -FINGER_M_S), FINGER_M_S)
+        control_step(self._model._address, self._data._address, cartesian, rates, self._views, self.targets)
+        # MuJoCo derives poses before it integrates, so they would otherwise lag the joints by a physics step.
+        mujoco.mj_kinematics(self._model, self._data)
 
     def _aim_at_tool(self) -> None:
         self.targets.tool_position[:] = self._views.tool_position

@@ -7,11 +7,11 @@ from typing import Any
 
 import mujoco
 
-from trivet.robots.panda import ARM_JOINTS, FINGERS, HAND, add_panda
+from trivet.robots.panda import ARM_JOINTS, FINGERS, FINGERTIPS, FLANGE, HAND, ROOT, Inertial, Transmission, add_panda
 from trivet.sim.geoms import COLLIDER, VISUAL
 from trivet.sim.meshes import Meshes
 
-ROOT, CHASSIS = "robot", "chassis"
+CHASSIS = "chassis"
 BASE_SITE = "base"
 """The base frame: the arm's mounting point on top of the torso, with x forward and z up."""
 BASE_JOINTS = ("base_forward", "base_side", "base_yaw")
@@ -25,6 +25,27 @@ FOOTPRINT_M = (0.70, 0.50)
 FOOTPRINT_CENTRE_X_M = -0.20
 DEAD_BAND = (0.25, 0.25, 250 / 1500)
 """For each base joint, the commanded speed (m/s or rad/s) that only overcomes its friction."""
+
+INERTIALS = {
+    "link0": Inertial(4.0, (0.4,) * 3, (0, 0, 0.05)),
+    "link1": Inertial(3.0, (0.3,) * 3, (0, 0, -0.07)),
+    "link2": Inertial(3.0, (0.3,) * 3, (0, -0.1, 0)),
+    "link3": Inertial(2.0, (0.2,) * 3, (0.04, 0, -0.05)),
+    "link4": Inertial(2.0, (0.2,) * 3, (-0.04, 0.05, 0)),
+    "link5": Inertial(2.0, (0.2,) * 3, (0, 0, -0.15)),
+    "link6": Inertial(1.5, (0.1,) * 3, (0.06, 0, 0)),
+    "link7": Inertial(0.5, (0.05,) * 3, (0, 0, 0.08)),
+    FLANGE: Inertial(0.5, (0.05,) * 3),
+    HAND: Inertial(0.3, (0.05, 0.09, 0.07), (0, 0, 0.17)),
+    **dict.fromkeys(FINGERS, Inertial(0.1, (0.01, 0.01, 0.005), (0, 0, 0.05))),
+    **dict.fromkeys(FINGERTIPS, Inertial(0.01, (0.01,) * 3)),
+}
+"""The official robot's. They are far from a real arm's, but MuJoCo derives air drag from them, and policies trained
+there depend on the damping that results."""
+TRANSMISSIONS = {
+    **{joint: Transmission(5 / number, 0.1) for number, joint in enumerate(ARM_JOINTS, start=1)},
+    **dict.fromkeys(FINGERS, Transmission(1.0, 1.0)),
+}
 
 _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 _SHELL, _TRIM, _RUBBER = (0.86, 0.87, 0.88, 1), (0.33, 0.35, 0.38, 1), (0.1, 0.1, 0.11, 1)
@@ -48,7 +69,7 @@ def add_mobile_panda(spec: mujoco.MjSpec, meshes: Meshes | None = None) -> None:
         root.add_joint(name=name, type=kind, axis=axis, pos=(YAW_AXIS_X_M, 0, 0), frictionloss=250.0)
     _add_chassis(root)
     torso = _add_torso(root)
-    add_panda(meshes or Meshes(spec), torso)
+    add_panda(meshes or Meshes(spec), torso, INERTIALS, TRANSMISSIONS)
     _add_cameras(torso, spec.body(HAND))
     _add_actuators(spec)
 

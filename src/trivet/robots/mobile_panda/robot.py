@@ -1,4 +1,4 @@
-"""Drives and reads the robot of `mobile_base` in a compiled model."""
+"""Drives and reads the robot of `model` in a compiled model."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from trivet.robots.mobile_panda.control import (
     WholeBodyViews,
     control_step,
 )
-from trivet.robots.mobile_panda.model import BASE_SITE, JOINTS, ROOT
-from trivet.robots.panda import GRIP_SITE
+from trivet.robots.mobile_panda.model import BASE_SITE, JOINTS
+from trivet.robots.panda import FINGERS, GRIP_SITE, HAND, ROOT
 from trivet.sim.engine import mju_mat2quat
 from trivet.sim.linalg import multiply
 from trivet.sim.pose import Array, Pose
@@ -34,7 +34,12 @@ READINGS = {"ee_pose": slice(0, 9), "base_pose": slice(9, 16), "ee_target": slic
 
 
 class MobilePanda:
-    """Poses are as they stood at the start of the last physics step, which is what the official simulator reports."""
+    """RoboCasa365's robot.
+
+    Poses are as they stood at the start of the last physics step, which is what the official simulator reports.
+    """
+
+    root, hand, fingers = ROOT, HAND, FINGERS
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
@@ -61,7 +66,7 @@ class MobilePanda:
         self._proximity, self._shortlist = Proximity(model, data), new_shortlist(model, data)
         self.targets = WholeBodyTargets(np.zeros(3), np.eye(3), HOME_RAD.copy(), np.zeros(1), np.zeros(1))
         self.qpos, self.qvel = self._views.qpos, self._views.qvel
-        """In the order of `mobile_base.JOINTS`."""
+        """In the order of `model.JOINTS`."""
 
     def reset(self, arm_rad: ArrayLike = HOME_RAD) -> None:
         """Pose the robot at rest. The arm is drawn back toward these angles for the whole episode."""
@@ -115,6 +120,10 @@ class MobilePanda:
     @property
     def half_opening_m(self) -> float:
         return (abs(self.qpos.item(LEFT_FINGER)) + abs(self.qpos.item(RIGHT_FINGER))) / 2
+
+    @property
+    def commanded_half_opening_m(self) -> float:
+        return float(self.targets.finger_m[0])
 
     @property
     def torso_m(self) -> float:

@@ -94,7 +94,7 @@ class JobContext:
         if detail := rollout.verdict.detail:  # It may be the text of the policy's own exception.
             rollout = replace(rollout, verdict=rollout.verdict.replace(detail=self._secrets.removed_from(detail)))
         return {
-            "files": record(rollout, plan.benchmark.contract, plan.simulator.stages(task)),
+            "files": record(rollout, plan.benchmark.contract, plan.stages(task)),
             "warnings": list(self.policy.warnings) if self.policy else [],
             "machine": self._machine,
         }

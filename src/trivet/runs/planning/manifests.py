@@ -55,7 +55,7 @@ def make_manifest(
                 name=task.name,
                 task_set=task.task_set,
                 max_steps=plan.max_steps(task.name),
-                stages=simulator.stages(task.name),
+                stages=tuple(stage.name for stage in plan.stages(task.name)),
             )
             for task in plan.tasks
         ),

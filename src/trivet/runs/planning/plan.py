@@ -10,7 +10,7 @@ from typing import Any
 
 from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Task
-from trivet.contract.environment import Environment, EpisodeId
+from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.policies.policy import PolicySource
 from trivet.runs.planning.options import BUILT_IN_POLICIES, RunOptions, flag, parse_options
@@ -68,6 +68,9 @@ class Plan:
 
     def max_steps(self, task: str) -> int:
         return self.options.max_steps or next(each for each in self.tasks if each.name == task).horizons[self.horizon]
+
+    def stages(self, task: str) -> tuple[Stage, ...]:
+        return tuple(map(Stage.of, self.simulator.stages(task)))
 
     def episode(self, task: str, index: int) -> EpisodeId:
         return EpisodeId(task=task, split=self.split, seed=self.options.seed, index=index)

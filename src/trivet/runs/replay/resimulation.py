@@ -10,12 +10,12 @@ from trivet.contract.environment import Environment, EpisodeId, Outcome, Verdict
 from trivet.contract.errors import TrivetError
 from trivet.contract.values import Action
 from trivet.runs.planning.plan import Plan
-from trivet.runs.reasons import failure_reason
 from trivet.runs.rollout.actors import Actor
 from trivet.runs.rollout.episode import TIMEOUT, run_episode
 from trivet.runs.rollout.recording import recorded_actions
 from trivet.runs.storage.folder import Series
 from trivet.runs.storage.records import Episode
+from trivet.tasks.reasons import failure_reason
 
 
 def reset_as_recorded(environment: Environment, episode: Episode) -> None:
@@ -56,7 +56,7 @@ def resimulate(plan: Plan, environment: Environment, episode: Episode, series: S
         "final_hash": evidence.final_hash,
         "outcome": rollout.verdict.outcome,
         "ending": rollout.verdict.reason or rollout.verdict.outcome,
-        "reason": failure_reason(rollout.verdict, evidence.events, plan.simulator.stages(episode.task)),
+        "reason": failure_reason(rollout.verdict, evidence.events, plan.stages(episode.task)),
         "progress": evidence.progress,
     }
     differences = [

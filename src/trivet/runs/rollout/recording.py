@@ -9,11 +9,12 @@ from typing import TypedDict
 import numpy as np
 
 from trivet.contract.benchmark import Contract
+from trivet.contract.environment import Stage
 from trivet.contract.values import Action
-from trivet.runs.reasons import failure_reason
 from trivet.runs.rollout.episode import Rollout
 from trivet.runs.storage.folder import Series, encode_series
 from trivet.runs.storage.records import Episode
+from trivet.tasks.reasons import failure_reason
 
 
 class EpisodeFiles(TypedDict):
@@ -22,7 +23,7 @@ class EpisodeFiles(TypedDict):
     images: Mapping[str, bytes]
 
 
-def record(rollout: Rollout, contract: Contract, stages: Sequence[str]) -> EpisodeFiles:
+def record(rollout: Rollout, contract: Contract, stages: Sequence[Stage]) -> EpisodeFiles:
     evidence, verdict = rollout.evidence, rollout.verdict
     series = encode_series({**evidence.series, **_action_series(rollout.actions, contract)})
     episode = Episode(

@@ -8,12 +8,12 @@ from collections.abc import Callable
 import numpy as np
 
 from trivet.robots.panda import FINGER_TRAVEL_M, HAND
-from trivet.sim.mechanisms import Mechanism
 from trivet.sim.pose import Array, Pose
 from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
 from trivet.skills.planning.base_placement import MotionPlan, Segment, SegmentSampler
 from trivet.skills.planning.collisions import CollisionContext
+from trivet.tasks.things import Mechanism
 
 _FINGERTIP_M = 0.009
 """Beyond the grip site."""

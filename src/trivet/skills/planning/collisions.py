@@ -11,9 +11,9 @@ from enum import Enum, auto
 import mujoco
 import numpy as np
 
-from trivet.robots.mobile_panda.model import JOINTS, ROOT, YAW_AXIS_X_M
+from trivet.robots.mobile_panda.model import JOINTS, YAW_AXIS_X_M
 from trivet.robots.mobile_panda.robot import HOME_RAD
-from trivet.robots.panda import FINGERS, HAND
+from trivet.robots.panda import FINGERS, HAND, ROOT
 from trivet.sim.pose import Array, Pose
 from trivet.sim.proximity import Proximity
 from trivet.sim.world import MujocoWorld

@@ -10,18 +10,20 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from trivet.compiled import kernel
+from trivet.robots.mobile_panda.model import INERTIALS, TRANSMISSIONS
 from trivet.robots.mobile_panda.robot import HOME_RAD
-from trivet.robots.panda import ARMATURE_KG_M2, FLANGE_M, FLANGE_QUAT_WXYZ, GRIP_M, LINKS
+from trivet.robots.panda import ARM_BODIES, ARM_JOINTS, FLANGE_M, FLANGE_QUAT_WXYZ, GRIP_M, LINKS
 from trivet.sim.linalg import Array, cholesky, multiply, rotation_from_vector, solve, substitute_forward
 from trivet.sim.pose import Pose
 
 _OFFSETS = np.array([link.position for link in LINKS], dtype=np.float64)
 _TURNS = Rotation.from_quat([link.quat_wxyz for link in LINKS] + [FLANGE_QUAT_WXYZ], scalar_first=True).as_matrix()
-_ARMATURE = np.array(ARMATURE_KG_M2)
+_ARMATURE = np.array([TRANSMISSIONS[joint].armature for joint in ARM_JOINTS])
+_INNER_LINKS = [INERTIALS[body] for body in ARM_BODIES[1:-1]]
 # The flange, the hand and the fingers count as part of the last link.
-_MASSES = np.array([link.mass_kg for link in LINKS[:-1]] + [1.52])
-_INERTIAS = np.array([link.inertia_kg_m2 for link in LINKS[:-1]] + [0.21])
-_CENTRES = np.array([link.centre_of_mass for link in LINKS[:-1]] + [(0, 0, 0.145)])
+_MASSES = np.array([link.mass_kg for link in _INNER_LINKS] + [1.52])
+_INERTIAS = np.array([link.inertia_kg_m2[0] for link in _INNER_LINKS if link.inertia_kg_m2] + [0.21])
+_CENTRES = np.array([link.centre_of_mass for link in _INNER_LINKS] + [(0, 0, 0.145)])
 
 _LOWEST = np.array([link.range_rad[0] for link in LINKS]) + 0.1
 _HIGHEST = np.array([link.range_rad[1] for link in LINKS]) - 0.1

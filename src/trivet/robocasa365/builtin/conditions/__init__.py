@@ -1,37 +1,26 @@
-"""The tests that success rules and stages are made of."""
+"""The vocabulary of kitchen tasks: the conditions that every suite shares, and those that are about a kitchen."""
 
-from trivet.robocasa365.builtin.conditions.fixtures import (
+from trivet.robocasa365.builtin.conditions.appliances import (
+    Heated,
+    InSlot,
     LidOn,
     Lit,
-    Moved,
-    Open,
+    OnBurner,
     PulledOut,
     Running,
-    Shut,
     SpoutAt,
     SwitchedOn,
-)
-from trivet.robocasa365.builtin.conditions.items import (
-    Contained,
-    Gathered,
-    Heated,
-    HoldsOne,
-    In,
-    Inside,
-    InSlot,
-    Near,
-    On,
-    OnBurner,
-    Shelved,
     UnderSpout,
     UnderWater,
-    Upright,
-    position_of,
 )
-from trivet.robocasa365.builtin.conditions.logic import All, Either, Not
-from trivet.robocasa365.builtin.conditions.memory import Ever, Scrubbed, Stirred, remembering_among
-from trivet.robocasa365.builtin.conditions.robot import Away, Facing, Grasped, Pinched, Reached, StandingAt, Touched
-from trivet.robocasa365.builtin.conditions.tracking import Condition, Remembering
+from trivet.robocasa365.builtin.conditions.containers import Contained, Inside, Shelved
+from trivet.robocasa365.builtin.conditions.tools import Grasped, Scrubbed, Stirred
+from trivet.tasks.conditions.logic import All, Either, Not
+from trivet.tasks.conditions.mechanisms import Moved, Open, Shut
+from trivet.tasks.conditions.memory import Ever
+from trivet.tasks.conditions.objects import Gathered, HoldsOne, In, Near, On, Upright
+from trivet.tasks.conditions.robot import Away, Facing, Pinched, Reached, StandingAt, Touched
+from trivet.tasks.conditions.tracking import Condition, Remembering
 
 __all__ = [
     "All",
@@ -72,6 +61,4 @@ __all__ = [
     "UnderSpout",
     "UnderWater",
     "Upright",
-    "position_of",
-    "remembering_among",
 ]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from trivet.contract.benchmark import Expert
+import numpy as np
+
 from trivet.contract.environment import Outcome, Verdict
+from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
 from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
 from trivet.kitchen.fixtures.fixture import Button
@@ -16,6 +18,7 @@ from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Burner
 from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions import (
     All,
@@ -31,52 +34,46 @@ from trivet.robocasa365.builtin.conditions import (
     Running,
     Shut,
     SwitchedOn,
-    position_of,
 )
-from trivet.robocasa365.builtin.conditions.tracking import ask
-from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.robocasa365.builtin.expert.grasps import grasp_candidates, stands
 from trivet.robocasa365.builtin.expert.places import Place, Places
 from trivet.robocasa365.builtin.expert.tool_paths import ToolPaths
-from trivet.sim.mechanisms import Mechanism
+from trivet.robots.world import MobilePandaWorld
+from trivet.sim.pose import Array
 from trivet.skills.manipulation import articulation, placing, tool_use
 from trivet.skills.manipulation.picking import Graspable, GraspCandidate
 from trivet.skills.manipulation.tool_use import ToolPath
 from trivet.skills.manipulator import MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
-
-
-def expert_for(episode: KitchenEpisode) -> Expert:
-    motion = KitchenExpert(episode).solve()
-
-    def next_action() -> Action | Verdict:
-        try:
-            return Action(next(motion))
-        except StuckError as error:
-            return Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
-
-    return next_action
+from trivet.tasks.conditions.tracking import ask
+from trivet.tasks.goal import Goal
+from trivet.tasks.things import Mechanism
 
 
 class KitchenExpert:
-    """Each step does nothing if what it is for has been done, so a plan can be run again after a mishap."""
+    """The `cook` that a goal's `solve` is given. Its methods return motions, which yield one action for each step.
 
-    def __init__(self, episode: KitchenEpisode) -> None:
-        self._goal, self._items, self.world = episode.goal, episode.items, episode.world
-        self._fixtures = episode.kitchen.fixtures
-        rng = episode.id.generator("expert")
-        self.manipulator, self.places = MobileManipulator(episode.world, episode.robot, rng), Places(episode, rng)
-        self.courses = ToolPaths(self.places, self.world, rng)
+    A motion does nothing if what it is for has been done, so a plan can be run again after a mishap.
 
-    def solve(self) -> Motion[None]:
-        """The episode ends at its first success, so to reach the end of this is to have failed."""
-        for _ in range(2):
-            yield from self._goal.solve(self)
-            if rules := [condition for condition in self._goal.success if isinstance(condition, Away)]:
-                points = [position_of(rule.thing, self.world) for rule in rules]
-                yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
-            yield from self.manipulator.follower.wait(10)
-        raise StuckError("did every step, but the task was not done")
+    Example:
+        solve=lambda cook: cook.in_turn(cook.open(cabinet.doors), cook.put(apple, bowl))
+    """
+
+    def __init__(
+        self, world: MobilePandaWorld, kitchen: Kitchen, items: Sequence[Item], rng: np.random.Generator
+    ) -> None:
+        self.world, self._fixtures, self._items = world, kitchen.fixtures, items
+        self.manipulator, self.places = MobileManipulator(world, world.robot, rng), Places(kitchen, world, rng)
+        self.courses = ToolPaths(self.places, world, rng)
+
+    def actions(self, goal: Goal[KitchenExpert]) -> Iterator[Action | Verdict]:
+        """Those for a whole episode. It ends at its first success, so to reach the end of them is to have failed."""
+        if goal.solve is None:
+            raise UsageError("This task's goal has no `solve`, so it has no expert. Add one, or give --policy.")
+        try:
+            yield from map(Action, self._attempts(goal, goal.solve))
+        except StuckError as error:
+            yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
 
     def in_turn(self, *steps: Motion[None]) -> Motion[None]:
         for step in steps:
@@ -150,7 +147,16 @@ class KitchenExpert:
 
     def press(self, button: Button, until: Condition) -> Motion[None]:
         face = button.world_from_face
-        return articulation.press(self.manipulator, button.geom, face.position, face.rotation[:, 1], self._check(until))
+        return articulation.press(self.manipulator, button.name, face.position, face.rotation[:, 1], self._check(until))
+
+    def _attempts(self, goal: Goal[KitchenExpert], solve: Callable[[KitchenExpert], Iterator[Array]]) -> Motion[None]:
+        for _ in range(2):
+            yield from solve(self)
+            if rules := [condition for condition in goal.success if isinstance(condition, Away)]:
+                points = [rule.thing.position(self.world) for rule in rules]
+                yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
+            yield from self.manipulator.follower.wait(10)
+        raise StuckError("did every step, but the task was not done")
 
     def _check(self, condition: Condition) -> Callable[[], bool]:
         return functools.partial(ask, condition, self.world)

@@ -10,13 +10,14 @@ import numpy as np
 
 from trivet.kitchen.fixtures.counters import Counter
 from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.style import choose
-from trivet.robocasa365.builtin.episode import KitchenEpisode
 from trivet.robocasa365.builtin.expert.grasps import is_long, stands
 from trivet.sim.pose import Array, Pose, turn_between
 from trivet.skills.manipulation.picking import forward_of
 from trivet.skills.manipulation.placing import Destination
+from trivet.tasks.world import World
 
 _EDGE_M = 0.012
 
@@ -33,8 +34,8 @@ class Place:
 
 
 class Places:
-    def __init__(self, episode: KitchenEpisode, rng: np.random.Generator) -> None:
-        self._kitchen, self._world, self._rng = episode.kitchen, episode.world, rng
+    def __init__(self, kitchen: Kitchen, world: World, rng: np.random.Generator) -> None:
+        self._kitchen, self._world, self._rng = kitchen, world, rng
 
     def at(self, pose: Pose, leeway_m: float = 0.0) -> Place:
         """Or up to `leeway_m` in front of it."""

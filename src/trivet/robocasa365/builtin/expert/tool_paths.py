@@ -10,14 +10,14 @@ from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.expert.places import Place, Places
 from trivet.sim.pose import Pose
-from trivet.sim.world import MujocoWorld
 from trivet.skills.manipulation.tool_use import ToolPath
+from trivet.tasks.world import World
 
 _PRESS_M = 0.002
 
 
 class ToolPaths:
-    def __init__(self, places: Places, world: MujocoWorld, rng: np.random.Generator) -> None:
+    def __init__(self, places: Places, world: World, rng: np.random.Generator) -> None:
         self._places, self._world, self._rng = places, world, rng
 
     def scrubbing(self, sponge: Item, board: Item) -> ToolPath:

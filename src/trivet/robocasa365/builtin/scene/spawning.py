@@ -10,8 +10,8 @@ import numpy as np
 from trivet.kitchen.sampling.layout import Layout
 from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.robocasa365.builtin.scene.surroundings import Spawn
-from trivet.robots.mobile_panda.model import ROOT
 from trivet.robots.mobile_panda.robot import HOME_NOISE_RAD, HOME_RAD, MobilePanda
+from trivet.robots.panda import ROOT
 from trivet.sim.geoms import VISUAL
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import MujocoWorld
@@ -42,7 +42,8 @@ def _is_clear(world: MujocoWorld) -> bool:
     mujoco.mj_kinematics(world.model, world.data)
     mujoco.mj_collision(world.model, world.data)
     option.enableflags = flags
-    return not len(world.contacts.touched_geoms(ROOT))
+    in_robot = world.contacts.geoms(ROOT)[world.data.contact.geom]
+    return not (in_robot[:, 0] ^ in_robot[:, 1]).any()
 
 
 def is_in_view(world: MujocoWorld, name: str, point: Array) -> bool:

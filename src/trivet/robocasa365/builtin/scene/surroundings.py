@@ -19,8 +19,8 @@ from trivet.kitchen.sampling.furnishing import Furnishing, Item
 from trivet.kitchen.sampling.placement import NoRoomError, Span
 from trivet.kitchen.sampling.style import choose
 from trivet.robots.mobile_panda.model import FOOTPRINT_M
-from trivet.sim.mechanisms import Mechanism
 from trivet.sim.pose import Pose
+from trivet.tasks.things import Mechanism
 
 Kind = TypeVar("Kind", bound=Fixture)
 Small = TypeVar("Small", bound=Appliance)

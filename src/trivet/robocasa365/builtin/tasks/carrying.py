@@ -23,7 +23,8 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 _STAGES = "reached grasped placed released"
 
@@ -33,7 +34,7 @@ def _stages(item: Item, placed: Condition) -> Sequence[Condition]:
 
 
 @task(_STAGES)
-def close_blender_lid(scene: Staging) -> Goal:
+def close_blender_lid(scene: Staging) -> KitchenGoal:
     blender = scene.appliance(Blender)
     lid = scene.put(blender.lid, scene.counter_by(blender, 0.4), name=blender.lid_name)
     scene.face(blender)
@@ -48,7 +49,7 @@ def close_blender_lid(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def coffee_setup_mug(scene: Staging) -> Goal:
+def coffee_setup_mug(scene: Staging) -> KitchenGoal:
     machine = scene.appliance(CoffeeMachine)
     mug = scene.put(scene.shape("mug"), scene.counter_by(machine, 0.4))
     scene.face(machine)
@@ -64,7 +65,7 @@ def coffee_setup_mug(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
+def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
     shelf = scene.shelf_of(cabinet)
@@ -87,7 +88,7 @@ def pick_place_counter_to_cabinet(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def pick_place_counter_to_stove(scene: Staging) -> Goal:
+def pick_place_counter_to_stove(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     pan = scene.put_on_burner(scene.shape("pan"), choose(scene.rng, stove.burners))
     plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45), gap_m=0.02)
@@ -104,7 +105,7 @@ def pick_place_counter_to_stove(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def pick_place_drawer_to_counter(scene: Staging) -> Goal:
+def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     drawer.runner.start = 0.3
     bulky = ("reamer", "strainer", "cheese_grater")
@@ -126,7 +127,7 @@ def pick_place_drawer_to_counter(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def pick_place_sink_to_counter(scene: Staging) -> Goal:
+def pick_place_sink_to_counter(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     food = scene.put_in_sink(scene.shape("graspable washable food"), sink)
     plate = scene.put(scene.shape("plate"), scene.counter_by(sink, 0.35), gap_m=0.02)
@@ -144,7 +145,7 @@ def pick_place_sink_to_counter(scene: Staging) -> Goal:
 
 
 @task(_STAGES)
-def pick_place_toaster_to_counter(scene: Staging) -> Goal:
+def pick_place_toaster_to_counter(scene: Staging) -> KitchenGoal:
     toaster = scene.appliance(Toaster)
     toast = scene.put_in_slot(scene.shape("sandwich_bread"), toaster)
     plate = scene.put(scene.shape("plate"), scene.counter_by(toaster, 0.5), gap_m=0.02)

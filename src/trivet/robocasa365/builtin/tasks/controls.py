@@ -7,11 +7,12 @@ from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import Away, Lit, Moved, Not, Reached, Running, SwitchedOn
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("reached moved switched_off")
-def turn_off_stove(scene: Staging) -> Goal:
+def turn_off_stove(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
     knob = burner.knob
@@ -30,7 +31,7 @@ def turn_off_stove(scene: Staging) -> Goal:
 
 
 @task("reached moved switched_on")
-def turn_on_electric_kettle(scene: Staging) -> Goal:
+def turn_on_electric_kettle(scene: Staging) -> KitchenGoal:
     kettle = scene.appliance(ElectricKettle)
     scene.face(kettle)
     return Goal(
@@ -43,7 +44,7 @@ def turn_on_electric_kettle(scene: Staging) -> Goal:
 
 
 @task("reached switched_on withdrawn")
-def turn_on_microwave(scene: Staging) -> Goal:
+def turn_on_microwave(scene: Staging) -> KitchenGoal:
     microwave = scene.appliance(Microwave)
     cavity = microwave.box_at_start(microwave.cavity)
     shape = scene.shape("graspable", fits_m=(0.22, 0.2, 0.22))
@@ -63,7 +64,7 @@ def turn_on_microwave(scene: Staging) -> Goal:
 
 
 @task("reached moved running")
-def turn_on_sink_faucet(scene: Staging) -> Goal:
+def turn_on_sink_faucet(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     scene.distract([sink.box_at_start(sink.basin)], 1, "graspable washable")
     scene.distract_near(sink)

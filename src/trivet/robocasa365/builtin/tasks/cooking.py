@@ -20,11 +20,12 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("grasped placed lit")
-def kettle_boiling(scene: Staging) -> Goal:
+def kettle_boiling(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     taken = choose(scene.rng, stove.burners)
     scene.put_on_burner(scene.shape("pan", "pot"), taken)
@@ -43,7 +44,7 @@ def kettle_boiling(scene: Staging) -> Goal:
 
 
 @task("grasped_pan placed_pan placed_meat lit")
-def searing_meat(scene: Staging) -> Goal:
+def searing_meat(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     cabinet = scene.double_cabinet(near=stove)
     burner = choose(scene.rng, stove.burners)
@@ -68,7 +69,7 @@ def searing_meat(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both grasped_spatula stirred")
-def stir_vegetables(scene: Staging) -> Goal:
+def stir_vegetables(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
     burner.knob.start = scene.rng.uniform(0.5, burner.knob.limits[1])
@@ -95,7 +96,7 @@ def stir_vegetables(scene: Staging) -> Goal:
 
 
 @task("grasped tipped_out returned")
-def pan_transfer(scene: Staging) -> Goal:
+def pan_transfer(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
     pan = scene.put_on_burner(scene.light_pan(), burner)

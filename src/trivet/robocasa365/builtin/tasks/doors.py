@@ -8,11 +8,12 @@ from trivet.kitchen.fixtures.ovens import ToasterOven
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import Moved, Open, PulledOut, Reached, Shut
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("reached moved closed")
-def close_fridge(scene: Staging) -> Goal:
+def close_fridge(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
     scene.distract([fridge.box_at_start(choose(scene.rng, fridge.shelves))], 1, "graspable fridgable")
@@ -29,7 +30,7 @@ def close_fridge(scene: Staging) -> Goal:
 
 
 @task("reached moved closed")
-def close_toaster_oven_door(scene: Staging) -> Goal:
+def close_toaster_oven_door(scene: Staging) -> KitchenGoal:
     oven = scene.appliance(ToasterOven)
     scene.ajar(oven.doors, (1.0, 1.0))
     scene.face(oven, back_m=0.2)
@@ -43,7 +44,7 @@ def close_toaster_oven_door(scene: Staging) -> Goal:
 
 
 @task("reached moved opened")
-def open_cabinet(scene: Staging) -> Goal:
+def open_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.fixture(WallCabinet)
     scene.distract([cabinet.box_at_start(cabinet.regions[0])])
     scene.distract_near(cabinet)
@@ -58,7 +59,7 @@ def open_cabinet(scene: Staging) -> Goal:
 
 
 @task("reached moved opened")
-def open_drawer(scene: Staging) -> Goal:
+def open_drawer(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     scene.put_in_drawer(scene.shape("tool", "utensil", fits_m=drawer.room_m), drawer)
     scene.distract_near(drawer)
@@ -74,7 +75,7 @@ def open_drawer(scene: Staging) -> Goal:
 
 
 @task("reached moved opened")
-def open_stand_mixer_head(scene: Staging) -> Goal:
+def open_stand_mixer_head(scene: Staging) -> KitchenGoal:
     mixer = scene.appliance(StandMixer)
     scene.face(mixer)
     raised = Open([mixer.head], 0.99)
@@ -88,7 +89,7 @@ def open_stand_mixer_head(scene: Staging) -> Goal:
 
 
 @task("reached moved slid")
-def slide_dishwasher_rack(scene: Staging) -> Goal:
+def slide_dishwasher_rack(scene: Staging) -> KitchenGoal:
     dishwasher = scene.fixture(Dishwasher)
     rack, outward = dishwasher.upper_rack, scene.rng.random() < 0.5
     scene.ajar(dishwasher.doors)

@@ -20,11 +20,12 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("opened grasped placed released")
-def deliver_straw(scene: Staging) -> Goal:
+def deliver_straw(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     straw = scene.put_in_drawer(scene.shape("straw"), drawer)
     glass = scene.put(scene.shape("glass_cup"), scene.dining_top())
@@ -46,7 +47,7 @@ def deliver_straw(scene: Staging) -> Goal:
 
 
 @task("grasped placed started withdrawn")
-def prepare_coffee(scene: Staging) -> Goal:
+def prepare_coffee(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
     machine, shelf = scene.appliance(CoffeeMachine, scene.counter_by(cabinet, 0.6)), scene.shelf_of(cabinet)
@@ -69,7 +70,7 @@ def prepare_coffee(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both shut")
-def arrange_tea(scene: Staging) -> Goal:
+def arrange_tea(scene: Staging) -> KitchenGoal:
     cabinet = scene.double_cabinet()
     scene.ajar(cabinet.doors)
     tray = scene.put_board(scene.counter_by(cabinet, 0.2), "tray")
@@ -91,7 +92,7 @@ def arrange_tea(scene: Staging) -> Goal:
 
 
 @task("opened placed_one placed_both released")
-def make_ice_lemonade(scene: Staging) -> Goal:
+def make_ice_lemonade(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     shelf, counter = scene.shelf_of(fridge), scene.counter_by(fridge, 1.0)
     wedge = scene.put_on_shelf(scene.shape("lemon_wedge"), shelf)

@@ -11,13 +11,14 @@ from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
 from trivet.robocasa365.builtin.conditions import Facing, StandingAt
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 _LANDMARKS = Appliance | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
 
 
 @task("approached arrived aligned")
-def navigate_kitchen(scene: Staging) -> Goal:
+def navigate_kitchen(scene: Staging) -> KitchenGoal:
     scene.furnishing.fill()
 
     def can_be_named(fixture: Fixture) -> bool:

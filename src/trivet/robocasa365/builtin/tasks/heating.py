@@ -19,11 +19,12 @@ from trivet.robocasa365.builtin.conditions import (
     SwitchedOn,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("started grasped placed released")
-def get_toasted_bread(scene: Staging) -> Goal:
+def get_toasted_bread(scene: Staging) -> KitchenGoal:
     toaster = scene.appliance(Toaster)
     bread = scene.put_in_slot(scene.shape("sandwich_bread"), toaster)
     plate = scene.put(scene.shape("plate"), scene.dining_top())
@@ -43,7 +44,7 @@ def get_toasted_bread(scene: Staging) -> Goal:
 
 
 @task("placed_vegetable placed_bowl shut started")
-def steam_in_microwave(scene: Staging) -> Goal:
+def steam_in_microwave(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(sink, 0.35))
     microwave = scene.appliance(Microwave)
@@ -64,7 +65,7 @@ def steam_in_microwave(scene: Staging) -> Goal:
 
 
 @task("opened grasped placed_bowl started")
-def waffle_reheat(scene: Staging) -> Goal:
+def waffle_reheat(scene: Staging) -> KitchenGoal:
     microwave = scene.appliance(Microwave)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(microwave, 0.5))
     waffle = scene.put_in(scene.shape("waffle"), bowl)
@@ -81,7 +82,7 @@ def waffle_reheat(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both raised_door set_timer")
-def heat_kebab_sandwich(scene: Staging) -> Goal:
+def heat_kebab_sandwich(scene: Staging) -> KitchenGoal:
     oven = scene.appliance(ToasterOven)
     scene.ajar(oven.doors, (1.0, 1.0))
     plate = scene.put(scene.shape("plate", scale=1.25), scene.counter_by(oven, 0.5), gap_m=0.02)

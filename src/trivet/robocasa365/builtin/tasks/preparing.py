@@ -5,13 +5,14 @@ import itertools
 from trivet.kitchen.fixtures.cabinets import WallCabinet
 from trivet.robocasa365.builtin.conditions import All, Away, Either, In, Not, Pinched, Reached, Shut, Upright
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", "carrot", "cucumber", "potato")}
 
 
 @task("placed_one placed_both released")
-def set_up_cutting_station(scene: Staging) -> Goal:
+def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     drawer.runner.start = scene.rng.uniform(0.27, 0.3)
     knife = scene.put_in_drawer(scene.shape("knife"), drawer)
@@ -30,7 +31,7 @@ def set_up_cutting_station(scene: Staging) -> Goal:
 
 
 @task("reached grasped placed released")
-def cutting_tool_selection(scene: Staging) -> Goal:
+def cutting_tool_selection(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer(least_width_m=0.6)
     drawer.runner.start = scene.rng.uniform(0.27, 0.3)
     tools = {name: scene.put_in_drawer(scene.shape(name), drawer) for name in _CUT_WITH}
@@ -51,7 +52,7 @@ def cutting_tool_selection(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both released")
-def bread_selection(scene: Staging) -> Goal:
+def bread_selection(scene: Staging) -> KitchenGoal:
     cabinet = scene.double_cabinet()
     scene.ajar(cabinet.doors)
     board, counter = scene.put_board(scene.counter_by(cabinet, 0.2)), scene.counter_by(cabinet, 0.6)
@@ -73,7 +74,7 @@ def bread_selection(scene: Staging) -> Goal:
 
 
 @task("grasped placed shut")
-def weigh_ingredients(scene: Staging) -> Goal:
+def weigh_ingredients(scene: Staging) -> KitchenGoal:
     cabinet = scene.fixture(WallCabinet)
     scene.ajar(cabinet.doors)
     package = scene.put_on_shelf(scene.shape("graspable packaged_food"), scene.shelf_of(cabinet))

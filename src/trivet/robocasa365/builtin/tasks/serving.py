@@ -15,11 +15,12 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("grasped_bread placed_bread placed_basket released")
-def arrange_bread_basket(scene: Staging) -> Goal:
+def arrange_bread_basket(scene: Staging) -> KitchenGoal:
     cabinet, dining = scene.wall_unit(), scene.kitchen.one(DiningCounter)
     bread = scene.put_on_shelf(scene.shape("bread", "bread_roll"), scene.shelf_of(cabinet))
     basket = scene.put(scene.shape("basket"), scene.counter_by(cabinet, 0.3), gap_m=0.03)
@@ -41,7 +42,7 @@ def arrange_bread_basket(scene: Staging) -> Goal:
 
 
 @task("opened grasped placed released")
-def garnish_pancake(scene: Staging) -> Goal:
+def garnish_pancake(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     shelf = scene.shelf_of(fridge)
     strawberry = scene.put_on_shelf(scene.shape("strawberry"), shelf)
@@ -61,7 +62,7 @@ def garnish_pancake(scene: Staging) -> Goal:
 
 
 @task("placed_one filled_one_plate filled_both_plates released")
-def portion_hot_dogs(scene: Staging) -> Goal:
+def portion_hot_dogs(scene: Staging) -> KitchenGoal:
     bowl = scene.put(scene.shape("serving_bowl"), scene.dining_top(0, 0.4), gap_m=0.02)
     plates = [scene.put(scene.shape("plate"), scene.dining_top(x, 0.4), gap_m=0.02) for x in (-0.4, 0.4)]
     pair = "hotdog_bun", "sausage"

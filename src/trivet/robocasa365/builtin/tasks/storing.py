@@ -14,13 +14,14 @@ from trivet.robocasa365.builtin.conditions import (
     Shelved,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 _BOXABLE_M = (0.15, 0.07, 0.1)
 
 
 @task("placed_one filled_one_box filled_both_boxes released")
-def pack_identical_lunches(scene: Staging) -> Goal:
+def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
     vegetable = scene.shape("graspable vegetable", fits_m=_BOXABLE_M)
@@ -42,7 +43,7 @@ def pack_identical_lunches(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both placed_bowl released")
-def store_leftovers_in_bowl(scene: Staging) -> Goal:
+def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
     bowl = scene.put(scene.shape("bowl", scale=1.1), scene.dining_top(0, 0.4))
@@ -65,7 +66,7 @@ def store_leftovers_in_bowl(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both released", suits=lambda layout: layout.fridge == "side_by_side")
-def separate_freezer_rack(scene: Staging) -> Goal:
+def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])
     meats, greens = (scene.put(scene.shape("tupperware", scale=1.15), scene.counter_by(fridge, 1.0)) for _ in range(2))

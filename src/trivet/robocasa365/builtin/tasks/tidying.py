@@ -18,11 +18,12 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("placed_one placed_both stacked")
-def stack_bowls_cabinet(scene: Staging) -> Goal:
+def stack_bowls_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
     large, small = (scene.put(scene.shape("bowl", scale=size), scene.counter_by(cabinet, 0.2)) for size in (0.95, 0.7))
@@ -41,7 +42,7 @@ def stack_bowls_cabinet(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both released")
-def categorize_condiments(scene: Staging) -> Goal:
+def categorize_condiments(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit(least_width_m=0.6)
     scene.ajar(cabinet.doors)
     shelf, counter = scene.shelf_of(cabinet), scene.counter_by(cabinet, 0.15)
@@ -72,7 +73,7 @@ def categorize_condiments(scene: Staging) -> Goal:
 
 
 @task("grasped gathered released")
-def gather_tableware(scene: Staging) -> Goal:
+def gather_tableware(scene: Staging) -> KitchenGoal:
     first = scene.wall_unit(least_width_m=0.7)
     second = scene.wall_unit(apart_from=first)
     scene.ajar([*first.doors, *second.doors])
@@ -96,7 +97,7 @@ def gather_tableware(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_all released", suits=lambda layout: layout.dining.stools >= 3)
-def recycle_bottles_by_type(scene: Staging) -> Goal:
+def recycle_bottles_by_type(scene: Staging) -> KitchenGoal:
     side, kinds = scene.rng.choice([-1, 1]), ("water_bottle", "alcohol bottle")
     ends = {kind: scene.dining_top(x * side, 0.3) for kind, x in zip(kinds, (-0.65, 0.65), strict=True)}
     groups = {

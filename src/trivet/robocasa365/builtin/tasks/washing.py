@@ -19,11 +19,12 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import Goal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.tasks.goal import Goal
 
 
 @task("placed_one placed_both shut")
-def load_dishwasher(scene: Staging) -> Goal:
+def load_dishwasher(scene: Staging) -> KitchenGoal:
     dishwasher = scene.fixture(Dishwasher)
     rack, door = dishwasher.upper_rack, dishwasher.door
     scene.ajar([door])
@@ -50,7 +51,7 @@ def load_dishwasher(scene: Staging) -> Goal:
 
 
 @task("placed_one placed_both running")
-def pre_soak_pan(scene: Staging) -> Goal:
+def pre_soak_pan(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     pan = scene.put(scene.light_pan(), scene.counter_by(sink, 0.55), gap_m=0.02)
     sponge = scene.put(scene.shape("sponge"), scene.counter_by(sink, 0.45))
@@ -69,7 +70,7 @@ def pre_soak_pan(scene: Staging) -> Goal:
 
 
 @task("running rinsed_one_side rinsed_both_sides")
-def rinse_sink_basin(scene: Staging) -> Goal:
+def rinse_sink_basin(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     scene.put(scene.shape("plate"), scene.counter_by(sink, 0.6))
     scene.face(sink)
@@ -86,7 +87,7 @@ def rinse_sink_basin(scene: Staging) -> Goal:
 
 
 @task("grasped scrubbed released")
-def scrub_cutting_board(scene: Staging) -> Goal:
+def scrub_cutting_board(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     board = scene.put_board(scene.counter_by(sink, 0.6))
     sponge = scene.put(scene.shape("sponge"), scene.counter_near(board))
@@ -104,7 +105,7 @@ def scrub_cutting_board(scene: Staging) -> Goal:
 
 
 @task("running wetted washed")
-def wash_lettuce(scene: Staging) -> Goal:
+def wash_lettuce(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     colander = scene.put(scene.shape("colander", scale=1.25), scene.counter_by(sink, 0.5), gap_m=0.02)
     lettuce = scene.put_in(scene.shape("lettuce"), colander)
@@ -122,7 +123,7 @@ def wash_lettuce(scene: Staging) -> Goal:
 
 
 @task("placed_colander placed_fruit rinsed")
-def wash_fruit_colander(scene: Staging) -> Goal:
+def wash_fruit_colander(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     colander = scene.put(scene.shape("colander"), scene.counter_by(sink, 0.45), gap_m=0.02)
     count = scene.rng.integers(1, 4)

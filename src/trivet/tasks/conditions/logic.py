@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from trivet.robocasa365.builtin.conditions.tracking import Condition, ask, collect
-from trivet.sim.world import MujocoWorld
+from trivet.tasks.conditions.tracking import Condition, ask, collect
+from trivet.tasks.world import World
 
 
 class All:
+    """Every one of the conditions holds, as in `All(In(apple, bowl), Away(apple))`."""
+
     def __init__(self, *conditions: Condition) -> None:
         collect(conditions)
         self.conditions = conditions
 
-    def holds(self, world: MujocoWorld) -> bool:
+    def holds(self, world: World) -> bool:
         return all(ask(condition, world) for condition in self.conditions)
 
 
 class Either(All):
-    """At least one holds."""
+    """At least one of the conditions holds."""
 
-    def holds(self, world: MujocoWorld) -> bool:
+    def holds(self, world: World) -> bool:
         return any(ask(condition, world) for condition in self.conditions)
 
 
 class Not(All):
-    """They do not all hold."""
+    """The conditions do not all hold."""
 
-    def holds(self, world: MujocoWorld) -> bool:
+    def holds(self, world: World) -> bool:
         return not super().holds(world)

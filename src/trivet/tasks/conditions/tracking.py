@@ -9,22 +9,26 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, Protocol, Self
 
-import mujoco
 import numpy as np
 
 from trivet.contract.errors import UsageError
-from trivet.sim.world import MujocoWorld
+from trivet.tasks.world import World
 
 _COLLECTING: ContextVar[Tracker | None] = ContextVar("collecting", default=None)
+_TRACKERS: weakref.WeakValueDictionary[int, Tracker] = weakref.WeakValueDictionary()
+"""By the id of the world that each watches, so that a condition can find its tracker from the argument of `holds`."""
 
 
 class Condition(Protocol):
-    def holds(self, world: MujocoWorld) -> bool: ...
+    """Anything that can say whether it is true of the world as it stands."""
+
+    def holds(self, world: World) -> bool: ...
 
 
 class Remembering(ABC):
@@ -46,19 +50,11 @@ class Remembering(ABC):
         cls.holds, cls.update = _once_updated(cls.holds), _once_a_step(cls.update)  # type: ignore[method-assign]
 
     @abstractmethod
-    def update(self, world: MujocoWorld) -> None:
+    def update(self, world: World) -> None:
         """Called once after each control step."""
 
     @abstractmethod
-    def holds(self, world: MujocoWorld) -> bool: ...
-
-
-class TrackedWorld(MujocoWorld):
-    """A world whose episode has a tracker, so that a condition can find it from the argument of `holds`."""
-
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, tracker: Tracker) -> None:
-        super().__init__(model, data)
-        self.tracker = tracker
+    def holds(self, world: World) -> bool: ...
 
 
 def is_built_in(definition: Any) -> bool:
@@ -83,10 +79,10 @@ def collect(conditions: Iterable[Condition]) -> None:
             tracker.own[id(condition)] = condition
 
 
-def ask(condition: Condition, world: MujocoWorld) -> bool:
+def ask(condition: Condition, world: World) -> bool:
     """Whether it holds. A user's own condition may count its calls, so one answer serves for the whole step."""
-    if isinstance(world, TrackedWorld) and id(condition) in world.tracker.own:
-        return world.tracker.answer(condition, world)
+    if (tracker := _TRACKERS.get(id(world))) and id(condition) in tracker.own:
+        return tracker.answer(condition, world)
     return condition.holds(world)
 
 
@@ -119,16 +115,22 @@ class Tracker:
         finally:
             _COLLECTING.reset(token)
 
+    def watch(self, world: World) -> None:
+        """From now on, what is asked about this world is answered for this episode."""
+        self._world = world  # While this is kept, no other object can take the world's id.
+        _TRACKERS[id(world)] = self
+
     def note_shared_with(self, other: Tracker) -> None:
         """Conditions that both episodes have must not change, or one episode would decide another's verdict."""
         self._shared = {key: _attributes(each) for key, each in self.own.items() if key in other.own}
 
-    def start(self, world: MujocoWorld) -> None:
+    def start(self) -> None:
         """Ask the own conditions about the start, which is not a step that anything remembers."""
-        self._visit(world, already_updated=set(self.remembering))
+        self._visit(self._world, already_updated=set(self.remembering))
 
-    def step(self, world: MujocoWorld) -> None:
-        self._visit(world, already_updated=set())
+    def step(self) -> None:
+        """Call it once after each control step, before asking anything."""
+        self._visit(self._world, already_updated=set())
         if self._first_forwarded is None:
             self._first_forwarded = self._forwarded
         for key in self._forwarded ^ self._first_forwarded:
@@ -137,7 +139,7 @@ class Tracker:
                 "Trivet calls it on all. Remove the call. To count only some steps, write Ever(when, condition)."
             )
 
-    def answer(self, condition: Condition, world: MujocoWorld) -> bool:
+    def answer(self, condition: Condition, world: World) -> bool:
         key, name = id(condition), type(condition).__name__
         if key not in self._answers:
             answer: Any = condition.holds(world)
@@ -149,7 +151,7 @@ class Tracker:
                 raise self._made_elsewhere(condition)
         return self._answers[key]
 
-    def bring_up_to_date(self, condition: Remembering, world: MujocoWorld) -> None:
+    def bring_up_to_date(self, condition: Remembering, world: World) -> None:
         if id(condition) not in self.remembering:
             raise self._made_elsewhere(condition)
         if self._in_step and id(condition) not in self._updated:
@@ -160,7 +162,7 @@ class Tracker:
             finally:
                 self._updating.pop()
 
-    def takes_over_update(self, condition: Remembering, world: MujocoWorld) -> bool:
+    def takes_over_update(self, condition: Remembering, world: World) -> bool:
         """Whether this call of `update` is another condition's, which would make it the second of the step."""
         if not self._in_step or (self._updating and self._updating[-1] is condition):
             return False
@@ -168,7 +170,7 @@ class Tracker:
         self._forwarded.add(id(condition))
         return True
 
-    def _visit(self, world: MujocoWorld, already_updated: set[int]) -> None:
+    def _visit(self, world: World, already_updated: set[int]) -> None:
         self._in_step, self._updated, self._answers, self._forwarded = True, already_updated, {}, set()
         try:
             for remembering in self.remembering.values():
@@ -191,9 +193,9 @@ def _attributes(condition: Condition) -> str:
 
 def _once_updated(holds: Callable[..., bool]) -> Any:
     @functools.wraps(holds)
-    def guarded(self: Remembering, world: MujocoWorld) -> bool:
-        if isinstance(world, TrackedWorld):
-            world.tracker.bring_up_to_date(self, world)
+    def guarded(self: Remembering, world: World) -> bool:
+        if tracker := _TRACKERS.get(id(world)):
+            tracker.bring_up_to_date(self, world)
         return holds(self, world)
 
     return guarded
@@ -201,8 +203,9 @@ def _once_updated(holds: Callable[..., bool]) -> Any:
 
 def _once_a_step(update: Callable[..., None]) -> Any:
     @functools.wraps(update)
-    def guarded(self: Remembering, world: MujocoWorld) -> None:
-        if not (isinstance(world, TrackedWorld) and world.tracker.takes_over_update(self, world)):
+    def guarded(self: Remembering, world: World) -> None:
+        tracker = _TRACKERS.get(id(world))
+        if not (tracker and tracker.takes_over_update(self, world)):
             update(self, world)
 
     return guarded

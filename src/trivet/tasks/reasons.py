@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import StrEnum, auto
 
-from trivet.contract.environment import Event, EventKind, Outcome, Verdict
+from trivet.contract.environment import Event, EventKind, Outcome, Stage, StageKind, Verdict
 
 
 class Reason(StrEnum):
@@ -27,7 +27,7 @@ _MISHAPS = {
 }
 
 
-def failure_reason(verdict: Verdict, events: Sequence[Event], stages: Sequence[str]) -> str | None:
+def failure_reason(verdict: Verdict, events: Sequence[Event], stages: Sequence[Stage]) -> str | None:
     """None for a success. A verdict that names its own cause, such as `tracking`, keeps it."""
     if verdict.outcome is Outcome.SUCCESS:
         return None
@@ -36,9 +36,9 @@ def failure_reason(verdict: Verdict, events: Sequence[Event], stages: Sequence[s
     return _diagnose(events, stages).value
 
 
-def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
+def _diagnose(events: Sequence[Event], stages: Sequence[Stage]) -> Reason:
     done = {event.subject: event.step for event in events if event.kind is EventKind.STAGE}
-    undone = [stage for stage in stages if stage not in done]
+    undone = [stage for stage in stages if stage.name not in done]
     # Whatever went wrong before the latest grasp or completed stage, the policy recovered from.
     last_advance = max([0, *done.values(), *(event.step for event in events if event.kind is EventKind.GRASPED)])
     since = [event.kind for event in events if event.step >= last_advance]
@@ -46,12 +46,12 @@ def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
         event.kind for event in events if event.kind in (EventKind.GRASPED, EventKind.RELEASED, EventKind.DROPPED)
     ]
     holding = handling[-1:] == [EventKind.GRASPED]
-    next_verb = _verb(undone[0]) if undone else None
+    next_kind = undone[0].kind if undone else None
 
     for kind, reason in _MISHAPS.items():
         if kind in since:
             return reason
-    if not holding and EventKind.RELEASED in since and next_verb in ("lifted", "placed"):
+    if not holding and EventKind.RELEASED in since and next_kind in (StageKind.LIFT, StageKind.PLACE):
         return Reason.MISPLACED
     if EventKind.COLLISION in since:
         return Reason.COLLISION
@@ -59,12 +59,7 @@ def _diagnose(events: Sequence[Event], stages: Sequence[str]) -> Reason:
         return Reason.TIMEOUT
     if not done:
         return Reason.NEVER_REACHED
-    if next_verb == "grasped" and _verb(stages[stages.index(undone[0]) - 1]) == "reached":
+    if next_kind is StageKind.GRASP and stages[stages.index(undone[0]) - 1].kind is StageKind.REACH:
         return Reason.MISSED_GRASP
     # With every stage done at some time, what was achieved did not last until the rule was met.
     return Reason.STEP_UNDONE if undone or not handling else Reason.MISPLACED
-
-
-def _verb(stage: str) -> str:
-    """A stage is named by its verb, with its object after it where a task has several: `placed`, `placed_mug`."""
-    return stage.replace(" ", "_").split("_")[0]

@@ -1,0 +1,54 @@
+"""A MuJoCo scene with a Panda in it, as the task model sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Generic, TypeVar
+
+import mujoco
+
+from trivet.robots.mobile_panda.robot import MobilePanda
+from trivet.sim.world import MujocoWorld
+
+Panda = TypeVar("Panda")
+
+
+class RobotWorld(MujocoWorld, Generic[Panda]):
+    """Implements `trivet.tasks.world.World`. Call `measure_contacts` after each control step."""
+
+    def __init__(
+        self, model: mujoco.MjModel, data: mujoco.MjData, robot: Panda, parts: Sequence[str], rest: str | None = None
+    ) -> None:
+        """A geom belongs to the last of `parts` that contains it. Any other belongs to `rest`, or else to its body."""
+        super().__init__(model, data)
+        self.robot = robot
+        others = [rest] if rest else [model.body(index).name for index in range(model.nbody)]
+        self.parts = (*others, *parts)
+        self.part_of_geom = model.geom_bodyid * (rest is None)
+        for index, name in enumerate(parts, start=len(others)):
+            self.part_of_geom[self.contacts.geoms(name)] = index
+        self.forces_n: dict[tuple[int, int], float] = {}
+        """Summed normal forces in the latest physics step, by the indices of the two parts, lower first."""
+        self._pressing: dict[str, dict[str, float]] = {}
+
+    def measure_contacts(self) -> None:
+        """With elliptic cones, a contact's first row of constraint force is its normal force."""
+        self.forces_n, self._pressing = {}, {}
+        if not self.data.ncon:
+            return
+        contact, forces = self.data.contact, self.data.efc_force.tolist()
+        pairs = self.part_of_geom[contact.geom].tolist()
+        for (first, second), row in zip(pairs, contact.efc_address.tolist(), strict=True):
+            if row >= 0 and forces[row] > 0 and first != second:
+                pair = (first, second) if first < second else (second, first)
+                self.forces_n[pair] = self.forces_n.get(pair, 0.0) + forces[row]
+        for (first, second), force in self.forces_n.items():
+            self._pressing.setdefault(self.parts[first], {})[self.parts[second]] = force
+            self._pressing.setdefault(self.parts[second], {})[self.parts[first]] = force
+
+    def pressing_on(self, part: str) -> Mapping[str, float]:
+        """Newtons, by the other part. A sleeping body has none."""
+        return self._pressing.get(part, {})
+
+
+MobilePandaWorld = RobotWorld[MobilePanda]

@@ -1,0 +1,41 @@
+"""How far doors, drawers and knobs have moved."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trivet.tasks.things import Mechanism
+from trivet.tasks.world import World
+
+
+@dataclass(frozen=True)
+class Open:
+    """Each mechanism is at least this far across its range."""
+
+    mechanisms: Sequence[Mechanism]
+    fraction: float = 0.9
+
+    def holds(self, world: World) -> bool:
+        return all(mechanism.fraction(world) >= self.fraction for mechanism in self.mechanisms)
+
+
+@dataclass(frozen=True)
+class Shut:
+    """Each mechanism is at most this far across its range."""
+
+    mechanisms: Sequence[Mechanism]
+    fraction: float = 0.005
+
+    def holds(self, world: World) -> bool:
+        return all(mechanism.fraction(world) <= self.fraction for mechanism in self.mechanisms)
+
+
+@dataclass(frozen=True)
+class Moved:
+    """One of the mechanisms has gone a tenth of its range from where it started."""
+
+    mechanisms: Sequence[Mechanism]
+
+    def holds(self, world: World) -> bool:
+        return any(abs(each.fraction(world) - each.fraction_at(each.start)) > 0.1 for each in self.mechanisms)
