@@ -12,6 +12,7 @@ from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment, EpisodeId
 from trivet.robocasa365.contract import CONTRACT
+from trivet.robocasa365.official.simulator import OfficialSettings
 
 CAMERAS = [camera.name for camera in CONTRACT.cameras]
 ROBOCASA_PYTHON = Path(
@@ -24,7 +25,7 @@ def episode(task: str, index: int = 0) -> EpisodeId:
 
 
 def opened(simulator: str, renderer: str, task: str) -> contextlib.closing[Environment]:
-    options = SimulatorOptions(renderer=renderer, robocasa_python=str(ROBOCASA_PYTHON))
+    options = SimulatorOptions(renderer=renderer, settings=OfficialSettings(robocasa_python=ROBOCASA_PYTHON))
     return contextlib.closing(find_simulator(find_benchmark("robocasa365"), simulator).open(task, options))
 
 

@@ -14,7 +14,7 @@ from trivet.contract.environment import EpisodeId
 from trivet.fallow.benchmarks import FallowSimulator
 from trivet.fallow.contract import HORIZON_STEPS, STEP_SECONDS
 from trivet.runs.rollout.actors import ExpertActor
-from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.episode import Rollout, play
 
 
 def measure() -> Iterable[Row]:
@@ -32,7 +32,7 @@ def _speed(task: str, *, sensors: bool, rounds: int) -> float:
     with closing(simulator.open(task, SimulatorOptions(renderer="raster", sensors=sensors))) as environment:
         actor = ExpertActor(simulator)
         (seconds,) = median_seconds(
-            lambda: rollouts.append(run_episode(environment, actor, episode, HORIZON_STEPS[task])), rounds=rounds
+            lambda: rollouts.append(play(Rollout(environment, episode, HORIZON_STEPS[task]), actor)), rounds=rounds
         )
     if not rollouts[-1].succeeded:
         raise RuntimeError(f"The expert failed {task}, so its time means nothing: {rollouts[-1].verdict}")

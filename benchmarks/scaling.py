@@ -22,6 +22,7 @@ from tests.toy.install import toy_installed
 from trivet.reports.page import write_report
 from trivet.runs.execution.coordinator import Coordinator
 from trivet.runs.execution.executors import LocalWorkers
+from trivet.runs.execution.scheduler import Scheduler
 from trivet.runs.planning.plan import Plan, make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.writer import RunWriter
@@ -117,7 +118,7 @@ def _bare_steps() -> None:
 
 def _coordinate(plan: Plan, workers: LocalWorkers, folder: RunFolder) -> None:
     with contextlib.closing(RunWriter(folder, resume=False)) as writer:
-        Coordinator(plan, writer, workers, Progress(folder, shown=False)).run()
+        Coordinator(plan, writer, Scheduler(workers), Progress(folder, shown=False)).run()
 
 
 def _run_and_report(episodes: int) -> tuple[_Cost, _Cost]:

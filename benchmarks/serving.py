@@ -113,9 +113,10 @@ def _start(program: str, stack: ExitStack) -> str:
 
 def _trivet_query(address: str, signature: Any, observation: Observation, stack: ExitStack) -> Callable[[], object]:
     policy = stack.enter_context(closing(load_policy(PolicySource(reference=address, signature=signature))))
-    driver = Driver(policy, CONTRACT)
-    driver.reset(0)
-    return lambda: driver.act(lambda cameras: observation)
+    driver = Driver(policy.signature, CONTRACT)
+    policy.reset(0)
+    driver.reset()
+    return lambda: driver.answer(policy.predict(driver.act(lambda cameras: observation)))
 
 
 def _vla_eval_query(url: str, observation: Observation, stack: ExitStack) -> Callable[[], object]:

@@ -28,7 +28,7 @@ def picture(episode: KitchenEpisode) -> Image.Image:
     points = [thing.position(world) for thing in episode.goal.handled]
     near = [point for point in points if math.dist(point[:2], base.position[:2]) < 1.5]
     target = np.mean([*near, base.apply((0.45, 0, 1.1))], axis=0)
-    names = [getattr(thing, "name", None) or thing.geom for thing in episode.goal.handled]
+    names = [thing.name for thing in episode.goal.handled]
     episode.paint_effects([name in episode.shown_effects() for name in episode.effects])
     renderer, camera, shots = create_renderer("raster", episode.model), episode.data.camera("overview"), []
     for bearing_rad in (0.8, -0.8, 0.55, -0.55, 1.05, -1.05):

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from trivet.about import VERSION
+
 if TYPE_CHECKING:
     from trivet.contract.action_spaces import (
         ActionRange,
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
         UnifiedActionSpace,
     )
     from trivet.contract.adapter import Adapter
-    from trivet.contract.benchmark import Benchmark, Embodiment
+    from trivet.contract.benchmark import Benchmark, Contract, Embodiment, Provenance, Simulator, SimulatorOptions, Task
     from trivet.contract.cameras import Camera, CameraCalibration, CameraIntrinsics
     from trivet.contract.conventions import (
         BodyPart,
@@ -37,7 +39,19 @@ if TYPE_CHECKING:
         QuaternionSign,
         RotationFormat,
     )
-    from trivet.contract.errors import TrivetError
+    from trivet.contract.environment import (
+        Environment,
+        EpisodeId,
+        Event,
+        EventKind,
+        Evidence,
+        Outcome,
+        Stage,
+        StageKind,
+        Verdict,
+        hash_state,
+    )
+    from trivet.contract.errors import InvalidActionError, SimulatorError, TrivetError
     from trivet.contract.normalization import Normalization
     from trivet.contract.signature import ObservationSpace, PolicySignature
     from trivet.contract.state_specs import (
@@ -50,9 +64,10 @@ if TYPE_CHECKING:
     )
     from trivet.contract.values import Action, Observation
     from trivet.policies.server import serve
+    from trivet.processes.child import ChildProcess
     from trivet.workflows.evaluation import evaluate as evaluate  # Not in `__all__`: a light install cannot load it.
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "Action",
@@ -69,18 +84,26 @@ __all__ = [
     "CameraIntrinsics",
     "CameraOrientation",
     "ChannelOrder",
+    "ChildProcess",
     "Command",
     "CompositeActionSpace",
+    "Contract",
     "DeltaOrigin",
     "EEActionSpace",
     "EEObservationSpec",
     "Embodiment",
+    "Environment",
+    "EpisodeId",
+    "Event",
+    "EventKind",
+    "Evidence",
     "Frame",
     "GripperFormat",
     "GripperObservationSpec",
     "ImageFit",
     "ImageLayout",
     "Interpolation",
+    "InvalidActionError",
     "JointActionSpace",
     "JointObservationSpec",
     "MissingDepth",
@@ -91,27 +114,53 @@ __all__ = [
     "Normalization",
     "Observation",
     "ObservationSpace",
+    "Outcome",
     "PolicySignature",
     "Proprioception",
+    "Provenance",
     "QuaternionSign",
     "RotationFormat",
+    "Simulator",
+    "SimulatorError",
+    "SimulatorOptions",
+    "Stage",
+    "StageKind",
     "StateHistory",
     "StateVector",
+    "Task",
     "TrivetError",
     "UnifiedActionSpace",
+    "Verdict",
+    "hash_state",
     "serve",
 ]
 
 # Every name loads on first use: `trivet --help` needs neither NumPy nor pydantic, and declaring a signature needs
 # neither a simulator nor a network library.
-_FUNCTIONS = {"evaluate": "trivet.workflows.evaluation", "serve": "trivet.policies.server"}
-_CONTRACT = "errors values conventions action_spaces cameras state_specs normalization signature adapter benchmark"
+_ELSEWHERE = {
+    "evaluate": "trivet.workflows.evaluation",
+    "serve": "trivet.policies.server",
+    "ChildProcess": "trivet.processes.child",
+}
+_CONTRACT = (
+    "errors",
+    "values",
+    "conventions",
+    "action_spaces",
+    "cameras",
+    "state_specs",
+    "normalization",
+    "signature",
+    "adapter",
+    "benchmark",
+    "environment",
+)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__ and name not in _FUNCTIONS:
+    if name not in __all__ and name not in _ELSEWHERE:
         raise AttributeError(f"module 'trivet' has no attribute {name!r}")
-    homes = [_FUNCTIONS[name]] if name in _FUNCTIONS else [f"trivet.contract.{each}" for each in _CONTRACT.split()]
+    homes = [_ELSEWHERE[name]] if name in _ELSEWHERE else [f"trivet.contract.{each}" for each in _CONTRACT]
     return next(getattr(module, name) for module in map(importlib.import_module, homes) if hasattr(module, name))
 
 

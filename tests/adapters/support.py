@@ -102,8 +102,24 @@ class Scripted:
         return self.replies[min(len(self.seen), len(self.replies)) - 1]
 
 
+class AskingDriver(Driver):
+    """Asks the policy whenever it must, so that each `act` gives an action."""
+
+    def __init__(self, policy, contract, **options):
+        super().__init__(policy.signature, contract, **options)
+        self.policy = policy
+
+    def reset(self, seed=0):
+        self.policy.reset(seed)
+        super().reset()
+
+    def act(self, observe):
+        chosen = super().act(observe)
+        return self.answer(self.policy.predict(chosen)) if isinstance(chosen, Observation) else chosen
+
+
 def driving(policy, contract=ROBOCASA, **options):
-    driver = Driver(policy, contract, **options)
+    driver = AskingDriver(policy, contract, **options)
     driver.reset(0)
     return driver
 

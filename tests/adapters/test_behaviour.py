@@ -11,7 +11,7 @@ from trivet import ActionScale, CompositeActionSpace, JointActionSpace, Normaliz
 from trivet.policies.driver import Driver
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.rollout.actors import PolicyActor, make_actor
-from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.episode import Rollout, play
 
 SPARE_STEPS = 40
 CHUNK = 8
@@ -61,7 +61,7 @@ class Suite:
         plan = make_plan(name)
         self.contract, self.episode = plan.benchmark.contract, next(plan.episodes())
         self.environment = plan.open(self.episode.task)
-        self.expert = run_episode(self.environment, make_actor(plan, None), self.episode, 10_000)
+        self.expert = play(Rollout(self.environment, self.episode, 10_000), make_actor(plan, None))
         assert self.expert.succeeded
         self.mobile = self.contract.world_from_base is None
         self.steps = []
@@ -112,7 +112,11 @@ class Suite:
     def play(self, space, rows, **fields):
         declared = signature(space, chunk_size=CHUNK, execution_steps=CHUNK, **fields)
         policy = Scripted(declared, *np.reshape(rows, (-1, CHUNK, space.expected_length())))
-        return run_episode(self.environment, PolicyActor(Driver(policy, self.contract)), self.episode, len(rows))
+        return play(
+            Rollout(self.environment, self.episode, len(rows)),
+            PolicyActor(Driver(policy.signature, self.contract)),
+            policy,
+        )
 
     def play_as(self, space, declared=None):
         """`declared` is what the signature says of rows that are really in `space`."""
@@ -192,7 +196,7 @@ class Servo:
 
 def test_the_manuals_one_signature_makes_the_same_motion_on_both_suites(suite):
     policy = Servo()
-    run_episode(suite.environment, PolicyActor(Driver(policy, suite.contract)), suite.episode, 30)
+    play(Rollout(suite.environment, suite.episode, 30), PolicyActor(Driver(policy.signature, suite.contract)), policy)
     start, end = pose(policy.states[0]), pose(policy.states[-1])
     np.testing.assert_allclose(end[0] - start[0], policy.OFFSET_M, atol=0.003)
     assert (end[1] * start[1].inv() * policy.TURN.inv()).magnitude() < 0.02

@@ -18,6 +18,7 @@ RUN_ELSEWHERE = {
     "runs/check": "tests/robocasa365/official",
     "--scheduler": "tests/runs/test_cluster.py",
     "run chores": "tests/robocasa365/builtin/test_own_tasks.py",
+    "run puck": "tests/catalog/test_own_simulator.py",
     "audit objects": "tests/fallow/audits/test_command.py",
 }
 """These take long to set up. Here only their options are checked."""

@@ -23,7 +23,7 @@ def python(page, pages):
 @pytest.mark.parametrize(("page", "pages"), editions(python))
 def test_a_pages_python_runs(page, pages, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"model": lambda observation: np.zeros(12)}
+    names = {"__name__": page, "model": lambda observation: np.zeros(12)}
     if page == "fallow":
         names["policy"] = holding_still
         write_stage(TASKS["lid"], "lid.xml")

@@ -42,7 +42,7 @@ def test_pushing_with_one_finger_is_no_grasp():
         assert play(environment, hand.move(aimed(knob + waypoint))) is None
     assert play(environment, hand.wait(1.5)) is None
     assert sorted(environment.evidence().series["pad_force_n"].max(axis=0) > 0.1) == [False, True]
-    assert environment.task.placed()
+    assert environment.task.placement().holds(environment.world)
     assert {"grasped", "lifted"} <= unmet(environment)
 
 
@@ -51,7 +51,7 @@ def test_sliding_it_home_between_both_fingers_is_no_lift():
     for motion in (hand.grasp(aimed(knob + np.array([0, 0.015, 0]))), hand.move(aimed(knob)), hand.let_go()):
         assert play(environment, motion) is None
     assert play(environment, hand.wait(1.5)) is None
-    assert environment.task.placed()
+    assert environment.task.placement().holds(environment.world)
     assert "grasped" not in unmet(environment)
     assert "lifted" in unmet(environment)
 
@@ -69,7 +69,7 @@ def test_a_lift_is_3_cm(lift_m, succeeds):
         yield from hand.wait(1.5)
 
     assert (play(environment, carry_low()) is not None) == succeeds
-    assert environment.task.placed()
+    assert environment.task.placement().holds(environment.world)
 
 
 def test_never_letting_go(monkeypatch):

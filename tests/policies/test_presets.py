@@ -5,10 +5,10 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 
+from tests.adapters.support import driving
 from tests.policies.gr00t_server import Gr00tServer, zeromq_server
 from tests.policies.openpi_server import CHUNK, OpenPiServer
 from tests.policies.servers import connected, observation_for, websocket_server
-from trivet.policies.driver import Driver
 from trivet.robocasa365.contract import CONTRACT
 
 OBSERVATION = observation_for(CONTRACT.signature)
@@ -18,8 +18,7 @@ HAND, BASE = OBSERVATION.state["ee_pose"], OBSERVATION.state["base_pose"]
 @contextmanager
 def acting(address, preset):
     with connected(address, preset) as policy:
-        driver = Driver(policy, CONTRACT)
-        driver.reset(0)
+        driver = driving(policy, CONTRACT)
         yield lambda steps: np.array([driver.act(lambda cameras: OBSERVATION).values for _ in range(steps)])
 
 

@@ -11,7 +11,7 @@ import psutil
 
 from tests.toy.install import POLICIES
 from trivet.runs.execution.coordinator import Coordinator
-from trivet.runs.execution.executors import InProcess, open_executor
+from trivet.runs.execution.scheduler import open_scheduler
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import checksum
@@ -26,9 +26,9 @@ def run(path, *, benchmark="toy", in_workers=False, rule=None, **options):
     plan, folder = make_plan(benchmark, **options), RunFolder(path)
     with (
         contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer,
-        open_executor(plan) if in_workers else contextlib.closing(InProcess(plan)) as executor,
+        open_scheduler(plan, in_process=not in_workers) as scheduler,
     ):
-        Coordinator(plan, writer, executor, Progress(folder, shown=False), rule and rule(plan)).run()
+        Coordinator(plan, writer, scheduler, Progress(folder, shown=False), rule and rule(plan)).run()
     return folder
 
 

@@ -16,6 +16,7 @@ from tests.runs.support import SEEING, episode_files, has_ended, run, wait_until
 from tests.toy.install import POLICIES, toy_installed
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.runs.execution import cluster
+from trivet.runs.execution.run_jobs import DescribeRun
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.replay.verification import verify
 
@@ -132,7 +133,7 @@ def test_a_scheduler_with_no_workers_or_no_answer_is_not_waited_for_for_ever(tmp
 
         monkeypatch.delenv("TRIVET_CLUSTER_TIMEOUT")
         with contextlib.closing(cluster.Cluster(make_plan("toy", policy=SEEING, scheduler=machines.address))) as frozen:
-            frozen.submit({"job": "describe"})
+            frozen.submit(DescribeRun())
             machines.scheduler.suspend()
             monkeypatch.setattr(cluster, "ANSWER_SECONDS", 0.5)
             monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)

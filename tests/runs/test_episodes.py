@@ -6,19 +6,20 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, episode_files, run
 from trivet import Action, Embodiment, JointActionSpace, Proprioception
 from trivet.contract.environment import Outcome, Verdict
+from trivet.runs.execution.context import open_policy
 from trivet.runs.planning.plan import make_plan
-from trivet.runs.rollout.actors import make_actor, make_driver, open_policy
-from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.actors import make_actor, make_driver
+from trivet.runs.rollout.episode import Rollout, play
 from trivet.runs.rollout.recording import record, recorded_actions
 from trivet.runs.storage.folder import decode_series
 
 
-def play(max_steps=40, **options):
+def played(max_steps=40, **options):
     plan = make_plan("toy", **options)
     policy = open_policy(plan)
     environment = plan.open("Carry")
     actor = make_actor(plan, policy and make_driver(plan, policy))
-    return run_episode(environment, actor, plan.episode("Carry", 0), max_steps), environment
+    return play(Rollout(environment, plan.episode("Carry", 0), max_steps), actor, policy), environment
 
 
 def test_the_expert_succeeds_and_is_marked_privileged(tmp_path):
@@ -63,8 +64,8 @@ def test_an_episode_depends_on_its_seed_and_not_on_what_else_ran(tmp_path, polic
 
 
 def test_frames_are_drawn_only_when_the_policy_is_asked():
-    assert play(policy="random")[1].frames_drawn == 0
-    assert play(policy=lambda observation: np.zeros((8, 7)), execution_steps=5)[1].frames_drawn == 40 / 5
+    assert played(policy="random")[1].frames_drawn == 0
+    assert played(policy=lambda observation: np.zeros((8, 7)), execution_steps=5)[1].frames_drawn == 40 / 5
 
 
 @pytest.mark.parametrize(("latency_ms", "delay"), [(0, 0), (1, 1), (50, 1), (150, 3), (151, 4)])
@@ -75,7 +76,7 @@ def test_latency_delays_actions_by_whole_steps(latency_ms, delay):
         reused[3] = 0.5 + observation.time
         return reused
 
-    rollout, _ = play(8, policy=clock, latency_ms=latency_ms)
+    rollout, _ = played(8, policy=clock, latency_ms=latency_ms)
     expected = [0] * delay + [0.5 + 0.05 * step for step in range(8 - delay)]
     assert [action.values[3] for action in rollout.actions] == pytest.approx(expected)
 
@@ -89,7 +90,7 @@ def test_latency_can_break_a_policy_and_carries_nothing_between_episodes(tmp_pat
 def test_an_expert_can_give_up(monkeypatch):
     verdict = Verdict(outcome=Outcome.POLICY_FAILURE, reason="tracking")
     monkeypatch.setattr(make_plan("toy").simulator, "expert", lambda environment: lambda: verdict)
-    rollout, _ = play(latency_ms=100)
+    rollout, _ = played(latency_ms=100)
     assert (rollout.verdict, rollout.actions) == (verdict, [])
 
 
@@ -99,8 +100,8 @@ def test_actions_of_several_kinds_and_widths_survive_the_record():
     contract = dataclasses.replace(contract, embodiments=(*contract.embodiments, joints))
     generator = np.random.default_rng(0)
     actions = [Action(generator.random(9), "joints"), Action(generator.random(7)), Action(generator.random(7), "point")]
-    files = record(dataclasses.replace(play()[0], actions=actions), contract, ())
-    again = recorded_actions(decode_series(files["series"]), contract)
+    files = record(dataclasses.replace(played()[0], actions=actions), contract, ())
+    again = recorded_actions(decode_series(files.series), contract)
     assert [action.kind for action in again] == ["joints", "point", "point"]
     assert [action.values.tolist() for action in again] == [action.values.tolist() for action in actions]
 

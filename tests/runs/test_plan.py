@@ -3,8 +3,8 @@ import pytest
 
 from trivet.contract.errors import UsageError
 from trivet.policies.policy import PolicyIdentity
+from trivet.runs.planning.manifests import policy_limits
 from trivet.runs.planning.plan import make_plan
-from trivet.runs.rollout.actors import policy_limits
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pytest
 
 from tests.runs.support import FAULTY, SEEING, edit_json, files_under, run
 from tests.toy.install import toy_installed
+from trivet import Event
 from trivet.contract.errors import UsageError
+from trivet.runs.planning import provenance
 from trivet.runs.planning.plan import make_plan
-from trivet.runs.replay.resimulation import resimulate
 from trivet.runs.replay.verification import verify
 from trivet.runs.storage.folder import RunFolder, encode_series
 
@@ -108,8 +109,21 @@ def test_a_forgery_with_every_hash_made_good_is_caught_by_resimulating(folder, o
 @pytest.mark.parametrize("way", ["nan", "dive"])
 def test_episodes_that_ended_early_repeat_too(tmp_path, fault, way):
     fault(way)
-    folder, plan = run(tmp_path / "run", policy=FAULTY, tasks="Carry", count=1), make_plan("toy")
-    assert resimulate(plan, plan.open("Carry"), folder.episode("Carry", 0), folder.series("Carry", 0)) == []
+    folder = run(tmp_path / "run", policy=FAULTY, tasks="Carry", count=1)
+    assert verify(folder.path, resimulate=True, workers=1).problems == []
+
+
+def test_events_must_repeat_only_under_the_code_that_measured_them(folder, monkeypatch):
+    monkeypatch.setattr("trivet_toy.ToyEnvironment.note", note_twice)
+    assert "the events differ" in "".join(verify(folder.path, resimulate=True, workers=1).problems)
+    read_source = provenance.read_source
+    monkeypatch.setattr(provenance, "read_source", lambda *suite: read_source(*suite) | {"trivet/new.py": b""})
+    assert verify(folder.path, resimulate=True, workers=1).problems == []
+
+
+def note_twice(environment, kind, subject):
+    event = Event(step=len(environment.rows) - 1, kind=kind, subject=subject)
+    environment.events += [event, event.replace(kind="appliance")]
 
 
 def test_a_run_of_other_scenes_still_verifies_but_is_not_resimulated(folder, monkeypatch):

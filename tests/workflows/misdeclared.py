@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from examples.fallow_lid_camera import LidFromCamera
 from trivet.runs.rollout.actors import make_actor
-from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.episode import Rollout, play
 
 DOWN_AND_TURNED = (np.cos(0.3), np.sin(0.3), 0, 0)
 """Straight down, (1, 0, 0, 0), would still point down in the other order."""
@@ -63,7 +63,7 @@ def demonstrations(plan):
     """The expert's actions and the hand's targets in each of a RoboCasa365 plan's episodes, by the policy's seed."""
     environment, found = plan.open(plan.tasks[0].name), {}
     for episode in plan.episodes():
-        rollout = run_episode(environment, make_actor(plan, None), episode, plan.max_steps(episode.task))
+        rollout = play(Rollout(environment, episode, plan.max_steps(episode.task)), make_actor(plan, None))
         actions = [action.values for action in rollout.actions]
         found[episode.derive_seed("policy")] = list(zip(actions, rollout.evidence.series["ee_target"][1:], strict=True))
     return found

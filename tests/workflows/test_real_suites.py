@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import trivet
-from tests.runs.support import edit_json, episode_files, run
+from tests.runs.support import edit_json, episode_files, run, start_trivet, wait_until, written
 from trivet.integrations.lerobot.export import export_lerobot
 from trivet.reports.plots import plot_data
 from trivet.runs.planning.plan import make_plan
@@ -32,6 +32,17 @@ on_both_suites = pytest.mark.parametrize("benchmark", ["debug-robocasa365", "fal
 def test_two_workers_give_the_episodes_of_one_process(expert_run, tmp_path):
     folder = trivet.evaluate("debug-robocasa365", tmp_path, workers=2, videos="none")
     assert episode_files(folder) == episode_files(expert_run("debug-robocasa365"))
+
+
+def test_a_run_that_is_killed_mid_episode_resumes_to_the_same_physics(tmp_path):
+    out, options = tmp_path / "killed", ["--count", 4, "--workers", 1, "--videos", "none"]
+    process = start_trivet("run", "debug-robocasa365", out, *options)
+    wait_until(lambda: written(out) >= 1)
+    process.kill()
+    process.communicate()
+    assert written(out) < 4
+    resumed = run(out, benchmark="debug-robocasa365", count=4, resume=True)
+    assert episode_files(resumed) == episode_files(run(tmp_path / "calm", benchmark="debug-robocasa365", count=4))
 
 
 @on_both_suites

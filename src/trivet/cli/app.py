@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import trivet
+from trivet.about import VERSION
 from trivet.cli import commands
 from trivet.cli.output import say
 from trivet.contract.errors import TrivetError, UsageError, install_command
@@ -85,5 +86,5 @@ class _Notices(logging.Handler):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"trivet {trivet.__version__}")
+        print(f"trivet {VERSION}")
         raise typer.Exit

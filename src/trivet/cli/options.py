@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from trivet.contract.errors import UsageError
 
@@ -44,8 +45,7 @@ _SHARED = [
     _option("retries", int, "N", "Restarts of an episode after a fault. Default: 2, or 0 if the policy raised."),
     _option("latency_ms", float, "N", "Delay every action by this much simulated time."),
     # Simulator
-    _option("sim", str, "builtin|robocasa", "Default: builtin. Only robocasa gives leaderboard scores."),
-    _option("robocasa_python", Path, "PATH", "The interpreter in which RoboCasa is installed."),
+    _option("sim", str, "NAME", "Default: builtin. Only robocasa gives leaderboard scores."),
     _option("renderer", str, "raster|gl|pathtrace", "Default: the simulator's."),
     _option("sensors", bool, None, "Run the cameras for any policy, the expert included.", False),
     # Running
@@ -56,37 +56,67 @@ _SHARED = [
     _option("videos", str, "none|some|all", "Default: some, each task's first success and first failure."),
     _option("record_images", bool, None, "Keep the cameras' frames.", False),
 ]
+_SETTINGS = "trivet.settings"
 
 BenchmarkArgument = Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name from `trivet list`.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `trivet run` wrote.")]
-RobocasaPythonOption = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="For a run in the official simulator: its interpreter.")
-]
 
 
-def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the shared flags to a command that ends in `**options`.
+def add_command(app: typer.Typer, command: Callable[..., None], *, with_run_options: bool = False) -> None:
+    """Adds a command that ends in `**options`, which receives the simulators' own options that the user gave.
 
-    The command receives those that the user gave, as keywords for `trivet.runs.planning.plan.make_plan`.
+    `with_run_options` gives it the shared flags too, as keywords for `make_plan`.
     """
+    parameters = inspect.signature(command, eval_str=True).parameters
+    own = {name: each for name, each in parameters.items() if each.kind != each.VAR_KEYWORD}
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    shown = [*own.values(), context, *_SHARED * with_run_options]
 
-    def parsed(**given: Any) -> None:
-        for parameter in _SHARED:
-            if given[parameter.name] is parameter.default:
-                del given[parameter.name]
-        if "tasks" in given:
-            given["tasks"] = ",".join(given["tasks"])
-        if "policy_arg" in given:
-            given["policy_args"] = parse_policy_arguments(given.pop("policy_arg"))
-        command(**given)
+    def parsed(context: typer.Context, **given: Any) -> None:
+        given |= context.meta[_SETTINGS]
+        options = {name: value for name, value in given.items() if name in own or _was_given(value)}
+        if "tasks" in options:
+            options["tasks"] = ",".join(options["tasks"])
+        if "policy_arg" in options:
+            options["policy_args"] = parse_policy_arguments(options.pop("policy_arg"))
+        command(**options)
 
-    own = [
-        each for each in inspect.signature(command, eval_str=True).parameters.values() if each.kind != each.VAR_KEYWORD
-    ]
     parsed.__name__, parsed.__doc__ = command.__name__, command.__doc__
-    parsed.__signature__ = inspect.Signature(own + _SHARED)  # type: ignore[attr-defined]
-    parsed.__annotations__ = {parameter.name: parameter.annotation for parameter in own + _SHARED}
-    return parsed
+    app.command(cls=_CommandWithSettings)(_with_parameters(parsed, shown))
+
+
+def _with_parameters(function: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    """Typer makes a command's flags from its function's signature."""
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return function
+
+
+def _was_given(value: Any) -> bool:
+    return value is not None and value is not False
+
+
+class _CommandWithSettings(TyperCommand):
+    """Finding the simulators' own options imports every benchmark, so it waits for `--help` or an unknown flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        settings = []
+        flags = {flag for parameter in self.params for flag in parameter.opts}
+        if any(word.startswith(("--", "-h")) and word.partition("=")[0] not in flags for word in args):
+            from trivet.catalog.settings import all_settings
+
+            settings = [
+                _option(name, str, "VALUE", f"For --sim {setting.simulator}. {setting.description}")
+                for name, setting in all_settings().items()
+                if f"--{name.replace('_', '-')}" not in flags
+            ]
+            carrier = typer.Typer(add_completion=False)
+            carrier.command()(_with_parameters(lambda: None, settings))
+            self.params += typer.main.get_command(carrier).params
+        rest = super().parse_args(ctx, args)
+        # Typer passes a command only what its function's signature names.
+        ctx.meta[_SETTINGS] = {each.name: ctx.params.pop(each.name, None) for each in settings}
+        return rest
 
 
 def parse_policy_arguments(pairs: Iterable[str]) -> dict[str, Any]:

@@ -13,11 +13,18 @@ from trivet.contract.spec import Spec, VectorSpec, require_equal_arms
 
 
 class ActionScale(Spec):
-    """The metres and radians that an arm value of 1 stands for."""
+    """The metres and radians that an arm value of 1 stands for.
+
+    Args:
+        position: Metres.
+        rotation: Radians. For axis-angle and Euler values. A quaternion or a 6D value is always the rotation itself.
+
+    Example:
+        ActionScale(position=0.05, rotation=0.5)
+    """
 
     position: PositiveFloat
     rotation: PositiveFloat
-    """For axis-angle and Euler values. A quaternion or a 6D value is always the rotation itself."""
 
 
 class _ActionSpec(VectorSpec):
@@ -37,7 +44,6 @@ class _ArmSpec(_ActionSpec):
     delta: bool = False
     delta_origin: DeltaOrigin = DeltaOrigin.MEASURED
     gripper_threshold: float | None = None
-    """The value at which the policy means the gripper to switch. The value itself closes it."""
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:
@@ -53,13 +59,27 @@ class _ArmSpec(_ActionSpec):
 
 
 class EEActionSpace(_ArmSpec):
-    """For each arm: x, y, z, a rotation, then a gripper value if `gripper` is set."""
+    """Actions that move the end effector. For each arm: x, y, z, a rotation, then any gripper value.
+
+    Args:
+        rotation: The rotation's format.
+        frame: The frame of the pose or of its change.
+        scale: What a value of 1 stands for. Left out, a delta is in the benchmark's own units, and an absolute pose in
+            metres and radians.
+        gripper: The gripper value's format. Left out, there is no such value.
+        arm_count: How many arms it drives.
+        delta: Whether the values are changes, and not targets.
+        delta_origin: What a change is added to.
+        gripper_threshold: The value at which the policy means the gripper to switch. The value itself closes it.
+
+    Example:
+        EEActionSpace(rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED, frame=Frame.BASE, delta=True)
+    """
 
     kind: Literal["ee"] = "ee"
     rotation: RotationFormat
     frame: Frame = Frame.WORLD
     scale: ActionScale | None = None
-    """Left out, a delta is in the benchmark's own units, and an absolute pose in metres and radians."""
 
     def per_arm_length(self) -> int:
         return 3 + self.rotation.width + (self.gripper is not None)
@@ -69,12 +89,24 @@ class EEActionSpace(_ArmSpec):
 
 
 class JointActionSpace(_ArmSpec):
-    """For each arm: its share of the `dof` joint angles, then a gripper value if `gripper` is set."""
+    """Actions that move the joints. For each arm: its share of the angles, then any gripper value.
+
+    Args:
+        dof: The joints of all arms together.
+        scale: The radians that a value of 1 stands for. Left out, the values are radians.
+        gripper: The gripper value's format. Left out, there is no such value.
+        arm_count: How many arms it drives.
+        delta: Whether the values are changes, and not targets.
+        delta_origin: What a change is added to.
+        gripper_threshold: The value at which the policy means the gripper to switch. The value itself closes it.
+
+    Example:
+        JointActionSpace(dof=7, gripper=GripperFormat.SIGNED)
+    """
 
     kind: Literal["joint"] = "joint"
     dof: PositiveInt
     scale: PositiveFloat | None = None
-    """The radians that a value of 1 stands for. Left out, the values are radians."""
 
     @model_validator(mode="after")
     def _arms_share_joints_equally(self) -> Self:
@@ -89,7 +121,18 @@ class JointActionSpace(_ArmSpec):
 
 
 class BodyActionSpace(_ActionSpec):
-    """A mobile base or a torso, as one group of a `CompositeActionSpace`."""
+    """The values that move a mobile base or a torso, as one group of a `CompositeActionSpace`.
+
+    Args:
+        part: Which of the two it is.
+        dof: How many values there are.
+        command: Whether they are positions, changes or speeds.
+        frame: A base's frame. A torso has none.
+        scale: The SI units that each value of 1 stands for. Left out, the values are in the benchmark's own units.
+
+    Example:
+        BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE)
+    """
 
     kind: Literal["body"] = "body"
     part: BodyPart
@@ -97,7 +140,6 @@ class BodyActionSpace(_ActionSpec):
     command: Command
     frame: Frame | None = None
     scale: tuple[PositiveFloat, ...] | None = None
-    """The SI units that each value of 1 stands for. Left out, the values are in the benchmark's own units."""
 
     @model_validator(mode="after")
     def _only_a_base_has_a_frame(self) -> Self:
@@ -117,13 +159,21 @@ ActionGroup = Annotated[EEActionSpace | JointActionSpace | BodyActionSpace, Fiel
 
 
 class CompositeActionSpace(_ActionSpec):
-    """Several groups end to end, with a mode value if `mode_slot` is set."""
+    """Actions that are several groups of values end to end, such as an arm, a base and a torso.
+
+    Args:
+        groups: In the order of their values.
+        mode_slot: Adds a mode value, and says where it turns high.
+        mode_position: How many groups come before the mode value. Left out, it is last.
+
+    Example:
+        CompositeActionSpace(groups=(JointActionSpace(dof=7), BodyActionSpace(part="torso", dof=1, command="delta")))
+    """
 
     kind: Literal["composite"] = "composite"
     groups: tuple[ActionGroup, ...] = Field(min_length=1)
     mode_slot: ModeCut | None = None
     mode_position: NonNegativeInt | None = None
-    """How many groups come before the mode value. Left out, it is last."""
 
     @model_validator(mode="after")
     def _mode_has_a_place(self) -> Self:
@@ -172,7 +222,15 @@ class CompositeActionSpace(_ActionSpec):
 
 
 class UnifiedActionSpace(_ActionSpec):
-    """A vector of fixed width: the payload first, then padding."""
+    """Actions that are padded to a fixed width, as those of models for many robots are.
+
+    Args:
+        width: The length with the padding.
+        payload: What the first values mean.
+
+    Example:
+        UnifiedActionSpace(width=32, payload=JointActionSpace(dof=7))
+    """
 
     kind: Literal["unified"] = "unified"
     width: PositiveInt
@@ -196,12 +254,20 @@ ActionSpace = Annotated[
 
 
 class ActionRange(Spec):
-    """The limits of each value that a benchmark accepts."""
+    """The limits of each value that a benchmark accepts.
+
+    Args:
+        low: The least of each.
+        high: The most of each.
+        scale: SI units for each value of 1. Left out, the values are already physical.
+
+    Example:
+        ActionRange(low=(-1, -1), high=(1, 1), scale=(0.05, 0.05))
+    """
 
     low: tuple[float, ...]
     high: tuple[float, ...]
     scale: tuple[float, ...] | None = None
-    """SI units for each value of 1. Left out, the values are already physical."""
 
     @model_validator(mode="after")
     def _one_ordered_pair_a_value(self) -> Self:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BeforeValidator
 
+from trivet.contract.signature import AdapterBase, PolicySignature
 from trivet.contract.values import Observation
-
-if TYPE_CHECKING:
-    from trivet.contract.signature import PolicySignature
 
 _DEFINED: dict[str, type[Adapter]] = {}
 
 
-class Adapter:
-    """Stands between a policy and Trivet's own conversions. List a subclass in a signature's `adapters`.
+class Adapter(AdapterBase):
+    """A conversion of your own, between a policy and Trivet's. List a subclass in a signature's `adapters`.
 
     The first line of the subclass's docstring describes it in `trivet check` and in the manifest.
+
+    Example:
+        class HalfSpeed(Adapter):
+            def actions(self, chunk, observation):
+                return chunk / 2
     """
 
     lossy: ClassVar[bool] = False
@@ -49,12 +51,3 @@ class Adapter:
 def defined_adapter(name: str) -> type[Adapter] | None:
     """Only classes that this process has defined: a signature from a server can never make it import anything."""
     return _DEFINED.get(name)
-
-
-def _name_of(adapter: Any) -> Any:
-    if isinstance(adapter, Adapter):
-        raise ValueError(f"list the class, {type(adapter).__name__}, not an instance: each worker makes its own")
-    return adapter.__name__ if isinstance(adapter, type) and issubclass(adapter, Adapter) else adapter
-
-
-AdapterName = Annotated[str, BeforeValidator(_name_of)]

@@ -23,7 +23,19 @@ TASK_NAME_PATTERN = r"^\w[\w.+-]*$"
 
 
 class Embodiment(Spec):
-    """One way to drive a benchmark's robot."""
+    """One way to drive a benchmark's robot.
+
+    Args:
+        name: What `Action.kind` calls it.
+        action: What the values of an action mean.
+        proprioception: What the robot reports.
+        action_range: The limits of the values.
+        finger_travel_m: How far each finger opens.
+        gripper_cut: The action value at which a two-state gripper closes. None for one that follows the value.
+
+    Example:
+        Embodiment(name="arm", action=JointActionSpace(dof=7), proprioception=Proprioception())
+    """
 
     name: str
     action: ActionSpace
@@ -31,26 +43,41 @@ class Embodiment(Spec):
     action_range: ActionRange | None = None
     finger_travel_m: float = 0.04
     gripper_cut: float | None = None
-    """The action value at which a two-state gripper closes. None for one that follows the value."""
 
 
 @dataclass(frozen=True)
 class Contract:
-    """What a benchmark sends and accepts."""
+    """What a benchmark sends to a policy and accepts from it.
+
+    Args:
+        embodiments: The ways to drive its robot. The first is the default.
+        cameras: What it can draw.
+        step_seconds: The length of a control step.
+        hold: The action of the `zero` policy. It needs no camera.
+        wander: The action of the `random` policy. It needs no camera.
+        parse_actions: Reads what a policy without a signature returns, where that is not plain numbers. Raises
+            `PolicyOutputError`.
+        cameras_can_be_absent: Whether a camera may have delivered nothing yet.
+        world_from_base: The pose (x, y, z, then xyzw) of an arm that is fixed, and so publishes no `base_pose`.
+
+    Example:
+        Contract(
+            embodiments=(Embodiment(name="arm", action=JointActionSpace(dof=1), proprioception=Proprioception()),),
+            cameras=(),
+            step_seconds=0.05,
+            hold=lambda observation: Action.from_array([0.0]),
+            wander=lambda observation, generator: Action(generator.uniform(-1, 1, 1)),
+        )
+    """
 
     embodiments: tuple[Embodiment, ...]
     cameras: tuple[Camera, ...]
     step_seconds: float
     hold: Callable[[Observation], Action]
-    """The action of the `zero` policy. It needs no camera."""
     wander: Callable[[Observation, np.random.Generator], Action]
-    """The action of the `random` policy. It needs no camera."""
     parse_actions: Callable[[Any], Sequence[Action]] | None = None
-    """Reads what a policy without a signature returns, where that is not plain numbers. Raises `PolicyOutputError`."""
     cameras_can_be_absent: bool = False
-    """Whether a camera may have delivered nothing yet."""
     world_from_base: tuple[float, ...] | None = None
-    """The pose (x, y, z, then xyzw) of an arm that is fixed, and so publishes no `base_pose`."""
 
     @property
     def signature(self) -> PolicySignature:
@@ -63,29 +90,59 @@ class Contract:
 
 
 class Task(Spec):
+    """One of a benchmark's tasks, as far as planning a run needs to know it.
+
+    Args:
+        name: Also the name of its folder in a run.
+        task_set: The group that reports put it in.
+        horizons: The most steps that an episode may take, by the horizon's name.
+
+    Example:
+        Task(name="Reach", task_set="easy", horizons={"default": 200})
+    """
+
     name: str
     task_set: str
     horizons: Mapping[str, int]
-    """The most steps that an episode may take, by the horizon's name."""
 
 
 class SimulatorOptions(Spec):
+    """What a run asks of its simulator.
+
+    Args:
+        renderer: One of the simulator's `renderers`.
+        sensors: Run every camera, whatever the policy reads.
+        record_images: Put the cameras' frames into `Evidence.images`.
+        audit_reset: Prove, on each reset, that nothing leaks through it.
+        settings: An instance of the simulator's own `settings`, if it has any.
+
+    Example:
+        SimulatorOptions(renderer="raster", audit_reset=True)
+    """
+
     renderer: str
     sensors: bool = False
-    """Run every camera, whatever the policy reads."""
     record_images: bool = False
     audit_reset: bool = False
-    robocasa_python: str | None = None
+    settings: Any = None
 
 
 class Provenance(Spec):
-    """What a run's manifest records of its simulator."""
+    """What a run's manifest records of its simulator.
+
+    Args:
+        assets: What the scenes are made from. Runs in which one differs are neither resumed nor compared. SHA-256 by
+            name.
+        details: Any JSON data, such as versions.
+        limits: Sentences that must be read with any score.
+
+    Example:
+        Provenance(details={"engine": "1.2"}, limits=("The table has no friction.",))
+    """
 
     assets: Mapping[str, str] = {}
-    """SHA-256 by name."""
     details: Mapping[str, Any] = {}
     limits: tuple[str, ...] = ()
-    """Sentences that must be read with any score."""
 
 
 Expert = Callable[[], Action | Verdict]
@@ -93,6 +150,26 @@ Expert = Callable[[], Action | Verdict]
 
 
 class Simulator(Protocol):
+    """Opens a benchmark's tasks. Making one should import nothing heavy, since `trivet list` does.
+
+    It may also have `settings`: a pydantic model whose fields become options of every command, such as `--gravity` or
+    `evaluate(gravity=...)`. Their values are recorded, except those of a `Field(exclude=True)`.
+
+    Example:
+        class Tabletop:
+            name, scene_version, has_expert = "tabletop", 1, False
+            renderers, film_cameras = ("sketch",), ("top",)
+
+            def prepare(self, tasks, options):
+                return Provenance(limits=("The table has no friction.",))
+
+            def stages(self, task):
+                return ()
+
+            def open(self, task, options):
+                return TabletopEnvironment(task)
+    """
+
     name: str
     scene_version: int
     """Rises whenever scenes or physics change."""
@@ -108,25 +185,39 @@ class Simulator(Protocol):
     def stages(self, task: str) -> Sequence[Stage | str]:
         """The task's stages in order, or none where they cannot be measured."""
 
-    def open(self, task: str, options: SimulatorOptions) -> Environment: ...
+    def open(self, task: str, options: SimulatorOptions) -> Environment:
+        """An environment for this task, which has not been reset yet."""
 
     def expert(self, environment: Environment) -> Expert:
-        """The expert for the episode that `environment` has just been reset to."""
+        """The expert for the episode that `environment` has just been reset to. Needed only if `has_expert`."""
 
 
 @dataclass(frozen=True)
 class Benchmark:
+    """Tasks, the contract that they share, and the simulators that can run them.
+
+    Args:
+        name: What `trivet run` is given.
+        summary: Its line in `trivet list`.
+        contract: What it sends and accepts.
+        tasks: In the order that they are played.
+        episodes_per_task: For a published result.
+        splits: The names of its sets of scenes. The first is the default, and the one that results are published on.
+        horizons: The keys of each task's `horizons`. The first is the default.
+        simulators: Those that can run it. The first is the default.
+
+    Example:
+        Benchmark("reach", "One task", contract, (task,), 50, ("test",), ("default",), (Tabletop(),))
+    """
+
     name: str
     summary: str
     contract: Contract
     tasks: tuple[Task, ...]
     episodes_per_task: int
     splits: tuple[str, ...]
-    """The first is the default, and the one that results are published on."""
     horizons: tuple[str, ...]
-    """The first is the default."""
     simulators: tuple[Simulator, ...]
-    """The first is the default."""
 
     def __post_init__(self) -> None:
         # A task's name is also its folder's, and some file systems ignore letter case.

@@ -28,7 +28,15 @@ MOST_VALUES = 2**26
 
 
 class CameraIntrinsics(Spec):
-    """A pinhole without distortion, in pixels. Pixel (row, column) has its centre at (column + 0.5, row + 0.5)."""
+    """A pinhole lens without distortion. Pixel (row, column) has its centre at (column + 0.5, row + 0.5).
+
+    Args:
+        fx, fy: The focal lengths, in pixels.
+        cx, cy: The principal point, in pixels.
+
+    Example:
+        CameraIntrinsics.from_fov(60, height=256, width=256)
+    """
 
     fx: PositiveFloat
     fy: PositiveFloat
@@ -57,20 +65,51 @@ class CameraIntrinsics(Spec):
 
 
 class CameraCalibration(Spec):
-    """Promises, or asks for, an entry in `Observation.cameras` with each image."""
+    """Promises, or asks for, an entry in `Observation.cameras` with each image.
+
+    Args:
+        intrinsics: In a signature: the lens that the policy insists on, for its upright image. Left out, any will do.
+        axes: The convention of the camera's own axes.
+        frame: The frame that its pose is given in.
+
+    Example:
+        CameraCalibration(axes=CameraAxes.OPENCV, frame=Frame.BASE)
+    """
 
     intrinsics: CameraIntrinsics | None = None
-    """In a signature: the lens that the policy insists on, for its upright image. Left out, any will do."""
     axes: CameraAxes = CameraAxes.OPENCV
     frame: Frame = Frame.WORLD
 
 
 class Camera(Spec):
-    """One key of `Observation.sensors`."""
+    """One image that a policy is given, as a key of `Observation.sensors`.
+
+    Args:
+        name: The key.
+        shape: The array's shape, in the order of `layout`. With four axes the first is time, oldest first.
+        dtype: A NumPy number type.
+        mount: Where the camera is.
+        modality: Colour, depth or segmentation.
+        orientation: How the image lies relative to the scene.
+        channel_order: RGB or BGR.
+        calibration: Asks for its lens and pose too.
+        source: The benchmark's name for this camera, if that is not `name`. Of several, the first that the benchmark
+            has.
+        layout: Whether the channels come last or first.
+        crop: The central share of each side that is kept, before any resize.
+        fit: How the image takes a shape of other proportions.
+        interpolation: For colour. Depth and segmentation always take the nearest pixel.
+        value_range: Black and white in a floating-point colour image. Left out, 0 and 1.
+        normalization: For each channel of a floating-point colour image, applied after `value_range`.
+        missing_depth: The value of a pixel with no depth. Left out, it is the benchmark's.
+        history_stride: Control steps between the frames of a shape with four axes.
+
+    Example:
+        Camera(name="image", source="wrist", shape=(3, 224, 224), layout=ImageLayout.CHW, dtype="float32")
+    """
 
     name: str = Field(min_length=1)
     shape: tuple[PositiveInt, ...] = Field(min_length=2, max_length=4)
-    """The array's shape, in the order of `layout`. With four axes the first is time, oldest first."""
     dtype: str = "uint8"
     mount: Mount = Mount.SCENE
     modality: Modality = Modality.RGB
@@ -78,21 +117,14 @@ class Camera(Spec):
     channel_order: ChannelOrder = ChannelOrder.RGB
     calibration: CameraCalibration | None = None
     source: str | tuple[str, ...] | None = None
-    """The benchmark's name for this camera, if that is not `name`. Of several, the first that the benchmark has."""
     layout: ImageLayout = ImageLayout.HWC
     crop: float = Field(default=1.0, gt=0.0, le=1.0)
-    """The central share of each side that is kept, before any resize."""
     fit: ImageFit = ImageFit.STRETCH
     interpolation: Interpolation = Interpolation.BILINEAR
-    """For colour. Depth and segmentation always take the nearest pixel."""
     value_range: tuple[float, float] | None = None
-    """Black and white in a floating-point colour image. Left out, 0 and 1."""
     normalization: Normalization | None = None
-    """For each channel of a floating-point colour image, applied after `value_range`."""
     missing_depth: MissingDepth | None = None
-    """Left out, it is the benchmark's."""
     history_stride: int = Field(default=1, ge=1, le=LONGEST_HISTORY)
-    """Control steps between the frames of a shape with four axes."""
 
     @field_validator("dtype", mode="before")
     @classmethod

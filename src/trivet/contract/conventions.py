@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 
 
 class RotationFormat(StrEnum):
+    """How a rotation is written as numbers."""
+
     AXIS_ANGLE = auto()
     """A rotation vector, in radians."""
     QUATERNION = auto()
@@ -33,6 +35,8 @@ class QuaternionSign(StrEnum):
 
 
 class GripperFormat(StrEnum):
+    """Which values of a gripper's number mean closed and open."""
+
     SIGNED = auto()
     """-1 closed, +1 open."""
     SIGNED_OPEN_LOW = auto()
@@ -53,6 +57,8 @@ class GripperFormat(StrEnum):
 
 
 class Frame(StrEnum):
+    """The coordinate frame in which a pose or a motion is given."""
+
     WORLD = auto()
     BASE = auto()
     """The arm's mounting point."""
@@ -65,6 +71,8 @@ class Frame(StrEnum):
 
 
 class Command(StrEnum):
+    """Whether a base's or a torso's values are positions, changes or speeds."""
+
     ABSOLUTE = auto()
     DELTA = auto()
     VELOCITY = auto()
@@ -81,6 +89,8 @@ class DeltaOrigin(StrEnum):
 
 
 class BodyPart(StrEnum):
+    """A part of a mobile robot that is not its arm."""
+
     TORSO = auto()
     MOBILE_BASE = auto()
     """Forward, left, yaw."""
@@ -117,16 +127,22 @@ class CameraOrientation(StrEnum):
 
 
 class Mount(StrEnum):
+    """Whether a camera watches the scene or rides on the wrist."""
+
     SCENE = auto()
     WRIST = auto()
 
 
 class ChannelOrder(StrEnum):
+    """The order of a colour image's channels."""
+
     RGB = auto()
     BGR = auto()
 
 
 class ImageLayout(StrEnum):
+    """The order of an image's axes: height, width and channels."""
+
     HWC = auto()
     CHW = auto()
 
@@ -170,12 +186,16 @@ class MissingFrames(StrEnum):
 
 
 class Modality(StrEnum):
+    """What a camera's pixels hold."""
+
     RGB = auto()
     DEPTH = auto()
     SEGMENTATION = auto()
 
 
 class CameraAxes(StrEnum):
+    """Which way the axes of a camera's pose point."""
+
     OPENCV = auto()
     """x right, y down, z forward."""
     OPENGL = auto()

@@ -18,7 +18,17 @@ from trivet.contract.values import Action, Observation
 
 
 class EpisodeId(Spec):
-    """With the policy, all that an episode may depend on."""
+    """Names an episode. With the policy, it is all that the episode may depend on.
+
+    Args:
+        task: The task's name.
+        split: The set of scenes.
+        seed: The run's seed.
+        index: Which of the task's episodes in that run, from 0.
+
+    Example:
+        EpisodeId(task="Reach", split="test", seed=0, index=3).generator("scene").uniform(-1, 1)
+    """
 
     task: str
     split: str
@@ -35,7 +45,7 @@ class EpisodeId(Spec):
 
 
 class Outcome(StrEnum):
-    """All three count in a score's denominator."""
+    """How an episode came out. All three count in a score's denominator."""
 
     SUCCESS = auto()
     POLICY_FAILURE = auto()
@@ -43,15 +53,25 @@ class Outcome(StrEnum):
 
 
 class Verdict(Spec):
-    """How an episode ended."""
+    """How an episode ended.
+
+    Args:
+        outcome: Whether it succeeded, or else whose failure it was.
+        reason: A short snake_case code for a failure, such as `tracking` or `non_finite_state`.
+        detail: A sentence for the report.
+
+    Example:
+        Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason="non_finite_state")
+    """
 
     outcome: Outcome
     reason: str | None = None
-    """A short snake_case code for a failure, such as `tracking` or `non_finite_state`."""
     detail: str | None = None
 
 
 class EventKind(StrEnum):
+    """What can be measured to have happened in a step."""
+
     STAGE = auto()
     """The stage that `subject` names was completed for the first time."""
     GRASPED = auto()
@@ -111,7 +131,16 @@ class Stage(Spec):
 
 
 class Event(Spec):
-    """Something measured at the end of a step. Step 0 is the start of the episode."""
+    """Something that was measured at the end of a step.
+
+    Args:
+        step: 0 is the start of the episode.
+        kind: What happened.
+        subject: To what, or which stage.
+
+    Example:
+        Event(step=40, kind=EventKind.GRASPED, subject="mug")
+    """
 
     step: NonNegativeInt
     kind: EventKind
@@ -120,27 +149,45 @@ class Event(Spec):
 
 @dataclass(frozen=True)
 class Evidence:
-    """An environment's record of the episode so far."""
+    """An environment's record of the episode so far.
+
+    Args:
+        instruction: What the policy was told.
+        configuration: Every sampled choice, as plain JSON data. So are the two states and the measurements.
+        initial_state, final_state: For a reader of the record.
+        start_hash, final_hash: From `hash_state`. Runs are paired on the first, and repeated against the second.
+        progress: The share of the task's stages that were completed. None where the simulator cannot measure it.
+        events: In order. Failure reasons are made from them.
+        series: Numeric arrays, with a row for the start and one after each step unless the suite's docs say otherwise.
+        measurements: Anything else that is measured at the end.
+        images: Encoded files by name, where images are recorded.
+
+    Example:
+        Evidence("Reach.", {}, {}, {}, hash_state(states[0]), hash_state(states[-1]), None, (), {"state": states})
+    """
 
     instruction: str
     configuration: Mapping[str, Any]
-    """Every sampled choice, as plain JSON data. So are the two states and the measurements."""
     initial_state: Mapping[str, Any]
     final_state: Mapping[str, Any]
     start_hash: str
     final_hash: str
     progress: float | None
-    """The share of the task's stages that were completed. None where the simulator cannot measure it."""
     events: Sequence[Event]
     series: Mapping[str, NDArray[Any]]
-    """Numeric arrays, with a row for the start and one after each step unless the suite's docs say otherwise."""
     measurements: Mapping[str, Any] = field(default_factory=dict)
     images: Mapping[str, bytes] = field(default_factory=dict)
-    """Encoded files by name, where images are recorded."""
 
 
 class Environment(Protocol):
-    """One task in one simulator, used for episode after episode."""
+    """One task in one simulator, used for episode after episode. Any object with these methods is one.
+
+    Example:
+        environment.reset(EpisodeId(task="Reach", split="test", seed=0, index=0))
+        while not (verdict := environment.step(policy(environment.observe(["top"])))):
+            pass
+        print(verdict.outcome, environment.evidence().final_hash)
+    """
 
     def reset(self, episode: EpisodeId) -> None:
         """Start the episode, unaffected by anything that ran before. Raises `SimulatorError` if it cannot."""
@@ -168,7 +215,14 @@ class Environment(Protocol):
 
 
 def hash_state(*parts: NDArray[Any] | Mapping[str, Any]) -> str:
-    """The SHA-256 of arrays (by shape and float64 value) and plain JSON data."""
+    """The SHA-256 of a state, for `Evidence`.
+
+    Args:
+        *parts: Arrays, which count by shape and float64 value, and dicts of JSON data.
+
+    Example:
+        hash_state(data.qpos, data.qvel, {"switched_on": True})
+    """
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, Mapping):

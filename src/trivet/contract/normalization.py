@@ -12,14 +12,22 @@ from trivet.contract.spec import Spec
 
 
 class Normalization(Spec):
-    """Either `mean` and `std`, or `low` and `high` (extremes or quantiles), which map to -1 and 1."""
+    """The statistics that a model's inputs or outputs are normalised with, one for each value.
+
+    Args:
+        mean, std: Values are given as (value - mean) / std.
+        low, high: Instead of those: extremes or quantiles, which map to -1 and 1.
+        mask: False for each value that is not normalised, as a gripper's often is not.
+
+    Example:
+        Normalization(mean=(0.1, 0.0), std=(0.3, 1.0), mask=(True, False))
+    """
 
     mean: tuple[float, ...] | None = None
     std: tuple[NonNegativeFloat, ...] | None = None
     low: tuple[float, ...] | None = None
     high: tuple[float, ...] | None = None
     mask: tuple[bool, ...] | None = None
-    """False for each value that is not normalised, as a gripper's often is not."""
 
     @model_validator(mode="after")
     def _one_complete_pair(self) -> Self:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import BeforeValidator, PositiveInt, model_validator
 
 from trivet.contract.action_spaces import ActionSpace, UnifiedActionSpace
-from trivet.contract.adapter import AdapterName
 from trivet.contract.cameras import Camera
 from trivet.contract.conventions import MissingFrames
 from trivet.contract.normalization import Normalization
@@ -15,29 +14,72 @@ from trivet.contract.spec import Spec
 from trivet.contract.state_specs import Proprioception, StateHistory, StateVector
 
 
+class AdapterBase:
+    """All that a signature knows of an `Adapter`, which itself works on signatures: it is listed by its name."""
+
+
+def _name_of(adapter: Any) -> Any:
+    if isinstance(adapter, AdapterBase):
+        raise ValueError(f"list the class, {type(adapter).__name__}, not an instance: each worker makes its own")
+    return adapter.__name__ if isinstance(adapter, type) and issubclass(adapter, AdapterBase) else adapter
+
+
+AdapterName = Annotated[str, BeforeValidator(_name_of)]
+
+
 class ObservationSpace(Spec):
+    """What a policy consumes, as `PolicySignature.observation_space` gives it.
+
+    Args:
+        proprioception: The state arrays.
+        cameras: The images.
+        instruction: Whether it reads the task in words.
+
+    Example:
+        ObservationSpace(cameras=(Camera(name="wrist", shape=(256, 256, 3)),), instruction=True)
+    """
+
     proprioception: Proprioception = Proprioception()
     cameras: tuple[Camera, ...] = ()
     instruction: bool = False
 
 
 class PolicySignature(Spec):
+    """What a policy consumes and emits. Trivet converts between this and the benchmark's own form.
+
+    Args:
+        action_space: What the values of one action mean.
+        proprioception: The arrays of `Observation.state`.
+        cameras: The images of `Observation.sensors`. Only these are rendered.
+        instruction: Whether the policy reads the task in words.
+        chunk_size: How many actions one query returns.
+        execution_steps: How many of them run before the next query.
+        action_normalization: The statistics that the policy's actions are normalised with. Trivet undoes them.
+        state_vectors: Further arrays, packed from parts of the proprioception.
+        state_history: Gives the policy earlier states too.
+        missing_frames: What happens while a camera has delivered nothing yet.
+        adapters: Subclasses of `Adapter`, or their names. The first is nearest to the policy.
+
+    Example:
+        PolicySignature(
+            action_space=JointActionSpace(dof=7, gripper=GripperFormat.SIGNED),
+            cameras=(Camera(name="wrist", shape=(224, 224, 3)),),
+            chunk_size=16,
+            execution_steps=8,
+        )
+    """
+
     action_space: ActionSpace
     proprioception: Proprioception = Proprioception()
     cameras: tuple[Camera, ...] = ()
-    """Only these are rendered."""
     instruction: bool = True
     chunk_size: PositiveInt = 1
-    """How many actions one query returns."""
     execution_steps: PositiveInt = 1
-    """How many of them run before the next query."""
     action_normalization: Normalization | None = None
-    """The statistics that the policy's actions are normalised with. Trivet undoes them."""
     state_vectors: tuple[StateVector, ...] = ()
     state_history: StateHistory | None = None
     missing_frames: MissingFrames = MissingFrames.WAIT
     adapters: tuple[AdapterName, ...] = ()
-    """Subclasses of `Adapter`, or their names. The first is nearest to the policy."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -12,7 +12,7 @@ import pydantic
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-import trivet
+from trivet.about import PACKAGE_FOLDER
 from trivet.contract.errors import UsageError, unknown_name
 
 LONGEST_HISTORY = 1000
@@ -60,7 +60,7 @@ def invalid_declaration(error: BaseException) -> UsageError | None:
             faults.append(f"`{path}` is required.")
         else:
             faults.append(f"`{path}` cannot be {first['input']!r:.80}: {advice}." if field else f"{advice}.")
-    ours = tuple(str(Path(module.__file__ or "").parent) for module in (trivet, pydantic))
+    ours = str(PACKAGE_FOLDER / "_")[:-1], str(Path(pydantic.__file__).parent / "_")[:-1]
     frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return UsageError(f"Invalid {error.title}{place}: {' '.join(faults)}")

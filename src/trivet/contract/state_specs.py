@@ -12,25 +12,45 @@ from trivet.contract.spec import LONGEST_HISTORY, Spec, VectorSpec, require_equa
 
 
 class GripperObservationSpec(VectorSpec):
+    """How a gripper's state is written.
+
+    Args:
+        dim: How many values there are.
+        encoding: Left out, the values are finger joint positions in metres, the second one negative.
+
+    Example:
+        GripperObservationSpec(dim=1, encoding=GripperFormat.SIGNED)
+    """
+
     dim: PositiveInt = 2
     encoding: GripperFormat | None = None
-    """Left out, the values are finger joint positions in metres, the second one negative."""
 
     def expected_length(self) -> int:
         return self.dim
 
 
 class EEObservationSpec(VectorSpec):
-    """For each arm: x, y, z in metres, a rotation, then the gripper's values."""
+    """How a pose is written. For each arm: x, y, z in metres, a rotation, then any gripper's values.
+
+    Args:
+        rotation: The rotation's format.
+        gripper: Left out, there are no such values.
+        arm_count: How many arms it describes.
+        frame: The frame of the pose.
+        quaternion_sign: Which of q and -q it is. Left out, it is the benchmark's, or w >= 0 after a change of frame.
+        wrap: Whether an axis-angle's length stays within pi. If not it is 2 acos(w), and so follows the quaternion's
+            sign.
+
+    Example:
+        EEObservationSpec(rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(), frame=Frame.BASE)
+    """
 
     rotation: RotationFormat
     gripper: GripperObservationSpec | None = None
     arm_count: PositiveInt = 1
     frame: Frame = Frame.WORLD
     quaternion_sign: QuaternionSign | None = None
-    """Left out, it is the benchmark's, or w >= 0 after a change of frame."""
     wrap: bool = True
-    """Whether an axis-angle's length stays within pi. If not it is 2 acos(w), and so follows the quaternion's sign."""
 
     def per_arm_length(self) -> int:
         return 3 + self.rotation.width + (self.gripper.dim if self.gripper else 0)
@@ -40,7 +60,16 @@ class EEObservationSpec(VectorSpec):
 
 
 class JointObservationSpec(VectorSpec):
-    """For each arm: its share of the `dof` joint values, then the gripper's values."""
+    """How joints are written. For each arm: its share of the values, then any gripper's values.
+
+    Args:
+        dof: The joints of all arms together.
+        gripper: Left out, there are no such values.
+        arm_count: How many arms it describes.
+
+    Example:
+        JointObservationSpec(dof=7)
+    """
 
     dof: PositiveInt
     gripper: GripperObservationSpec | None = None
@@ -59,7 +88,18 @@ StateSpec = EEObservationSpec | JointObservationSpec | GripperObservationSpec
 
 
 class Proprioception(Spec):
-    """Each field that is set is a key of `Observation.state`."""
+    """What a robot reports about itself. Each field that is set is a key of `Observation.state`.
+
+    Args:
+        ee_pose: The end effector's pose.
+        joint_pos, joint_vel: The arm's joint angles and speeds.
+        gripper_open: The gripper, as an array of its own.
+        base_pose: A mobile base's pose.
+        torso_pos: A lifting torso's joints.
+
+    Example:
+        Proprioception(joint_pos=JointObservationSpec(dof=7))
+    """
 
     ee_pose: EEObservationSpec | None = None
     joint_pos: JointObservationSpec | None = None
@@ -99,18 +139,34 @@ class Proprioception(Spec):
 
 
 class StateVector(Spec):
-    """A further key of `Observation.state`: parts of the declared proprioception, end to end, as float32."""
+    """A further key of `Observation.state`: parts of the declared proprioception, end to end, as float32.
+
+    Args:
+        name: The key.
+        parts: Such as `base_pose`, `ee_pose.position`, `ee_pose.rotation`, `ee_pose.gripper` or `joint_pos.joints`.
+        normalization: The statistics to normalise it with.
+        width: Pads the end with zeros, after any normalisation.
+
+    Example:
+        StateVector(name="observation.state", parts=("base_pose", "ee_pose"), width=32)
+    """
 
     name: str = Field(default="state", min_length=1)
     parts: tuple[str, ...] = Field(min_length=1)
-    """Such as `base_pose`, `ee_pose.position`, `ee_pose.rotation`, `ee_pose.gripper` or `joint_pos.joints`."""
     normalization: Normalization | None = None
     width: int | None = Field(default=None, ge=1, le=65_536)
-    """Pads the end with zeros, after any normalisation."""
 
 
 class StateHistory(Spec):
-    """Gives each key of `Observation.state` a first axis of time, oldest first."""
+    """Gives each key of `Observation.state` a first axis of time, oldest first.
+
+    Args:
+        steps: The length of that axis.
+        stride: Control steps between its rows.
+
+    Example:
+        StateHistory(steps=4, stride=2)
+    """
 
     steps: int = Field(ge=1, le=LONGEST_HISTORY)
     stride: int = Field(default=1, ge=1, le=LONGEST_HISTORY)

@@ -12,25 +12,41 @@ from numpy.typing import ArrayLike, NDArray
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """All that a policy may know."""
+    """All that a policy may know at one step.
+
+    Args:
+        state: Arrays by name, such as `ee_pose`.
+        sensors: Images by camera name.
+        instruction: The task in words.
+        time: Simulated seconds since the episode began.
+        cameras: By camera, where the benchmark publishes them: `intrinsics` (fx, fy, cx, cy), `world_from_camera` (4 x
+            4) and `captured_at` (seconds).
+
+    Example:
+        Observation(state={"joint_pos": [0.0] * 7}, instruction="Open the drawer.")
+    """
 
     state: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     sensors: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     instruction: str | None = None
     time: float = 0.0
-    """Simulated seconds since the episode began."""
     cameras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By camera, where the benchmark publishes them: `intrinsics` (fx, fy, cx, cy), `world_from_camera` (4 x 4) and
-    `captured_at` (seconds)."""
 
 
 @dataclass(frozen=True, eq=False)
 class Action:
-    """The values for one step."""
+    """The values for one control step. A policy may also return a plain array.
+
+    Args:
+        values: In the order of the action space.
+        kind: The name of the benchmark's embodiment that the values drive. None means its first.
+
+    Example:
+        Action.from_array([0.0] * 12)
+    """
 
     values: NDArray[np.floating[Any]]
     kind: str | None = None
-    """The name of the benchmark's embodiment that the values drive. None means its first."""
 
     @classmethod
     def from_array(cls, values: ArrayLike) -> Self:

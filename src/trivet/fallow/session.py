@@ -24,13 +24,7 @@ from trivet.render.renderer import check_renderer
 
 
 class Session:
-    """One task, for episode after episode.
-
-        with Session(None, "lid") as session:
-            observation, terminated = session.reset(1000, "heldout"), False
-            while not terminated:
-                observation, terminated = session.step(policy(observation))
-            print(session.result["outcome"])
+    """One Fallow task for a loop of your own, episode after episode.
 
     Args:
         stage_path: A file that `trivet stage` wrote, perhaps edited since, or None for the built-in station.
@@ -38,6 +32,13 @@ class Session:
         sensors: Whether observations have camera images.
         renderer: `raster`, `gl` or `pathtrace`.
         audit_reset: Whether each reset first proves that nothing leaks through it.
+
+    Example:
+        with Session(None, "lid") as session:
+            observation, terminated = session.reset(1000, "heldout"), False
+            while not terminated:
+                observation, terminated = session.step(policy(observation))
+            print(session.result["outcome"])
     """
 
     def __init__(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -18,6 +17,7 @@ from trivet.contract.environment import EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError, UsageError, unknown_name
 from trivet.contract.values import Action
 from trivet.gym.spaces import action_box, observation_dict, quaternion_slices
+from trivet.runs.planning.options import OPTION_NAMES
 from trivet.runs.planning.plan import make_plan
 
 Arrays = dict[str, NDArray[Any]]
@@ -29,7 +29,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     Args:
         cameras: The sensors to observe; by default, all. With none, nothing is rendered.
         embodiment: Which of the benchmark's kinds of action `step` takes; by default, its first.
-        split, sim, renderer, robocasa_python: As for `trivet run`.
+        split, sim, renderer: As for `trivet run`.
+        **settings: The simulator's own options.
     """
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012 (Gymnasium reads it from the class and from instances)
@@ -44,20 +45,14 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         split: str | None = None,
         sim: str | None = None,
         renderer: str | None = None,
-        robocasa_python: str | Path | None = None,
         render_mode: str | None = None,
+        **settings: Any,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise unknown_name("render_mode", render_mode, ["rgb_array"])
-        plan = make_plan(
-            benchmark,
-            policy="zero",
-            tasks=[task],
-            split=split,
-            sim=sim,
-            renderer=renderer,
-            robocasa_python=robocasa_python,
-        )
+        for name in settings.keys() & OPTION_NAMES:
+            raise UsageError(f"{name} is an option of a run, and not of an environment.")
+        plan = make_plan(benchmark, policy="zero", tasks=[task], split=split, sim=sim, renderer=renderer, **settings)
         contract = plan.benchmark.contract
         self._task, self._split = task, plan.split
         self._embodiment = _named("embodiment", embodiment or contract.embodiments[0].name, contract.embodiments)

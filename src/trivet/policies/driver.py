@@ -1,4 +1,4 @@
-"""Drives a policy through an episode: when to ask it, what to show it, and which action runs next."""
+"""Steps through an episode for a policy: when to ask it, what to show it, and which action runs next."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from trivet.adapters.robot import State
 from trivet.adapters.symptoms import SymptomCounter, warnings_from
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import UsageError
+from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
-from trivet.policies.policy import Policy
 from trivet.policies.replies import read_chunk, read_declared, read_undeclared
 
 __all__ = ["Driver", "Observe", "warnings_from"]
@@ -25,10 +25,16 @@ Observe = Callable[[Collection[str]], Observation]
 
 
 class Driver:
-    """Joins one policy to one benchmark, for episode after episode. Raises `IncompatiblePolicyError` if it cannot."""
+    """Joins a policy's signature to a benchmark, for one episode at a time.
 
-    def __init__(self, policy: Policy, contract: Contract, *, execution_steps: int | None = None) -> None:
-        self._policy, self._contract, self._declared = policy, contract, policy.signature
+    It never calls the policy. `act` hands out the observation to ask about, and `answer` takes the reply.
+    """
+
+    def __init__(
+        self, signature: PolicySignature | None, contract: Contract, *, execution_steps: int | None = None
+    ) -> None:
+        """Raises `IncompatiblePolicyError` if the two cannot be joined."""
+        self._contract, self._declared = contract, signature
         self._execution_steps = execution_steps
         if self._declared is None:
             if execution_steps is not None and execution_steps < 1:
@@ -55,19 +61,22 @@ class Driver:
         self._queue: deque[NDArray[np.float64] | Action] = deque()
         self._counts: Counter[str] = Counter()
         self._state_at_query: State = {}
+        self._adapter_inputs: list[Observation] = []
+        """What each of the user's adapters was given for the query that is under way."""
 
-    def reset(self, seed: int) -> None:
-        """Begin an episode, for the policy too."""
+    def reset(self) -> None:
         self._queue.clear()
         self._counts.clear()
         self._plan.observations.reset()
         self._plan.actions.reset()
-        self._policy.reset(seed)
         for adapter in self._plan.adapters:
             adapter.reset()
 
-    def act(self, observe: Observe) -> Action:
-        """The action for this step. `observe` is called at most once, and with cameras only if they will be read."""
+    def act(self, observe: Observe) -> Action | Observation:
+        """The action for this step or, if the policy must be asked first, the observation to ask it about.
+
+        `observe` is called at most once, and with cameras only if they will be read.
+        """
         observations, step = self._plan.observations, self._counts["steps"]
         state: State = {}
         if not self._queue:
@@ -79,15 +88,26 @@ class Driver:
                     self._counts["waiting_steps"] += 1
                     return self._contract.hold(observation)
             self._counts["queries"] += 1
-            state = self._state_at_query = {name: values.copy() for name, values in observation.state.items()}
-            self._queue.extend(self._query(observation, step))
-        elif (cameras := observations.remembered_cameras(step)) is not None:
+            self._state_at_query = {name: values.copy() for name, values in observation.state.items()}
+            return self._for_the_policy(observation, step)
+        if (cameras := observations.remembered_cameras(step)) is not None:
             observation = observe(cameras)
             observations.remember(observation, step)
             state = observation.state
         elif self._plan.actions.reads_state and self._declared is not None:
             state = observe(()).state
+        return self._next_action(state)
 
+    def answer(self, reply: Any) -> Action:
+        """Take the policy's reply to the observation that `act` gave, and return the action for that step."""
+        self._queue.extend(self._read(reply))
+        return self._next_action(self._state_at_query)
+
+    def statistics(self) -> dict[str, int]:
+        """Counts for this episode so far, without those that are zero. `warnings_from` reads them."""
+        return {name: int(count) for name, count in sorted(self._counts.items()) if count}
+
+    def _next_action(self, state: State) -> Action:
         self._counts["steps"] += 1
         due = self._queue.popleft()
         if isinstance(due, Action):
@@ -96,22 +116,23 @@ class Driver:
         self._watch.count(values.tolist(), self._counts)
         return Action(values, self._kind)
 
-    def statistics(self) -> dict[str, int]:
-        """Counts for this episode so far, without those that are zero. `warnings_from` reads them."""
-        return {name: int(count) for name, count in sorted(self._counts.items()) if count}
-
-    def _query(self, observation: Observation, step: int) -> Collection[NDArray[np.float64] | Action]:
+    def _for_the_policy(self, observation: Observation, step: int) -> Observation:
         if self._declared is None:
-            return read_undeclared(self._policy.predict(observation), self._contract)[: self._execution_steps]
-
-        views = [self._plan.observations(observation, step)]
+            return observation
+        observation, self._adapter_inputs = self._plan.observations(observation, step), []
         for adapter in reversed(self._plan.adapters):
-            views.append(adapter.observation(views[-1]))
-        rows = read_declared(self._policy.predict(views.pop()), self._declared, self._contract)
+            self._adapter_inputs.insert(0, observation)
+            observation = adapter.observation(observation)
+        return observation
+
+    def _read(self, reply: Any) -> Collection[NDArray[np.float64] | Action]:
+        if self._declared is None:
+            return read_undeclared(reply, self._contract)[: self._execution_steps]
+        rows = read_declared(reply, self._declared, self._contract)
         self._counts["overlong_chunks"] += len(rows) > self._declared.chunk_size
         rows = rows[: self._declared.chunk_size]
         if self._plan.adapters:
-            for adapter in self._plan.adapters:
-                rows = np.asarray(adapter.actions(rows, views.pop()))
+            for adapter, observation in zip(self._plan.adapters, self._adapter_inputs, strict=True):
+                rows = np.asarray(adapter.actions(rows, observation))
             rows = read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
         return list(rows[: self._plan.signature.execution_steps])

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-import trivet
+from trivet.about import PACKAGE_FOLDER
 
-_TRIVET = Path(trivet.__file__).resolve().parent
+_TRIVET = PACKAGE_FOLDER.resolve()
 _SYSTEM_FOLDERS = (
     *map(Path, ("/proc", "/sys", "/dev", "/etc", "/System", "/Library")),
     *(

@@ -58,12 +58,3 @@ def read_token(given: str | None = None) -> str | None:
     if not (token.isascii() and token.isprintable()):
         raise UsageError("A token (TRIVET_TOKEN) is sent in a header, so it must be one line of printable ASCII.")
     return token or None
-
-
-def keep_message_buffers() -> None:
-    """Make glibc reuse the memory of large messages, which otherwise costs more than sending them.
-
-    It returns each large block to the system, to be faulted in again page by page, until it has freed one that is
-    larger still: see the dynamic mmap threshold in mallopt(3). The block is never touched, so it costs nothing.
-    """
-    np.empty(16 << 20, np.uint8)

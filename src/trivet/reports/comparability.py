@@ -10,6 +10,7 @@ from trivet.runs.storage.records import Episode, Manifest
 
 _MUST_MATCH = {
     "simulator": "simulator (--sim)",
+    "simulator_settings": "the simulator's own options",
     "scene_version": "scene version (the release of Trivet)",
     "split": "split (--split)",
     "seed": "seed (--seed)",

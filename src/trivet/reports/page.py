@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-import trivet
+from trivet.about import VERSION
 from trivet.reports import wording
 from trivet.reports.comparability import IncomparableRunsError
 from trivet.reports.episode_browser import browser_data
@@ -63,7 +63,7 @@ def render_page(results: Sequence[Result], to: Path, published: bool = False) ->
     page = environment.get_template("page.html").render(
         results=results,
         published=published,
-        version=trivet.__version__,
+        version=VERSION,
         benchmarks=list(dict.fromkeys(name for result in results for name in result.benchmarks)),
         rows=score_rows(results),
         limits=_limits(results),

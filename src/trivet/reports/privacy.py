@@ -62,7 +62,10 @@ class PublicView:
         return self._manifest.model_copy(
             update={
                 "policy": PolicyRecord(**{name: self.data(value) for name, value in fields["policy"].items()}),
-                **{name: self.data(fields[name]) for name in ("assets", "simulator_details", "machine")},
+                **{
+                    name: self.data(fields[name])
+                    for name in ("assets", "simulator_settings", "simulator_details", "machine")
+                },
                 **{name: tuple(self.data(fields[name])) for name in ("limits", "adapters")},
             }
         )

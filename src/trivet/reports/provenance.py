@@ -19,6 +19,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Status": f"{receipt.status}, {run.finished_episodes:,} of {manifest.planned_episodes:,} episodes",
         "Benchmark": manifest.benchmark,
         "Simulator": f"{manifest.simulator}, scene version {manifest.scene_version}",
+        "Simulator options": _lines(manifest.simulator_settings),
         "Renderer": manifest.renderer,
         "Split": manifest.split,
         "Seed": str(manifest.seed),

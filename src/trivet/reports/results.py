@@ -23,6 +23,7 @@ _CONDITIONS = {
     "execution_steps",
     "latency_ms",
     "simulator",
+    "simulator_settings",
     "scene_version",
     "renderer",
     "step_seconds",

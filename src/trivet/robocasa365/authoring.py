@@ -17,7 +17,17 @@ __all__ = ["Goal", "Staging", "kitchen_benchmark", "task"]
 def kitchen_benchmark(
     name: str, summary: str, horizons: Mapping[KitchenTask, int], episodes_per_task: int = 50
 ) -> Benchmark:
-    """With RoboCasa365's robot and cameras. `horizons` has each task, with the most steps that it may take."""
+    """A benchmark of your own tasks, with RoboCasa365's robot and cameras, to offer through an entry point.
+
+    Args:
+        name: What `trivet run` is given.
+        summary: Its line in `trivet list`.
+        horizons: Each function that was declared with `@task`, with the most steps that it may take.
+        episodes_per_task: For a published result.
+
+    Example:
+        CHORES = kitchen_benchmark("chores", "Jobs at the sink", {rinse_fruit: 1200})
+    """
     if not horizons or not all(isinstance(each, KitchenTask) for each in horizons):
         raise UsageError(
             f"The benchmark {name} needs a dict from functions declared with @task(...) to their horizons."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,21 +10,18 @@ from typing import Any
 import numpy as np
 
 from trivet.adapters.layout import ActionLayout
-from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
-from trivet.contract.values import Action, Observation
 from trivet.policies.driver import Driver, warnings_from
 from trivet.policies.policy import Policy
 from trivet.runs.execution.context import JobContext
-from trivet.runs.execution.executors import InProcess, call
+from trivet.runs.execution.jobs import Job
+from trivet.runs.execution.scheduler import open_scheduler
 from trivet.runs.planning.plan import make_plan
-from trivet.runs.rollout.actors import PolicyActor, make_driver
-from trivet.runs.rollout.episode import run_episode
+from trivet.runs.rollout.actors import PolicyActor
+from trivet.runs.rollout.episode import Rollout
+from trivet.workflows.admission import Admit, Admitted, warn_of_unused
 from trivet.workflows.columns import columns
-from trivet.workflows.live import Relay, admit, job, results_of, warn_of_unused
-
-_DONE = Verdict(outcome=Outcome.POLICY_FAILURE, reason="checked")
 
 
 @dataclass(frozen=True)
@@ -58,73 +54,62 @@ def check(benchmark: str, **options: Any) -> CheckReport:
     """Takes the options of `evaluate`. Raises `IncompatiblePolicyError`, naming every mismatch, if it does not fit."""
     plan = make_plan(benchmark, **options)
     warn_of_unused(plan.options, "workers", "scheduler")
-    with contextlib.closing(InProcess(plan)) as executor:
-        admitted = call(executor, job(admit)).result()
+    with open_scheduler(plan, in_process=True) as scheduler:
+        admitted = scheduler.run(Admit())
         if plan.policy_is_built_in:
             return CheckReport(
                 f"The {plan.options.policy} policy is built in, and needs no conversion. Give --policy to check yours."
             )
-        found: CheckReport = results_of(executor, [job(_query_once, **admitted)], plan.options.retries)[0]
-        return found
+        return scheduler.run(_QueryOnce(admitted))
 
 
-def _query_once(host: JobContext, name: str, notices: list[str]) -> CheckReport:
-    assert host.policy is not None
-    plan, witness = host.plan, _Witness(host.policy)
-    episode, driver = next(plan.episodes()), make_driver(plan, witness)
-    actor = _OneQuery(driver, witness)
-    rollout = run_episode(host.environment(episode.task), actor, episode, plan.max_steps(episode.task))
-    if rollout.verdict.reason == "invalid_action":
-        raise InvalidActionError(f"The policy's first action would fail the episode. {rollout.verdict.detail}")
-    query = [("policy", "was not asked, since the episode ended while it waited for the cameras")]
-    if witness.given is not None:
-        first = ", ".join(f"{value:.3g}" for value in rollout.actions[-1].values)
-        query = [*witness.given, ("answered in", f"{1000 * witness.seconds:.0f} ms"), ("first action", f"[{first}]")]
+@dataclass(frozen=True)
+class _QueryOnce(Job[CheckReport]):
+    admitted: Admitted
 
-    statistics = driver.statistics()
-    # One step is no evidence of how often values are clipped.
-    clipped = statistics.pop("clipped_steps", 0)
-    warnings = [*witness.warnings, *warnings_from(statistics)]
-    if clipped:
-        warnings.append("The first action has values outside the benchmark's range, which are clipped.")
-    return CheckReport(
-        f"{name} fits {plan.benchmark.name}, in the {plan.simulator.name} simulator.",
-        driver.conversions,
-        notices,
-        query,
-        warnings,
-        list(_unchecked(witness.signature or plan.benchmark.contract.signature)),
-    )
+    def run(self, context: JobContext) -> CheckReport:
+        plan, policy, driver = context.plan, context.policy, context.driver
+        assert policy is not None
+        assert driver is not None
+        rollout = context.begin(plan.tasks[0].name, 0)
+        query = _first_query(rollout, policy, driver)
+        statistics = driver.statistics()
+        # One step is no evidence of how often values are clipped.
+        clipped = statistics.pop("clipped_steps", 0)
+        warnings = [*policy.warnings, *warnings_from(statistics)]
+        if clipped:
+            warnings.append("The first action has values outside the benchmark's range, which are clipped.")
+        return CheckReport(
+            f"{self.admitted.policy_name} fits {plan.benchmark.name}, in the {plan.simulator.name} simulator.",
+            driver.conversions,
+            self.admitted.notices,
+            query,
+            warnings,
+            list(_unchecked(policy.signature or plan.benchmark.contract.signature)),
+        )
 
 
-class _Witness(Relay):
-    def __init__(self, policy: Policy) -> None:
-        super().__init__(policy, policy.signature)
-        self.given: list[tuple[str, str]] | None = None
-        self.seconds = 0.0
-
-    def predict(self, observation: Observation) -> Any:
-        self.given = [
-            (f'{kind}["{name}"]', f"{array.dtype} {array.shape}, from {np.min(array):.3g} to {np.max(array):.3g}")
-            for kind, arrays in (("state", observation.state), ("sensors", observation.sensors))
-            for name, array in arrays.items()
-        ]
-        self.given.append(("instruction", repr(observation.instruction)))
+def _first_query(rollout: Rollout, policy: Policy, driver: Driver) -> list[tuple[str, str]]:
+    """Plays until the benchmark has taken the policy's first action, and says what was given and what came of it."""
+    policy.reset(rollout.policy_seed)
+    rollout.hand_to(PolicyActor(driver))
+    if (observation := rollout.advance()) is None:
+        return [("policy", "was not asked, since the episode ended while it waited for the cameras")]
+    given = [
+        (f'{kind}["{name}"]', f"{array.dtype} {array.shape}, from {np.min(array):.3g} to {np.max(array):.3g}")
+        for kind, arrays in (("state", observation.state), ("sensors", observation.sensors))
+        for name, array in arrays.items()
+    ]
+    given.append(("instruction", repr(observation.instruction)))
+    with rollout.failing_on_invalid_actions():
         start = time.perf_counter()
-        reply = super().predict(observation)
-        self.seconds = time.perf_counter() - start
-        return reply
-
-
-class _OneQuery(PolicyActor):
-    """Ends the episode once the benchmark has taken the policy's first action."""
-
-    def __init__(self, driver: Driver, witness: _Witness) -> None:
-        super().__init__(driver)
-        self._witness = witness
-
-    def act(self) -> Action | Verdict:  # type: ignore[override]
-        return _DONE if self._witness.given is not None else super().act()
+        reply = policy.predict(observation)
+        given.append(("answered in", f"{1000 * (time.perf_counter() - start):.0f} ms"))
+        rollout.answer(reply)
+    if rollout.verdict and rollout.verdict.reason == "invalid_action":
+        raise InvalidActionError(f"The policy's first action would fail the episode. {rollout.verdict.detail}")
+    first = ", ".join(f"{value:.3g}" for value in rollout.actions[-1].values)
+    return [*given, ("first action", f"[{first}]")]
 
 
 def _unchecked(signature: PolicySignature) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.runs.execution.coordinator import Coordinator
-from trivet.runs.execution.executors import open_executor
+from trivet.runs.execution.scheduler import open_scheduler
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.writer import RunWriter
@@ -29,9 +29,6 @@ def evaluate(
 ) -> RunFolder:
     """Do what `trivet run` does, and return the run.
 
-        run = trivet.evaluate("debug-robocasa365", policy=my_model, count=5)
-        print(run.receipt.successes, "of", run.receipt.episodes, run.report_path)
-
     Args:
         benchmark: A name from `trivet list`.
         out: A new or empty folder, or with `resume=True` the run to finish. Left out, a new folder under `runs/`.
@@ -43,6 +40,10 @@ def evaluate(
     Raises:
         TrivetError: If the request is bad or the run is left incomplete. Every finished episode is kept.
             A live policy's own exception passes through instead.
+
+    Example:
+        run = trivet.evaluate("debug-robocasa365", policy=my_model, count=5)
+        print(run.receipt.successes, "of", run.receipt.episodes, run.report_path)
     """
     if not isinstance(benchmark, str) or not isinstance(out, str | os.PathLike | None):
         raise UsageError(
@@ -58,10 +59,10 @@ def evaluate(
 
         rule = Against(RunFolder(plan.options.against), plan)
     with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
-        with open_executor(plan) as executor, Progress(folder, shown=progress) as watcher:
-            Coordinator(plan, writer, executor, watcher, rule).run()
+        with open_scheduler(plan) as scheduler, Progress(folder, shown=progress) as observer:
+            Coordinator(plan, writer, scheduler, observer, rule).run()
             try:
-                film_run(folder, plan, executor, watcher)
+                film_run(folder, plan, scheduler, observer)
             except KeyboardInterrupt as interrupt:
                 _report(folder)
                 interrupt.add_note(f"Only videos are missing: see {folder.report_path}. --resume makes them.")

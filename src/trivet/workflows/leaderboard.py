@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import trivet
+from trivet.about import VERSION
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.reports.publication import shortfalls
 from trivet.reports.results import Result, Run, load_results
@@ -60,7 +60,7 @@ def _measured(result: Result) -> dict[str, Any]:
         "robocasa_version": _RELEASE,
         **{f"{name.replace('-', '_')}_success": round(100 * rate, 2) for name, rate in rates.items()},
         "notes": (
-            f"Evaluated with Trivet {trivet.__version__} on RoboCasa {details['robocasa_version']} (source "
+            f"Evaluated with Trivet {VERSION} on RoboCasa {details['robocasa_version']} (source "
             f"{details['robocasa_source_sha256'][:12]}): split {_SPLIT}, {_EPISODES} episodes a task, "
             f"the horizons of {_RELEASE}, seed {seeds}."
         ),

@@ -6,30 +6,34 @@ import dataclasses
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 from trivet.contract.errors import TrivetError, UsageError, unknown_name
-from trivet.runs.execution.context import Message
-from trivet.runs.execution.executors import Executor, call, open_replayer, replies_to
+from trivet.runs.execution.scheduler import Scheduler, open_replay_scheduler
 from trivet.runs.planning.plan import Plan, plan_of_run
-from trivet.runs.storage.folder import RunFolder
+from trivet.runs.replay.filming import Film, VideoPane
+from trivet.runs.replay.resimulation import CheckSimulator
+from trivet.runs.storage.folder import EpisodeFiles, RunFolder
 from trivet.runs.storage.writer import write_whole
 from trivet.workflows.progress import Progress
 
 _LARGEST_SIDE = 2048
 
 
-def film_run(folder: RunFolder, plan: Plan, executor: Executor, progress: Progress) -> None:
+def film_run(folder: RunFolder, plan: Plan, scheduler: Scheduler, progress: Progress) -> None:
     """Make the videos that `--videos` asks for and that are not there yet. A failure costs only its video."""
     wanted = [key for key in _chosen(folder, plan.options.videos) if not folder.video_path(*key).exists()]
-    framing = _framing(plan) | {"height": 384, "width": 512, "every_step": False}
-    requests = ((_request(folder, *key, framing), key) for key in wanted)
+    jobs = (_film(folder.episode_files(*key), plan, height=384, width=512, every_step=False) for key in wanted)
     progress.filming(len(wanted))
-    for done, reply in enumerate(replies_to(executor, requests), start=1):
+    for done, reply in enumerate(scheduler.as_completed(jobs, keep_going=True), start=1):
+        assert isinstance(reply.job, Film)
+        episode = reply.job.files.episode
         if fault := reply.fault:
-            logging.getLogger("trivet").warning("No video of %s %d: %s", *reply.tag, fault.traceback or fault.message)
+            why = fault.traceback or fault.message
+            logging.getLogger("trivet").warning("No video of %s %d: %s", episode.task, episode.index, why)
         else:
             try:
-                write_whole(folder.video_path(*reply.tag), reply.result())
+                write_whole(folder.video_path(episode.task, episode.index), reply.result())
             except TrivetError as error:
                 raise TrivetError(f"{error} The episodes are safe: --resume makes the videos and report.") from error
         progress.filmed(done, len(wanted))
@@ -45,9 +49,9 @@ def replay(
     camera: str | None = None,
     to: Path | None = None,
     renderer: str | None = None,
-    robocasa_python: Path | None = None,
+    **settings: Any,
 ) -> Path:
-    """Film one episode, and return the video's path."""
+    """Film one episode, and return the video's path. `settings` are the simulator's own."""
     folder = RunFolder(run)
     names = [each.name for each in folder.manifest.tasks]
     if task not in names:
@@ -60,15 +64,14 @@ def replay(
         raise UsageError(f"A video's height and width must be even, from 64 to {_LARGEST_SIDE}.")
     if to is not None and (to.suffix.lower() != ".mp4" or to.exists()):
         raise UsageError(f"--to needs the name of a new .mp4 file, but {to} is not one.")
-    plan = plan_of_run(folder.manifest, renderer=renderer, robocasa_python=robocasa_python, workers=1)
+    plan = plan_of_run(folder.manifest, renderer=renderer, workers=1, **settings)
     if camera is not None and camera not in plan.simulator.film_cameras:
         raise unknown_name("camera", camera, plan.simulator.film_cameras)
     folder.intact_episode(task, index)
-    framing: Message = _framing(plan, renderer, camera) | {"height": height, "width": width, "every_step": True}
-    plan = dataclasses.replace(plan, renderer=framing["renderer"])
-    with open_replayer(plan) as executor:
-        call(executor, {"job": "prepare"}).result()
-        video = call(executor, _request(folder, task, index, framing)).result()
+    job = _film(folder.episode_files(task, index), plan, height, width, renderer, camera, every_step=True)
+    with open_replay_scheduler(dataclasses.replace(plan, renderer=job.renderer)) as scheduler:
+        scheduler.run(CheckSimulator())
+        video = scheduler.run(job)
     usual = folder.video_path(task, index)
     path = to or (usual.with_stem(f"{usual.stem}-{camera}") if camera else usual)
     write_whole(path, video)
@@ -90,16 +93,18 @@ def _chosen(folder: RunFolder, videos: str) -> list[tuple[str, int]]:
     return chosen
 
 
-def _request(folder: RunFolder, task: str, index: int, framing: Message) -> Message:
-    return {"job": "film", **folder.episode_bytes(task, index), **framing}
-
-
-def _framing(plan: Plan, renderer: str | None = None, camera: str | None = None) -> Message:
+def _film(
+    files: EpisodeFiles,
+    plan: Plan,
+    height: int,
+    width: int,
+    renderer: str | None = None,
+    camera: str | None = None,
+    *,
+    every_step: bool,
+) -> Film:
     # A path tracer takes seconds for a frame, so it films only when asked to by name.
     renderer = renderer or (plan.simulator.renderers[0] if plan.renderer == "pathtrace" else plan.renderer)
-    return {
-        "renderer": renderer,
-        "camera": camera or plan.simulator.film_cameras[0],
-        # With the other renderers, a small view costs nearly as much as a large one.
-        "with_robot_cameras": camera is None and renderer == "raster",
-    }
+    main = VideoPane(camera or plan.simulator.film_cameras[0], height, width)
+    # With the other renderers, a small view costs nearly as much as a large one.
+    return Film(files, renderer, main, camera is None and renderer == "raster", every_step)

@@ -18,6 +18,8 @@ from trivet.robocasa365.builtin.tasks import TASKS
 from trivet.robocasa365.contract import CONTRACT
 
 SEEDS = int(os.environ.get("TRIVET_CONFORMANCE_SEEDS", "1"))
+LEAST_FOR_A_RATE = 10
+"""With fewer episodes, 90% would mean all of them."""
 CAMERAS = ("agentview_left", "agentview_right", "wrist")
 STILL = Action(np.zeros(12))
 REPEATED_IN_A_SAMPLE = ("CloseBlenderLid", "OpenDrawer", "TurnOnMicrowave", "PanTransfer", "ScrubCuttingBoard")
@@ -118,7 +120,9 @@ def check_actions_repeat_it(environment, actions):
 def check_success_closely(environment):
     episode, evidence = environment.episode, environment.evidence()
     assert evidence.progress == 1
-    assert {event.subject for event in evidence.events if event.kind is EventKind.STAGE} == set(episode.task.stages)
+    assert {event.subject for event in evidence.events if event.kind is EventKind.STAGE} == {
+        stage.name for stage in episode.task.stages
+    }
     for _ in range(40):
         environment.step(STILL)
     conditions_agree_once_awake(episode)
@@ -172,4 +176,22 @@ def test_expert_and_rule_conform(task):
     print(f"{task}: solved {successes} of {SEEDS}, {strict} strictly")
     assert strict
     assert len(start_hashes) >= SEEDS
-    assert successes >= (0.9 if task in ATOMIC else 0.8) * SEEDS
+    if SEEDS >= LEAST_FOR_A_RATE:
+        check_success_rate(task, successes, SEEDS)
+
+
+def check_success_rate(task, successes, episodes):
+    assert successes >= (0.9 if task in ATOMIC else 0.8) * episodes, f"solved only {successes} of {episodes}"
+
+
+def test_one_tasks_success_rate_is_checked_in_every_sample():
+    task, lengths = "PickPlaceToasterToCounter", []
+    environment = started(task)
+    for index in range(LEAST_FOR_A_RATE):
+        environment.reset(episode_id(task, index))
+        verdict, actions = play(environment, SIMULATOR.expert(environment), HORIZONS[task])
+        lengths += [len(actions)] * bool(verdict and verdict.outcome is Outcome.SUCCESS)
+    check_success_rate(task, len(lengths), LEAST_FOR_A_RATE)
+    # An expert that ran out of time in its two longest episodes would fall short.
+    with pytest.raises(AssertionError, match="solved only"):
+        check_success_rate(task, sum(length < sorted(lengths)[-2] for length in lengths), LEAST_FOR_A_RATE)

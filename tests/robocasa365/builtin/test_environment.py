@@ -84,7 +84,8 @@ def test_a_lid_knocked_from_the_fingers_was_dropped():
 
 def test_picking_up_a_distractor_is_the_wrong_object():
     environment = started("PickPlaceCounterToCabinet")
-    episode, cook = environment.episode, KitchenExpert(environment.episode)
+    episode = environment.episode
+    cook = KitchenExpert(episode.world, episode.kitchen, episode.items, episode.id.generator("expert"))
     distractor = episode.items[1]
     for action in cook.move(distractor, cook.places.at(distractor.box_at(distractor.start).pose), Pinched(distractor)):
         environment.step(Action(action))
@@ -164,7 +165,7 @@ def test_the_target_split_pairs_its_own_layouts_styles_and_objects():
 def test_the_reset_audit_catches_a_scene_that_depends_on_the_past():
     resets = []
 
-    @task(" ".join(TASKS[LID].stages))
+    @task(TASKS[LID].stages)
     def leaky(scene):
         resets.append(scene.rng.random(len(resets)))
         return TASKS[LID].arrange(scene)

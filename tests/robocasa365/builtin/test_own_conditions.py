@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.robocasa365.builtin.support import episode_id, play
+from tests.robocasa365.builtin.support import SIMULATOR, episode_id, play
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
@@ -17,7 +17,6 @@ from trivet.kitchen.fixtures.sink import Sink
 from trivet.robocasa365.authoring import Goal, task
 from trivet.robocasa365.builtin.conditions import All, Either, Ever, Not, Remembering
 from trivet.robocasa365.builtin.environment import KitchenEnvironment
-from trivet.robocasa365.builtin.expert.kitchen_expert import expert_for
 
 RAISE_TORSO = Action(np.eye(12)[10])
 
@@ -160,7 +159,7 @@ def test_a_condition_that_counts_its_calls_is_asked_at_the_start_and_once_a_step
 
     environment = started(rule, "counted done")
     environment.evidence()
-    act = expert_for(environment.episode) if actor == "expert" else lambda: RAISE_TORSO
+    act = SIMULATOR.expert(environment) if actor == "expert" else lambda: RAISE_TORSO
     assert len(play(environment, act, 50)[1]) == 42
 
 

@@ -1,6 +1,6 @@
 """Runs Trivet's real child on a make-believe RoboCasa, which starts in a moment and has whatever fault is asked for.
 
-`install(folder)` writes an "interpreter" that runs this file as `stand_in.py FOLDER launch.py DESCRIPTOR`.
+`install(folder)` writes an "interpreter" that runs this file as `stand_in.py FOLDER launcher.py DESCRIPTOR TARGET`.
 """
 
 import ctypes
@@ -115,7 +115,7 @@ def _pretend():
     _module("robocasa", __path__=[str(FOLDER / "robocasa")], macros=space(SHOW_SITES=SETTINGS["shows_sites"]))
     categories = {"mug": {"objaverse": space(mjcf_paths=["m.xml"] * SETTINGS["mugs"])}, "leek": {"aigen": None}}
     _module("robocasa.models.objects.kitchen_object_utils", OBJ_CATEGORIES=categories)
-    _module("trivet.robocasa365.official.child.session", Session=Session)
+    _module("trivet.robocasa365.official.child.session", RobocasaSession=Session)
     for name in ("mujoco", "robosuite", "robocasa"):
         sys.modules[name].__version__ = versions[name]
         if versions[name] is None:

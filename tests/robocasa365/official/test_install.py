@@ -9,11 +9,13 @@ from tests.reports.command_line import run_trivet
 from tests.robocasa365.official import stand_in
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.errors import UsageError
-from trivet.robocasa365.official.simulator import OfficialSimulator
+from trivet.robocasa365.official.simulator import OfficialSettings, OfficialSimulator
 
 
 def check(python, tasks=("CloseBlenderLid",), renderer="raster"):
-    return OfficialSimulator().prepare(tasks, SimulatorOptions(renderer=renderer, robocasa_python=str(python)))
+    return OfficialSimulator().prepare(
+        tasks, SimulatorOptions(renderer=renderer, settings=OfficialSettings(robocasa_python=python))
+    )
 
 
 def problems(python, **options):

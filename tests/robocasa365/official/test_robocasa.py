@@ -16,11 +16,13 @@ from benchmarks._stock_robocasa import StockLoop
 from tests.needs import ROBOCASA, ROBOCASA_PYTHON
 from tests.reports.command_line import run_trivet
 from tests.robocasa365.official import driver
+from trivet.about import PACKAGE_FOLDER
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Outcome
 from trivet.contract.values import Action
+from trivet.processes.child import ChildProcess
 from trivet.robocasa365.official.child.patches import PATCHES
-from trivet.robocasa365.official.process import LAUNCHER, child_environment
+from trivet.robocasa365.official.process import child_environment
 from trivet.robocasa365.official.simulator import OfficialSimulator
 from trivet.runs.storage.folder import RunFolder
 
@@ -114,6 +116,15 @@ def test_an_episode_records_its_scene_and_physics_that_diverges_is_a_simulator_f
     assert gl.step(Action(np.zeros(12))).outcome is Outcome.SIMULATOR_FAILURE
 
 
+def test_culling_changes_no_pixel_in_any_direction_and_a_careless_margin_would():
+    target = f"{Path(__file__).with_name('culling_trial.py')}:CullingTrial"
+    with contextlib.closing(ChildProcess(ROBOCASA_PYTHON, target, environment=child_environment("osmesa"))) as child:
+        for task, split, seed in [("TurnOffStove", "target", 5), ("OpenCabinet", "pretrain", 6)]:
+            child.call("reset", task=task, split=split, seed=seed)
+            assert child.call("differing_pixels", poses=3) == 0
+        assert child.call("differing_pixels", poses=1, margin_m=-0.5) > 0
+
+
 def test_a_policy_succeeds_through_its_actions_alone(stock, navigation):
     folder, _ = navigation
     (record,) = folder.episodes(NAVIGATE.task)
@@ -175,8 +186,8 @@ def test_the_leaderboard_refuses_it(navigation, tmp_path, capsys):
 def test_robosuites_compiled_code_is_made_again_when_it_is_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIVET_CACHE", str(tmp_path))
     script = f"""
-import sys; sys.path.append({str(LAUNCHER.parent)!r})
-import launch; launch.make_this_package_importable()
+import sys; sys.path.append({str(PACKAGE_FOLDER / "processes")!r})
+import launcher; launcher.import_this_trivet()
 import numpy as np
 from robosuite.utils.transform_utils import quat2mat
 from trivet.robocasa365.official.child.session import RobocasaSession

@@ -4,12 +4,12 @@ from typing import Any
 
 import typer
 
-from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.options import BenchmarkArgument, add_command
 from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(with_run_options(check))
+    add_command(app, check, with_run_options=True)
 
 
 def check(benchmark: BenchmarkArgument, **options: Any) -> None:

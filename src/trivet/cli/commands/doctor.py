@@ -6,14 +6,14 @@ from typing import Any
 
 import typer
 
-from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.options import BenchmarkArgument, add_command
 from trivet.cli.output import say
 
 _LINE_EVERY_SECONDS = 30.0
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(with_run_options(doctor))
+    add_command(app, doctor, with_run_options=True)
 
 
 def doctor(benchmark: BenchmarkArgument, **options: Any) -> None:

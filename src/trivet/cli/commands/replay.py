@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from trivet.cli.options import RobocasaPythonOption, RunArgument
+from trivet.cli.options import RunArgument, add_command
 from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(replay)
+    add_command(app, replay)
 
 
 def replay(
@@ -26,7 +26,7 @@ def replay(
     height: Annotated[int, typer.Option(metavar="PIXELS")] = 480,
     to: Annotated[Path | None, typer.Option(metavar="FILE.mp4", help="Default: in the run's videos folder.")] = None,
     renderer: Annotated[str | None, typer.Option(metavar="raster|gl|pathtrace", help="Default: the run's.")] = None,
-    robocasa_python: RobocasaPythonOption = None,
+    **settings: Any,
 ) -> None:
     """Film a recorded episode, from any camera."""
     from trivet.workflows import videos
@@ -40,6 +40,6 @@ def replay(
         width=width,
         to=to,
         renderer=renderer,
-        robocasa_python=robocasa_python,
+        **settings,
     )
     say(path)

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from trivet.cli.options import BenchmarkArgument, with_run_options
+from trivet.cli.options import BenchmarkArgument, add_command
 from trivet.cli.output import say
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(with_run_options(run))
+    add_command(app, run, with_run_options=True)
 
 
 def run(
@@ -25,16 +25,13 @@ def run(
     **options: Any,
 ) -> None:
     """Evaluate a policy, keep the evidence and report the score."""
-    from trivet.runs.execution.launching import head_start
-
     # A job scheduler's time limit arrives as SIGTERM, and deserves the same clean stop as Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with head_start():
-            from trivet.cli.summary import summary_lines
-            from trivet.workflows.evaluation import evaluate
+        from trivet.cli.summary import summary_lines
+        from trivet.workflows.evaluation import evaluate
 
-            folder = evaluate(benchmark, out, **options)
+        folder = evaluate(benchmark, out, **options)
     except KeyboardInterrupt as interrupt:
         say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
         raise typer.Exit(1) from None

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from trivet.cli.options import RobocasaPythonOption, RunArgument
+from trivet.cli.options import RunArgument, add_command
 from trivet.cli.output import say
 
 _MOST_PROBLEMS_SHOWN = 50
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(verify)
+    add_command(app, verify)
 
 
 def verify(
@@ -23,15 +23,13 @@ def verify(
         bool, typer.Option("--resimulate", help="Also play the recorded actions again, and compare.")
     ] = False,
     workers: Annotated[int | None, typer.Option(metavar="N", help="For --resimulate. Default: every core.")] = None,
-    robocasa_python: RobocasaPythonOption = None,
+    **settings: Any,
 ) -> None:
     """Check a run's hashes, counts and totals."""
     from trivet.runs.replay import verification
     from trivet.runs.storage.folder import RunFolder
 
-    result = verification.verify(
-        run, resimulate=resimulate, on_resimulated=_show_count, workers=workers, robocasa_python=robocasa_python
-    )
+    result = verification.verify(run, resimulate=resimulate, on_resimulated=_show_count, workers=workers, **settings)
     if result.problems:
         say(*result.problems[:_MOST_PROBLEMS_SHOWN])
         say(f"{run} FAILED verification. Problems: {len(result.problems)}.")

@@ -43,7 +43,7 @@ class DatasetWriter:
 
     def add(self, episode: Episode, files: DemonstrationFiles) -> None:
         instruction, length = episode.instruction or episode.task, episode.steps
-        series, pixels = decode_series(files["series"]), decode_series(files["pixels"])
+        series, pixels = decode_series(files.series), decode_series(files.pixels)
         columns = {STATE: series["states"], ACTION: series["actions"]}
         columns |= self._scalars(episode, self._instructions.setdefault(instruction, len(self._instructions)))
         row = {
@@ -57,7 +57,7 @@ class DatasetWriter:
         }
         row |= _under("data", self._data.append(columns))
         for key, camera in self._cameras.items():
-            row |= _under(f"videos/{key}", self._videos[key].append(files["videos"][camera]))
+            row |= _under(f"videos/{key}", self._videos[key].append(files.videos[camera]))
         for key, values in (columns | {key: pixels[camera] for key, camera in self._cameras.items()}).items():
             self._values[key].append(values)
             row |= _under(f"stats/{key}", self._statistics(key, values, length))

@@ -15,10 +15,9 @@ from trivet.contract.benchmark import Contract
 from trivet.contract.conventions import Modality
 from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
 from trivet.reports.privacy import PublicView
-from trivet.runs.execution.context import Message
-from trivet.runs.execution.executors import open_replayer, replies_to
+from trivet.runs.execution.scheduler import open_replay_scheduler
 from trivet.runs.planning.plan import Plan, plan_of_run
-from trivet.runs.replay.demonstrations import DemonstrationFiles
+from trivet.runs.replay.demonstrations import Demonstrate, DemonstrationFiles
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Episode
 
@@ -41,9 +40,9 @@ def export_lerobot(
     failures: bool = False,
     cameras: Sequence[str] | None = None,
     renderer: str | None = None,
-    robocasa_python: Path | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    **settings: Any,
 ) -> Exported:
     """Write the runs' successful episodes, and with `failures` the others too, to the new or empty folder `to`."""
     if not all(map(importlib.util.find_spec, ("pandas", "pyarrow"))):
@@ -51,9 +50,7 @@ def export_lerobot(
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"{to} already holds something. Give --to a new or empty folder.")
     runs = [RunFolder(path) for path in {path.resolve(): path for path in run_folders}.values()]
-    plans = [
-        plan_of_run(run.manifest, renderer=renderer, robocasa_python=robocasa_python, workers=workers) for run in runs
-    ]
+    plans = [plan_of_run(run.manifest, renderer=renderer, workers=workers, **settings) for run in runs]
     chosen, left_out = _choose_episodes(runs, failures)
     contract, total = _shared_contract(plans), sum(map(len, chosen))
     contract = contract.with_cameras(_colour_cameras(contract, cameras))
@@ -123,13 +120,13 @@ def _write(
     from trivet.integrations.lerobot.dataset import DatasetWriter  # Needs the extra.
 
     first = next(demonstrations)
-    embodiment = next(each for each in contract.embodiments if each.name == first[2]["embodiment"])
+    embodiment = next(each for each in contract.embodiments if each.name == first[2].embodiment)
     origins = []
     with contextlib.closing(DatasetWriter(root, contract, embodiment)) as writer:
         for run, episode, files in itertools.chain([first], demonstrations):
-            if files["embodiment"] != embodiment.name:
+            if files.embodiment != embodiment.name:
                 raise UsageError(
-                    f"The episodes mix {embodiment.name} and {files['embodiment']} actions, and a LeRobot dataset can "
+                    f"The episodes mix {embodiment.name} and {files.embodiment} actions, and a LeRobot dataset can "
                     "hold only one kind. Export the runs separately."
                 )
             writer.add(episode, files)
@@ -145,18 +142,12 @@ def _replay(
 ) -> Generator[Demonstration]:
     """In the chosen order, whichever worker finishes first."""
     for number, (run, plan, keys) in enumerate(zip(runs, plans, chosen, strict=True)):
-        with open_replayer(plan) as executor:
-            replies, finished = (
-                replies_to(executor, ((_request(run, *key) | {"cameras": cameras}, key) for key in keys)),
-                {},
-            )
-            for key in keys:
-                while key not in finished:
-                    reply = next(replies)
-                    finished[reply.tag] = reply.result()
-                yield number, run.episode(*key), finished.pop(key)
+        with open_replay_scheduler(plan) as scheduler:
+            jobs = (_job(run, *key, cameras) for key in keys)
+            for key, files in zip(keys, scheduler.results(jobs), strict=True):
+                yield number, run.episode(*key), files
 
 
-def _request(run: RunFolder, task: str, index: int) -> Message:
+def _job(run: RunFolder, task: str, index: int, cameras: list[str]) -> Demonstrate:
     run.intact_episode(task, index)
-    return {"job": "demonstrate", **run.episode_bytes(task, index)}
+    return Demonstrate(run.episode_files(task, index), cameras)

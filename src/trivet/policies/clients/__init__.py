@@ -13,7 +13,7 @@ from trivet.policies.clients.remote import RemotePolicy
 from trivet.policies.clients.vla_eval import VlaEvalPolicy
 from trivet.policies.policy import PolicySource
 from trivet.policies.signatures import choose_signature
-from trivet.policies.wire import keep_message_buffers, read_token
+from trivet.policies.wire import read_token
 
 _CLIENTS: dict[str, Any] = {
     "trivet": TrivetPolicy,
@@ -37,7 +37,6 @@ def connect(source: PolicySource) -> RemotePolicy:
                 f"Use --signature {address.protocol}-robocasa365."
             )
         arguments = {**chosen.preset.arguments, **arguments}
-    keep_message_buffers()
     policy: RemotePolicy = client(address, chosen, source.timeout_seconds, read_token(), **arguments)
     policy.vouched_for = bool(source.id)
     try:

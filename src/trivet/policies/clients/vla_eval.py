@@ -10,7 +10,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-import trivet
+from trivet.about import VERSION
 from trivet.contract.action_spaces import ActionSpace, EEActionSpace
 from trivet.contract.conventions import RotationFormat
 from trivet.contract.errors import PolicyOutputError, UsageError
@@ -83,7 +83,7 @@ class VlaEvalPolicy(ForeignPolicy):
 
     def _greet(self) -> Mapping[str, Any]:
         self._sequence = self._queries = 0
-        versions = {"harness_version": f"trivet {trivet.__version__}", "protocol_version": PROTOCOL_VERSION}
+        versions = {"harness_version": f"trivet {VERSION}", "protocol_version": PROTOCOL_VERSION}
         hello = self._request("hello", versions, "hello")
         if hello["protocol_version"] != PROTOCOL_VERSION:
             raise UsageError(

@@ -23,7 +23,7 @@ from trivet.policies.randomness import keeping_generators
 from trivet.policies.redaction import Secrets, concealed
 from trivet.policies.server.host import PolicyHost
 from trivet.policies.server.listener import Listener
-from trivet.policies.wire import keep_message_buffers, read_token
+from trivet.policies.wire import read_token
 
 
 def serve(
@@ -51,6 +51,9 @@ def serve(
         token: What clients must have in `TRIVET_TOKEN`. Left out, it is this process's `TRIVET_TOKEN`, if any.
         shared: Make one instance for all clients.
         batch: Above 1, share one instance, and give its `predict_batch` up to so many observations at once.
+
+    Example:
+        trivet.serve(MyPolicy, policy_args={"checkpoint": "model.pt"}, port=8000)
     """
     options = ServerOptions(signature, policy_args or {}, policy_id, host, port, token, shared, batch)
     with suppress(KeyboardInterrupt), keeping_generators(), open_server(policy, options) as server:
@@ -98,7 +101,6 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
                 "Anyone who can reach port %d can query this policy. Set TRIVET_TOKEN at both ends to stop that.",
                 number,
             )
-        keep_message_buffers()
         with listener.serving(host, b"".join(_hello(name, first, options))):
             yield Server(name, f"trivet://{f'[{ip}]' if ':' in ip else ip}:{number}", host)
 

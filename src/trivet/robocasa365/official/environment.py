@@ -12,10 +12,11 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError, unknown_name
 from trivet.contract.values import Action, Observation
+from trivet.processes.child import ChildProcess
 from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
 from trivet.robocasa365.frames import Frames
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
-from trivet.robocasa365.official.process import ChildProcess
+from trivet.robocasa365.official.process import start_robocasa
 from trivet.robocasa365.official.replica import SceneReplica
 
 _CAMERAS = {
@@ -47,7 +48,7 @@ class OfficialEnvironment:
 
     def reset(self, episode: EpisodeId) -> None:
         if self._child is None or not self._child.alive:
-            self._child = ChildProcess(*self._launch)
+            self._child = start_robocasa(*self._launch)
         self._begin(episode)
         if self._options.audit_reset:
             self._audit_reset(episode)

@@ -29,7 +29,7 @@ Facts = Mapping[str, Any]
 
 
 def find_interpreter(options: SimulatorOptions) -> str:
-    given = options.robocasa_python or os.environ.get("TRIVET_ROBOCASA_PYTHON")
+    given = (options.settings and options.settings.robocasa_python) or os.environ.get("TRIVET_ROBOCASA_PYTHON")
     if not given:
         raise UsageError(
             "--sim robocasa runs RoboCasa in its own Python environment. Name that environment's python with "

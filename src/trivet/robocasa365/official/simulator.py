@@ -6,10 +6,19 @@ import contextlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment
 from trivet.contract.errors import SimulatorError, UsageError
+from trivet.contract.spec import Spec
+
+
+class OfficialSettings(Spec):
+    # Where it is installed changes no episode, so this is not recorded.
+    robocasa_python: Path | None = Field(None, exclude=True, description="The interpreter that has RoboCasa.")
 
 
 @dataclass
@@ -19,16 +28,17 @@ class OfficialSimulator:
     renderers: tuple[str, ...] = ("gl", "raster")
     film_cameras: tuple[str, ...] = ("agentview_center", "agentview_left", "agentview_right", "wrist")
     has_expert: bool = False
+    settings: type[Spec] = OfficialSettings
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.robocasa365.official import install
-        from trivet.robocasa365.official.process import ChildProcess
+        from trivet.robocasa365.official.process import start_robocasa
 
         if sys.platform == "win32":
             raise UsageError("--sim robocasa needs Linux or macOS. On Windows, run Trivet and RoboCasa under WSL.")
         python, backend = install.find_interpreter(options), install.gl_backend(options.renderer)
         try:
-            with contextlib.closing(ChildProcess(python, backend)) as child:
+            with contextlib.closing(start_robocasa(python, backend)) as child:
                 facts = child.call("inspect", opengl=options.renderer == "gl")
         except SimulatorError as error:
             raise UsageError(

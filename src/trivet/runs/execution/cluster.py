@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import contextlib
+import dataclasses
 import queue
 import shutil
 import tempfile
@@ -21,20 +22,20 @@ from typing import Any, TypeVar
 
 from trivet.contract.errors import TrivetError, UsageError, missing_extra
 from trivet.contract.timeouts import timeout_from_environment
-from trivet.runs.execution.context import Message
-from trivet.runs.execution.executors import Notices, Reply
+from trivet.runs.execution.executors import Notices
 from trivet.runs.execution.faults import WorkerDiedError, to_fault
+from trivet.runs.execution.jobs import Job, Message, Reply
+from trivet.runs.execution.run_jobs import RunDescription
 from trivet.runs.execution.shipping import Shipment, pack
-from trivet.runs.execution.worker import WorkerProcess
+from trivet.runs.execution.worker_process import WorkerProcess
 from trivet.runs.planning.plan import Plan
-from trivet.runs.storage.records import Manifest
 
 try:
     import distributed
 except ImportError:
     raise missing_extra("--scheduler", "cluster") from None
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 600.0
@@ -56,12 +57,13 @@ class Cluster:
         self._queue_seconds = timeout_from_environment(_QUEUE_TIMEOUT, _QUEUE_SECONDS)
         self._run = f"trivet-{uuid.uuid4().hex}"
         self._notices = Notices()
-        self._under_way: dict[distributed.Future, Any] = {}
+        self._under_way: dict[distributed.Future, Job[Any]] = {}
         self._ended: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
         self._starts: dict[str, list[str]] = {}
         self._threads, self._counted = 0, float("-inf")
         self._answers = True
-        crew = _Crew(plan.benchmark.name, pack(plan.options), IDLE_SECONDS)
+        self._shipment = pack(plan.options)
+        pool = _ProcessPool(plan.benchmark.name, self._shipment, IDLE_SECONDS)
         try:
             self._client = _within(
                 3 * CONNECT_SECONDS, distributed.Client, self._address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -74,7 +76,7 @@ class Cluster:
         try:
             self._ask("a subscription to its events", self._client.subscribe_topic, self._run, self._hear)
             # The scheduler gives a plugin to every worker, those that join later included.
-            self._ask("a request that its workers load Trivet", self._client.register_plugin, crew, name=self._run)
+            self._ask("a request that its workers load Trivet", self._client.register_plugin, pool, name=self._run)
         except SilentSchedulerError:
             self.close()
             raise
@@ -89,28 +91,33 @@ class Cluster:
         """More than the cluster has threads. The surplus hides the network's delay, and makes an adaptive one grow."""
         return 2 * self._count_threads() + 1
 
-    def submit(self, request: Message, tag: Any = None) -> None:
+    def submit(self, job: Job[Any]) -> None:
         self._require_connection()
         if not self._count_threads():
             self._notices.show(f"The scheduler at {self._address} has no workers. Waiting for one to join.")
         key = f"trivet-{uuid.uuid4().hex}"
         self._starts[key] = []
-        future = self._client.submit(_run_job, self._run, request, key=key)
-        self._under_way[future] = tag
+        future = self._client.submit(_run_job, self._run, job.to_message(), key=key)
+        self._under_way[future] = job
         future.add_done_callback(self._ended.put)
 
-    def next_reply(self) -> Reply:
+    def next_reply(self) -> Reply[Any]:
         future = self._next_ended()
-        tag = self._under_way.pop(future)
+        job = self._under_way.pop(future)
         # Dask gives a lost worker's job to another by itself, and gives up on one that has killed several.
         lost = self._starts.pop(str(future.key))[:-1]
         restarts = tuple(to_fault(WorkerDiedError(f"The cluster lost its worker {each}.")) for each in lost)
         try:
-            return Reply(tag, _within(ANSWER_SECONDS, future.result), restarts=restarts)
+            message = _within(ANSWER_SECONDS, future.result)
         except Exception as error:
             # A result that never comes was lost with its worker.
             kind = WorkerDiedError if isinstance(error, distributed.KilledWorker | TimeoutError) else TrivetError
-            return Reply(tag, {"fault": to_fault(kind(f"The cluster could not run a job: {error!r}.")).model_dump()})
+            return Reply(job, fault=to_fault(kind(f"The cluster could not run a job: {error!r}.")))
+        reply = dataclasses.replace(Reply.from_message(job, message), restarts=restarts)
+        if isinstance(reply.value, RunDescription) and message["was_unpacked"]:
+            manifest = self._shipment.restore_names(reply.value.manifest)
+            return dataclasses.replace(reply, value=dataclasses.replace(reply.value, manifest=manifest))
+        return reply
 
     def close(self) -> None:
         if self._answers and self._client.status == "running":
@@ -145,7 +152,7 @@ class Cluster:
             self._threads, self._counted = facts.get("total_threads", self._threads), time.monotonic()
         return self._threads
 
-    def _ask(self, what: str, method: Callable[..., Result], *arguments: Any, **keywords: Any) -> Result:
+    def _ask(self, what: str, method: Callable[..., Returned], *arguments: Any, **keywords: Any) -> Returned:
         try:
             return _within(ANSWER_SECONDS, method, *arguments, **keywords)
         except TimeoutError:
@@ -167,9 +174,9 @@ class Cluster:
             raise TrivetError(f"Lost the connection to the Dask scheduler at {self._address}.")
 
 
-def _within(seconds: float, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Result:
+def _within(seconds: float, function: Callable[..., Returned], /, *arguments: Any, **keywords: Any) -> Returned:
     """Raises `TimeoutError` if the call takes longer, and leaves it behind. Few of Dask's own calls take a timeout."""
-    outcome: concurrent.futures.Future[Result] = concurrent.futures.Future()
+    outcome: concurrent.futures.Future[Returned] = concurrent.futures.Future()
 
     def call() -> None:
         try:
@@ -183,7 +190,7 @@ def _within(seconds: float, function: Callable[..., Result], /, *arguments: Any,
     return outcome.result()
 
 
-class _Crew(distributed.WorkerPlugin):
+class _ProcessPool(distributed.WorkerPlugin):
     """One run's processes beside one Dask worker."""
 
     def __init__(self, benchmark: str, shipment: Shipment, idle_seconds: float) -> None:
@@ -201,11 +208,7 @@ class _Crew(distributed.WorkerPlugin):
 
     def call(self, request: Message, on_notice: Callable[[str], None]) -> Message:
         with self._process() as process:
-            reply = process.call(request, on_notice)
-        if request["job"] == "describe" and "result" in reply and self._scratch:
-            manifest = Manifest.model_validate_json(reply["result"]["manifest"])
-            reply["result"]["manifest"] = self._shipment.restore_names(manifest).to_bytes()
-        return reply
+            return process.call(request, on_notice) | {"was_unpacked": self._scratch is not None}
 
     @contextlib.contextmanager
     def _process(self) -> Iterator[WorkerProcess]:
@@ -251,7 +254,7 @@ class _Crew(distributed.WorkerPlugin):
 
 def _run_job(run: str, request: Message) -> Message:
     worker = distributed.get_worker()
-    crew = worker.plugins[run]
-    assert isinstance(crew, _Crew)
+    pool = worker.plugins[run]
+    assert isinstance(pool, _ProcessPool)
     worker.log_event(run, {"started": worker.get_current_task(), "worker": worker.address})
-    return crew.call(request, lambda notice: worker.log_event(run, {"notice": notice}))
+    return pool.call(request, lambda notice: worker.log_event(run, {"notice": notice}))

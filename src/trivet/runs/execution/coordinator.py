@@ -5,16 +5,16 @@ from __future__ import annotations
 import contextlib
 import logging
 import time
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.policies.driver import warnings_from
 from trivet.policies.redaction import Secrets
-from trivet.runs.execution.context import Message
-from trivet.runs.execution.executors import Executor, Reply, call
-from trivet.runs.execution.faults import is_usage, needs_a_mend, retries_allowed, to_fault
+from trivet.runs.execution.faults import is_usage, needs_a_mend, to_fault
+from trivet.runs.execution.jobs import Job, Reply
+from trivet.runs.execution.run_jobs import DescribeRun, PlayedEpisode, PlayEpisode, RunDescription
+from trivet.runs.execution.scheduler import Scheduler
 from trivet.runs.planning.manifests import require_same_run
 from trivet.runs.planning.plan import Plan
 from trivet.runs.storage.folder import DamagedRunError, file_sha256
@@ -60,14 +60,18 @@ class RunObserver(Protocol):
 
 class Coordinator:
     def __init__(
-        self, plan: Plan, writer: RunWriter, executor: Executor, watcher: RunObserver, rule: StoppingRule | None = None
+        self,
+        plan: Plan,
+        writer: RunWriter,
+        scheduler: Scheduler,
+        observer: RunObserver,
+        rule: StoppingRule | None = None,
     ) -> None:
-        self._plan, self._writer, self._executor, self._watcher, self._rule = plan, writer, executor, watcher, rule
+        self._plan, self._writer, self._scheduler, self._observer, self._rule = plan, writer, scheduler, observer, rule
         self._folder = writer.folder
         self._started = self._receipt_written = time.monotonic()
         self._earlier = Receipt(status=Status.INCOMPLETE)
         self._retries: list[Fault] = []
-        self._attempts: Counter[tuple[str, int] | None] = Counter()
         self._warned = False
         self._warnings: dict[str, None] = {}
         """In the order that they were first given."""
@@ -86,21 +90,16 @@ class Coordinator:
             self._stop(error)
             raise
 
-    def _describe(self) -> Message:
-        while True:
-            reply = call(self._executor, {"job": "describe"})
-            fault = reply.fault
-            if fault is None or not self._may_retry(None, fault):
-                break
-        if fault and not is_usage(fault) and not self._writer.resuming:
+    def _describe(self) -> RunDescription:
+        (reply,) = self._scheduler.as_completed([DescribeRun()], on_retry=lambda _, fault: self._retries.append(fault))
+        if reply.fault and not is_usage(reply.fault) and not self._writer.resuming:
             self._writer.claim()
-            receipt = Receipt(status=Status.ERROR, error=fault, retries=tuple(self._retries), **self._labels())
+            receipt = Receipt(status=Status.ERROR, error=reply.fault, retries=tuple(self._retries), **self._labels())
             self._writer.write(self._folder.receipt_path, receipt.to_bytes())
-        description: Message = reply.result()
-        return description
+        return reply.result()
 
-    def _begin(self, description: Message) -> None:
-        manifest = Manifest.model_validate_json(description["manifest"])
+    def _begin(self, description: RunDescription) -> None:
+        manifest = description.manifest
         if self._rule:
             self._rule.require_comparable(manifest)
             manifest = manifest.model_copy(update={"against": self._rule.manifest_sha256})
@@ -119,13 +118,13 @@ class Coordinator:
             self._writer.write(self._folder.manifest_path, manifest.to_bytes())
         # From another working folder, the policy's files would be archived under names that the manifest lacks.
         if manifest.policy.archived == self._folder.manifest.policy.archived or not self._folder.source_path.exists():
-            self._writer.write(self._folder.source_path, description["source"])
-        self._manifest, self._fingerprint = self._folder.manifest, description["fingerprint"]
+            self._writer.write(self._folder.source_path, description.source_zip)
+        self._manifest, self._fingerprint = self._folder.manifest, description.fingerprint
         self._tally = Tally(self._manifest)
         self._retries[:0] = [*self._earlier.retries, *filter(None, [self._earlier.error])]
         self._machines = list(self._earlier.other_machines)
         self._note_machine(manifest.machine)
-        self._watcher.began(self._manifest, [*description["notices"], *filter(None, [self._why_no_resuming])])
+        self._observer.began(self._manifest, [*description.notices, *filter(None, [self._why_no_resuming])])
 
     def _take_stock(self) -> None:
         for task in self._manifest.tasks:
@@ -141,66 +140,35 @@ class Coordinator:
                     self._count(episode, earlier=True)
 
     def _run_episodes(self) -> None:
-        waiting = self._unfinished()
-        under_way = 0
-        failed: Reply | None = None
-        ended: Reply | None = None
-        while True:
-            # Workers get their next episode before the last is written, so that none waits for the disk.
-            while not failed and under_way < self._executor.slots and (key := next(waiting, None)):
-                self._submit(key)
-                under_way += 1
-            if ended:
-                self._keep(ended)
-            if not under_way:
-                break
-            reply, ended = self._executor.next_reply(), None
-            under_way -= 1
-            self._retries += [_placed(fault, reply.tag) for fault in reply.restarts]
-            if reply.fault is None:
-                ended = reply
-            elif not failed and self._may_retry(reply.tag, reply.fault):
-                self._write_receipt(Status.INCOMPLETE)
-                self._submit(reply.tag)
-                under_way += 1
-            elif not failed:  # The episodes that are under way may still finish, and are kept.
-                failed, self._fatal = reply, _placed(reply.fault, reply.tag)
+        failed: Reply[PlayedEpisode] | None = None
+        for reply in self._scheduler.as_completed(self._unfinished(), on_retry=self._note_retry):
+            if reply.fault is None:  # Also after a fault: the episodes that were under way are kept.
+                self._keep(reply.result())
+            elif not failed:
+                failed, self._fatal = reply, _placed(reply.fault, reply.job)
         if failed and not (self._rule and self._rule.decided):
             failed.result()
 
-    def _unfinished(self) -> Iterator[tuple[str, int]]:
+    def _unfinished(self) -> Iterator[PlayEpisode]:
         for episode in self._plan.episodes(interleaved=self._rule is not None):
             if self._rule and self._rule.decided:
                 return
             if not self._tally.has(episode.task, episode.index):
-                yield episode.task, episode.index
+                yield PlayEpisode(episode.task, episode.index, self._fingerprint)
 
-    def _submit(self, key: tuple[str, int]) -> None:
-        self._executor.submit(
-            {"job": "episode", "task": key[0], "index": key[1], "fingerprint": self._fingerprint}, key
-        )
+    def _note_retry(self, job: Job[Any], fault: Fault) -> None:
+        self._retries.append(_placed(fault, job))
+        self._write_receipt(Status.INCOMPLETE)
 
-    def _may_retry(self, key: tuple[str, int] | None, fault: Fault) -> bool:
-        allowed = retries_allowed(fault, self._plan.options.retries)
-        self._attempts[key] += 1
-        if self._attempts[key] > allowed:
-            return False
-        self._retries.append(_placed(fault, key))
-        what = f"{key[0]} {key[1]}" if key else "the policy"
-        logger.warning("Starting %s again (%d of %d). %s", what, self._attempts[key], allowed, fault.message)
-        return True
-
-    def _keep(self, reply: Reply) -> None:
-        result = reply.result()
-        files = result["files"]
-        self._note_machine(result["machine"])
-        for warning in result["warnings"]:
+    def _keep(self, played: PlayedEpisode) -> None:
+        self._note_machine(played.machine)
+        for warning in played.warnings:
             if warning not in self._warnings:
                 self._warnings[warning] = None
                 logger.warning("Warning: %s", warning)
                 self._write_receipt(Status.INCOMPLETE)  # Before the episode that it is about, whatever happens next.
-        episode = Episode.model_validate_json(files["record"])
-        self._writer.write_episode(episode, files)
+        episode = played.files.episode
+        self._writer.write_episode(episode, played.files)
         self._count(episode, earlier=False)
         if not self._warned:  # A wrong convention should be heard of now, not when the run ends.
             for warning in warnings_from([episode.policy_statistics]):
@@ -217,7 +185,7 @@ class Coordinator:
         self._tally.add(episode)
         if self._rule:
             self._rule.add(episode)
-        self._watcher.finished(episode, earlier=earlier)
+        self._observer.finished(episode, earlier=earlier)
 
     def _stop(self, error: BaseException) -> None:
         interrupted = isinstance(error, KeyboardInterrupt)
@@ -262,5 +230,6 @@ class Coordinator:
         return receipt
 
 
-def _placed(fault: Fault, key: tuple[str, int] | None) -> Fault:
-    return fault.model_copy(update={"task": key[0], "index": key[1]}) if key else fault
+def _placed(fault: Fault, job: Job[Any]) -> Fault:
+    assert isinstance(job, PlayEpisode)
+    return fault.model_copy(update={"task": job.task, "index": job.index})

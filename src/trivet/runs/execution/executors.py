@@ -7,53 +7,31 @@ import logging
 import queue
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from trivet.policies.object_graph import torch_modules_of
 from trivet.policies.randomness import keeping_generators
 from trivet.policies.torch_models import keeping_running_statistics
-from trivet.runs.execution.context import JobContext, Message
+from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.deadlines import call_within
-from trivet.runs.execution.faults import to_error, to_fault
-from trivet.runs.execution.worker import WorkerProcess
+from trivet.runs.execution.faults import to_fault
+from trivet.runs.execution.jobs import Job, Reply, attempt
+from trivet.runs.execution.worker_process import WorkerProcess
 from trivet.runs.planning.plan import Plan
-from trivet.runs.storage.records import Fault
-
-
-@dataclass(frozen=True)
-class Reply:
-    tag: Any
-    """Whatever the request was submitted with."""
-    message: Message
-    original_error: BaseException | None = None
-    """Where the job ran in this process."""
-    restarts: tuple[Fault, ...] = ()
-    """What made a cluster start the job again by itself."""
-
-    @property
-    def fault(self) -> Fault | None:
-        return Fault(**self.message["fault"]) if "fault" in self.message else None
-
-    def result(self) -> Any:
-        if fault := self.fault:
-            raise self.original_error or to_error(fault)
-        return self.message["result"]
 
 
 class Executor(Protocol):
     @property
     def slots(self) -> int:
-        """How many requests keep every worker busy."""
+        """How many jobs keep every worker busy."""
 
-    def submit(self, request: Message, tag: Any = None) -> None: ...
+    def submit(self, job: Job[Any]) -> None: ...
 
-    def next_reply(self) -> Reply:
-        """Wait for whichever request ends first."""
+    def next_reply(self) -> Reply[Any]:
+        """Wait for whichever job ends first."""
 
     def close(self) -> None:
-        """Abandon any requests, and leave no process behind."""
+        """Abandon any jobs, and leave no process behind."""
 
 
 class InProcess:
@@ -65,25 +43,24 @@ class InProcess:
     slots = 1
 
     def __init__(self, plan: Plan) -> None:
-        self._host = JobContext(plan, call_within)
-        self._waiting: deque[tuple[Message, Any]] = deque()
+        self._context = JobContext(plan, call_within)
+        self._waiting: deque[Job[Any]] = deque()
         self._as_found = contextlib.ExitStack()
         self._as_found.enter_context(keeping_generators())
         self._as_found.enter_context(keeping_running_statistics(torch_modules_of(plan.live_policy)))
 
-    def submit(self, request: Message, tag: Any = None) -> None:
-        self._waiting.append((request, tag))
+    def submit(self, job: Job[Any]) -> None:
+        self._waiting.append(job)
 
-    def next_reply(self) -> Reply:
-        request, tag = self._waiting.popleft()
-        message = self._host.handle(request)
-        if "fault" in message and isinstance(self._host.last_error, KeyboardInterrupt):
-            raise self._host.last_error
-        return Reply(tag, message, self._host.last_error if "fault" in message else None)
+    def next_reply(self) -> Reply[Any]:
+        reply = attempt(self._waiting.popleft(), self._context)
+        if isinstance(reply.original_error, KeyboardInterrupt):
+            raise reply.original_error
+        return reply
 
     def close(self) -> None:
         with self._as_found:
-            self._host.close()
+            self._context.close()
 
 
 class Notices:
@@ -105,13 +82,13 @@ class LocalWorkers:
         self.slots = plan.workers
         self._workers = [WorkerProcess(plan.benchmark.name, plan.options) for _ in range(self.slots)]
         self._idle = list(self._workers)
-        self._replies: queue.SimpleQueue[tuple[WorkerProcess, Reply]] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[tuple[WorkerProcess, Reply[Any]]] = queue.SimpleQueue()
         self._notices = Notices()
 
-    def submit(self, request: Message, tag: Any = None) -> None:
-        threading.Thread(target=self._call, args=(self._idle.pop(), request, tag), daemon=True).start()
+    def submit(self, job: Job[Any]) -> None:
+        threading.Thread(target=self._call, args=(self._idle.pop(), job), daemon=True).start()
 
-    def next_reply(self) -> Reply:
+    def next_reply(self) -> Reply[Any]:
         worker, reply = self._replies.get()
         self._idle.append(worker)
         return reply
@@ -122,46 +99,9 @@ class LocalWorkers:
         for worker in self._workers:
             worker.close()
 
-    def _call(self, worker: WorkerProcess, request: Message, tag: Any) -> None:
+    def _call(self, worker: WorkerProcess, job: Job[Any]) -> None:
         try:
-            message = worker.call(request, self._notices.show)
+            reply = Reply.from_message(job, worker.call(job.to_message(), self._notices.show))
         except Exception as error:  # Such as no memory to start a process in. Unreported, it would hang the run.
-            message = {"fault": to_fault(error).model_dump()}
-        self._replies.put((worker, Reply(tag, message)))
-
-
-def open_executor(plan: Plan) -> contextlib.closing[Executor]:
-    executor: Executor
-    if plan.options.policy is None:
-        executor = InProcess(plan)
-    elif plan.options.scheduler:
-        from trivet.runs.execution.cluster import Cluster  # Dask is an optional extra.
-
-        executor = Cluster(plan)
-    else:
-        executor = LocalWorkers(plan)
-    return contextlib.closing(executor)
-
-
-def open_replayer(plan: Plan) -> contextlib.closing[Executor]:
-    """For jobs on recorded episodes. They run no policy, so a single worker needs no process of its own."""
-    executor: Executor = InProcess(plan) if plan.workers == 1 else LocalWorkers(plan)
-    return contextlib.closing(executor)
-
-
-def call(executor: Executor, request: Message) -> Reply:
-    executor.submit(request)
-    return executor.next_reply()
-
-
-def replies_to(executor: Executor, requests: Iterable[tuple[Message, Any]]) -> Iterator[Reply]:
-    """In the order that they finish. Requests are drawn only as workers come free."""
-    under_way = 0
-    for request, tag in requests:
-        while under_way >= executor.slots:
-            yield executor.next_reply()
-            under_way -= 1
-        executor.submit(request, tag)
-        under_way += 1
-    for _ in range(under_way):
-        yield executor.next_reply()
+            reply = Reply(job, fault=to_fault(error))
+        self._replies.put((worker, reply))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import traceback
-from pathlib import Path
 
-import trivet
+from trivet.about import PACKAGE_FOLDER
 from trivet.contract import errors
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.contract.spec import invalid_declaration
@@ -50,7 +49,7 @@ def _describe(error: BaseException) -> Fault:
         return Fault(kind=kind, message=str(error), traceback="\n".join(getattr(error, "__notes__", ())) or None)
     described = traceback.TracebackException.from_exception(error)
     # The frames of Trivet's own that lead up to the user's code tell them nothing.
-    package = str(Path(trivet.__file__).parent / "_")[:-1]
+    package = str(PACKAGE_FOLDER / "_")[:-1]
     ours = [frame.filename.startswith(package) for frame in described.stack]
     del described.stack[: ours.index(False) if False in ours else 0]
     kind = type(error).__name__

@@ -1,8 +1,4 @@
-"""A worker process, seen from inside and from outside.
-
-It is a fresh interpreter that never imports the user's main script, so `evaluate` needs no main guard. Requests and
-replies cross its standard streams as msgpack frames. It ends when its input closes, so it cannot outlive its parent.
-"""
+"""A worker process, seen from inside. It does the jobs that arrive on its standard input."""
 
 from __future__ import annotations
 
@@ -11,99 +7,23 @@ import faulthandler
 import logging
 import os
 import queue
-import re
-import signal
-import struct
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from typing import IO, Any
 
-import msgpack
-
-from trivet.runs.execution.context import JobContext, Message
-from trivet.runs.execution.deadlines import PolicyTimeoutError
-from trivet.runs.execution.faults import WorkerDiedError, to_fault
-from trivet.runs.execution.launching import launch
+from trivet.contract.text import printable
+from trivet.processes import framing
+from trivet.processes.ending import kill_group
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.faults import to_fault
+from trivet.runs.execution.jobs import Job, Message, attempt, fault_message
 from trivet.runs.planning.options import RunOptions
 from trivet.runs.planning.plan import plan_from
 
-_HEADER = struct.Struct(">BQ")
-"""A zero and the frame's length. Text in place of a frame is the last words of a process that crashed or hung."""
-_GRACE_SECONDS = 5.0
-
-
-class WorkerProcess:
-    """Starts at once, and again whenever it has died. One thread at a time may `call` it; any may `kill` it."""
-
-    def __init__(self, benchmark: str, options: RunOptions, folder: str | None = None) -> None:
-        self._options, self._folder = options, folder
-        self._setup = {"benchmark": benchmark, "options": options.model_dump_json()}
-        self._lock = threading.Lock()
-        self._ended = False
-        self._start()
-
-    def call(self, request: Message, on_notice: Callable[[str], None]) -> Message:
-        with self._lock:
-            if self._process.returncode is not None and not self._ended:
-                self._start()
-            process = self._process
-        assert process.stdin
-        assert process.stdout
-        with contextlib.suppress(OSError, ValueError):  # If it has died, reading finds out how.
-            _send(process.stdin, {"setup": self._setup, "request": request})
-        while isinstance(message := _receive(process.stdout), dict):
-            if "notice" not in message:
-                return message
-            on_notice(message["notice"])
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
-        self._reap()
-        return {"fault": to_fault(self._cause_of_death(message, process.returncode)).model_dump()}
-
-    def dismiss(self) -> None:
-        """Ask it to end. An idle worker first closes its policy and simulator."""
-        with self._lock:
-            self._ended = True
-            assert self._process.stdin
-            with contextlib.suppress(OSError):
-                self._process.stdin.close()
-
-    def close(self) -> None:
-        self.dismiss()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(_GRACE_SECONDS)
-        self._reap()
-
-    def kill(self) -> None:
-        with self._lock:
-            self._ended = True
-            self._reap()
-
-    def _start(self) -> None:
-        self._process = launch(self._folder)
-        self._reaped = False
-
-    def _reap(self) -> None:
-        if not self._reaped:
-            self._reaped = True
-            _kill_group(self._process.pid)
-        self._process.wait()
-
-    def _cause_of_death(self, last_words: str, status: int) -> Exception:
-        error: Exception
-        if waited := re.match(r"Timeout \((\d+):(\d+):([\d.]+)\)", last_words):
-            error = PolicyTimeoutError.after(3600 * int(waited[1]) + 60 * int(waited[2]) + float(waited[3]))
-        elif status < 0:
-            hint = " The system does that when memory runs out: try fewer --workers." if status == -9 else ""
-            error = WorkerDiedError(f"A worker was ended by signal {-status} ({signal.strsignal(-status)}).{hint}")
-        else:
-            error = WorkerDiedError(f"A worker exited with status {status}. Anything that it printed is above.")
-        if last_words:
-            error.add_note(last_words.rstrip())
-        return error
+GRACE_SECONDS = 5.0
+"""How long a worker gets to close its policy and its simulator."""
 
 
 def work() -> None:
@@ -121,7 +41,7 @@ def work() -> None:
 
     def send(message: Message) -> None:
         with sending, contextlib.suppress(BrokenPipeError):
-            _send(replies, message)
+            framing.send(replies, message)
 
     def deadline(seconds: float, call: Callable[[], Any]) -> Any:
         # This watchdog needs no interpreter lock, so it also ends a policy that is stuck in compiled code.
@@ -137,30 +57,31 @@ def work() -> None:
     inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
     busy = threading.Event()
     threading.Thread(target=_listen, args=(requests, inbox, busy), daemon=True).start()
-    host = None
+    context = None
     while message := inbox.get():
-        if host is None:
+        if context is None:
             options = RunOptions.model_validate_json(message["setup"]["options"])
             try:
-                host = JobContext(plan_from(message["setup"]["benchmark"], options), deadline)
+                context = JobContext(plan_from(message["setup"]["benchmark"], options), deadline)
             except Exception as error:  # Such as a cluster's machine that lacks the benchmark's package.
-                send({"fault": to_fault(error).model_dump()})
+                send(fault_message(to_fault(error)))
                 continue
-        reply = host.handle(message["request"])
+        reply = attempt(Job.from_message(message["job"]), context).to_message()
         busy.clear()
         send(reply)
-    if host is not None:
-        host.close()
+    if context is not None:
+        context.close()
 
 
 def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Message | None], busy: threading.Event) -> None:
-    while isinstance(message := _receive(requests), dict):
-        busy.set()
-        inbox.put(message)
+    with contextlib.suppress(EOFError):
+        while message := framing.receive(requests):
+            busy.set()
+            inbox.put(message)
     inbox.put(None)
     if not busy.is_set():
-        time.sleep(_GRACE_SECONDS)
-    _kill_group(os.getpid())
+        time.sleep(GRACE_SECONDS)
+    kill_group(os.getpid())
 
 
 class _Forwarder(logging.Handler):
@@ -169,30 +90,4 @@ class _Forwarder(logging.Handler):
         self._send = send
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._send({"notice": record.getMessage()})
-
-
-def _kill_group(leader: int) -> None:
-    with contextlib.suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(leader, signal.SIGKILL)
-        else:
-            os.kill(leader, signal.SIGTERM)
-
-
-def _send(stream: IO[bytes], message: Message) -> None:
-    body = msgpack.packb(message, unicode_errors="backslashreplace")
-    stream.write(_HEADER.pack(0, len(body)) + body)
-    stream.flush()
-
-
-def _receive(stream: IO[bytes]) -> Message | str:
-    """The next message or, when there are no more, any text that stands in its place."""
-    header = stream.read(_HEADER.size)
-    if header[:1] != b"\0":
-        return (header + stream.read()).decode(errors="replace")
-    if len(header) < _HEADER.size:
-        return ""
-    _, length = _HEADER.unpack(header)
-    body = stream.read(length)
-    return msgpack.unpackb(body) if len(body) == length else ""
+        self._send({"notice": printable(record.getMessage())})

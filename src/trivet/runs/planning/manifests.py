@@ -14,7 +14,6 @@ from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.policies.redaction import concealed
 from trivet.runs.planning.plan import Plan
 from trivet.runs.planning.provenance import archived_name, benchmark_sha256, package_versions, source_sha256
-from trivet.runs.rollout.actors import policy_limits
 from trivet.runs.storage.records import FullProtocol, Manifest, PlannedTask, PolicyRecord
 
 _FREE_TO_CHANGE = {"created", "limits", "platform", "machine", "simulator_details"}
@@ -38,6 +37,7 @@ def make_manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         benchmark=benchmark.name,
         simulator=simulator.name,
+        simulator_settings=concealed(plan.settings.model_dump(mode="json")) if plan.settings else {},
         scene_version=simulator.scene_version,
         renderer=plan.renderer,
         step_seconds=benchmark.contract.step_seconds,
@@ -80,6 +80,25 @@ def make_manifest(
         assets=provenance.assets,
         simulator_details=provenance.details,
     )
+
+
+def policy_limits(plan: Plan, identity: PolicyIdentity) -> list[str]:
+    """What must be read with this policy's score. Raises `UsageError` if it needs an explicit `--sim`."""
+    limits = []
+    if identity.trained_in and plan.options.sim is None:
+        raise UsageError(
+            f"This policy was trained in the {identity.trained_in} simulator, so say where to run it: "
+            f"--sim {identity.trained_in} for scores that compare with published ones, or --sim "
+            f"{plan.simulator.name} for kitchens that are outside its training data."
+        )
+    if identity.trained_in and identity.trained_in != plan.simulator.name:
+        limits.append(
+            f"The checkpoint was trained in the {identity.trained_in} simulator. The {plan.simulator.name} "
+            "simulator's kitchens are outside its training data, so expect a lower score."
+        )
+    if not identity.takes_seed:
+        limits.append("The policy's server takes no seed, so its episodes cannot be repeated exactly.")
+    return limits
 
 
 def signature_of(policy: Policy | None) -> dict[str, Any] | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
@@ -42,7 +42,8 @@ class RunOptions(Spec):
     latency_ms: Annotated[float, Field(ge=0, le=1e6)] = 0.0
 
     sim: str | None = None
-    robocasa_python: Path | None = None
+    settings: Mapping[str, Any] = {}
+    """The simulators' own options, each of which is given by its own name."""
     renderer: str | None = None
     sensors: bool = False
 
@@ -63,7 +64,7 @@ class RunOptions(Spec):
     def _fit_to_print(cls, text: Any) -> Any:
         return printable_line(text) if isinstance(text, str) else text
 
-    @field_validator("policy_args")
+    @field_validator("policy_args", "settings")
     @classmethod
     def _as_a_worker_receives_them(cls, arguments: Mapping[str, Any]) -> Any:
         try:
@@ -75,22 +76,22 @@ class RunOptions(Spec):
             ) from None
 
 
+OPTION_NAMES = [name for name in RunOptions.model_fields if name != "settings"]
+Model = TypeVar("Model", bound=BaseModel)
+
+
 def flag(option: str) -> str:
     return "--policy-arg" if option == "policy_args" else f"--{option.replace('_', '-')}"
 
 
-def parse_options(given: Mapping[str, Any]) -> RunOptions:
-    """Raises `UsageError` for an unknown keyword or a value out of range."""
+def parse_options(given: Mapping[str, Any], settings: Collection[str] = ()) -> RunOptions:
+    """`settings` names those of simulators. Raises `UsageError` for an unknown keyword or a value out of range."""
     for name in given:
-        if name not in RunOptions.model_fields:
-            raise unknown_name("option", name, RunOptions.model_fields)
-    try:
-        options = RunOptions(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        advice = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        name = str(first["loc"][0])
-        raise UsageError(f"{flag(name)} cannot be {concealed(first['input'])!r:.80}: {advice}.") from None
+        if name not in OPTION_NAMES and name not in settings:
+            raise unknown_name("option", name, [*OPTION_NAMES, *settings])
+    own = {name: value for name, value in given.items() if name in OPTION_NAMES}
+    theirs = {name: value for name, value in given.items() if name not in own and value is not None}
+    options = validated(RunOptions, own | {"settings": theirs})
     for name, value in options:
         try:
             json.dumps(value, ensure_ascii=False, default=str).encode()
@@ -100,3 +101,18 @@ def parse_options(given: Mapping[str, Any]) -> RunOptions:
                 "Type it again, or rename the file that it names."
             ) from None
     return options
+
+
+def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
+    """Raises `UsageError`, naming the flag, for the first value that will not do."""
+    try:
+        return model(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        advice = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if not first["loc"]:
+            raise UsageError(f"These options do not go together: {advice}.") from None
+        name = flag(str(first["loc"][0]))
+        if first["type"] == "missing":
+            raise UsageError(f"This simulator needs {name}.") from None
+        raise UsageError(f"{name} cannot be {concealed(first['input'])!r:.80}: {advice}.") from None

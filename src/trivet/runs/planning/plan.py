@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from trivet.catalog.registry import find_benchmark, find_simulator
+from trivet.catalog.settings import all_settings, settings_model, settings_of
 from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Task
 from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.policies.policy import PolicySource
-from trivet.runs.planning.options import BUILT_IN_POLICIES, RunOptions, flag, parse_options
+from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
 from trivet.runs.storage.records import Manifest
 
 
@@ -29,6 +33,8 @@ class Plan:
     count: int
     split: str
     horizon: str
+    settings: BaseModel | None
+    """The simulator's own."""
     live_policy: Any = None
 
     @property
@@ -53,7 +59,7 @@ class Plan:
             sensors=options.sensors,
             record_images=options.record_images,
             audit_reset=options.audit_reset,
-            robocasa_python=options.robocasa_python and str(options.robocasa_python),
+            settings=self.settings,
         )
 
     @property
@@ -87,12 +93,19 @@ class Plan:
 
 
 def make_plan(benchmark: str, *, policy: Any = "expert", **options: Any) -> Plan:
-    """`policy` is a reference or a live object, and `options` are those of `RunOptions`. Raises `UsageError`."""
-    if isinstance(policy, str | os.PathLike):
-        return plan_from(benchmark, parse_options({**options, "policy": os.fspath(policy)}))
+    """`policy` is a reference or a live object, and `options` are those of `RunOptions` and of simulators.
+
+    Raises `UsageError`.
+    """
     if policy is None:
         raise UsageError("The policy is None. Pass a function, an object with `predict`, or a name such as 'expert'.")
-    return plan_from(benchmark, parse_options({**options, "policy": None}), live_policy=policy)
+    reference = os.fspath(policy) if isinstance(policy, str | os.PathLike) else None
+    settings = all_settings() if options.keys() - OPTION_NAMES else {}
+    parsed = parse_options({**options, "policy": reference}, settings)
+    plan = plan_from(benchmark, parsed, live_policy=policy if reference is None else None)
+    for name in parsed.settings.keys() - settings_of([plan.simulator]).keys():
+        logging.getLogger("trivet").warning("Ignoring %s, which is for --sim %s.", flag(name), settings[name].simulator)
+    return plan
 
 
 def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
@@ -108,6 +121,7 @@ def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
         count=options.count or benchmark.episodes_per_task,
         split=_choose("split", options.split, benchmark.splits),
         horizon=_choose("horizon", options.horizon, benchmark.horizons),
+        settings=_choose_settings(simulator, options.settings),
         live_policy=live_policy,
     )
 
@@ -120,6 +134,7 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
     recorded = {
         "tasks": [task.name for task in manifest.tasks],
         "sim": manifest.simulator,
+        **manifest.simulator_settings,
         **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer"}),
     }
     given = {name: value for name, value in options.items() if value is not None}
@@ -136,6 +151,11 @@ def _choose(kind: str, name: str | None, choices: Sequence[str]) -> str:
     if name is not None and name not in choices:
         raise unknown_name(kind, name, choices)
     return name or choices[0]
+
+
+def _choose_settings(simulator: Simulator, given: Mapping[str, Any]) -> BaseModel | None:
+    model = settings_model(simulator)
+    return validated(model, {name: given[name] for name in model.model_fields if name in given}) if model else None
 
 
 def _choose_tasks(benchmark: Benchmark, names: Sequence[str] | None) -> tuple[Task, ...]:

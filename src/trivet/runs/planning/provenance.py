@@ -11,9 +11,9 @@ import platform
 import sys
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
-import trivet
+from trivet.about import PACKAGE_FOLDER, VERSION
 from trivet.catalog.registry import origin_of
 from trivet.contract.benchmark import Benchmark, Simulator
 from trivet.policies.fingerprints import listing_digest
@@ -27,16 +27,17 @@ _PACKAGES = ("mujoco", "numba", "llvmlite", "numpy", "scipy", "pillow", "gymnasi
 
 
 def read_source(benchmark: Benchmark, simulator: Simulator) -> dict[str, bytes]:
-    """Trivet's own files by name, and those of a benchmark that comes from another package."""
-    package = Path(trivet.__file__).parent
+    """Trivet's own files by name, and those of a benchmark or simulator that comes from another package."""
+    package = PACKAGE_FOLDER
     relative = (path.relative_to(package.parent) for path in package.rglob("*") if path.is_file())
     files = {
         path.as_posix(): (package.parent / path).read_bytes()
         for path in relative
         if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
     }
-    module, packages = origin_of(benchmark)
-    theirs = code_behind([module, sys.modules.get(type(simulator).__module__)], packages).files
+    origins = [origin_of(benchmark), origin_of(simulator)]
+    modules = [*(module for module, _ in origins), sys.modules.get(type(simulator).__module__)]
+    theirs = code_behind(modules, {name for _, names in origins for name in names}).files
     top = os.path.commonpath([file.parent for file in theirs] or [package])
     return files | {_BENCHMARK_FOLDER + file.relative_to(top).as_posix(): file.read_bytes() for file in theirs}
 
@@ -70,7 +71,7 @@ def archive(files: Mapping[str, bytes]) -> bytes:
 
 def package_versions() -> dict[str, str]:
     """Of the packages that can change an episode."""
-    versions = {"python": platform.python_version(), "trivet": trivet.__version__}
+    versions = {"python": platform.python_version(), "trivet": VERSION}
     for name in _PACKAGES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from trivet.contract.conventions import Modality
 from trivet.contract.environment import Environment
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.jobs import Job
 from trivet.runs.replay.encoder import Encoder, Frame, frame_rate
 from trivet.runs.replay.resimulation import require_recorded, reset_as_recorded
 from trivet.runs.rollout.recording import recorded_actions
-from trivet.runs.storage.folder import Series, encode_series
+from trivet.runs.storage.folder import EpisodeFiles, Series, decode_series, encode_series
 from trivet.runs.storage.records import Episode
 
 _SAMPLED_PIXELS = 2048
@@ -22,7 +24,8 @@ _PIXEL_STRIDE = 251
 """A prime, with an offset that moves from frame to frame, spreads the sample over the whole picture."""
 
 
-class DemonstrationFiles(TypedDict):
+@dataclass(frozen=True)
+class DemonstrationFiles:
     embodiment: str
     series: bytes
     """`states` and `actions`, with a row for each step."""
@@ -32,7 +35,17 @@ class DemonstrationFiles(TypedDict):
     """An array for each colour camera: a sample of its colours, for statistics."""
 
 
-def demonstrate(contract: Contract, environment: Environment, episode: Episode, series: Series) -> DemonstrationFiles:
+@dataclass(frozen=True)
+class Demonstrate(Job[DemonstrationFiles]):
+    files: EpisodeFiles
+    cameras: list[str]
+
+    def run(self, context: JobContext) -> DemonstrationFiles:
+        episode, contract = self.files.episode, context.plan.benchmark.contract.with_cameras(self.cameras)
+        return _demonstrate(contract, context.environment(episode.task), episode, decode_series(self.files.series))
+
+
+def _demonstrate(contract: Contract, environment: Environment, episode: Episode, series: Series) -> DemonstrationFiles:
     actions = recorded_actions(series, contract)
     kinds = {action.kind for action in actions}
     if len(kinds) > 1:
@@ -58,11 +71,10 @@ def demonstrate(contract: Contract, environment: Environment, episode: Episode, 
     require_recorded(episode, "end", environment.evidence().final_hash, episode.final_hash)
     generator = episode.id.generator("pixels")
     rows = {"states": states, "actions": [action.values for action in actions]}
-    return {
-        "embodiment": embodiment.name,
-        "series": encode_series({name: np.array(values, np.float32) for name, values in rows.items()}),
-        "videos": {name: video.finish() for name, video in videos.items()},
-        "pixels": encode_series(
-            {name: generator.choice(np.concatenate(parts), _SAMPLED_PIXELS) for name, parts in pixels.items()}
-        ),
-    }
+    samples = {name: generator.choice(np.concatenate(parts), _SAMPLED_PIXELS) for name, parts in pixels.items()}
+    return DemonstrationFiles(
+        embodiment=embodiment.name,
+        series=encode_series({name: np.array(values, np.float32) for name, values in rows.items()}),
+        videos={name: video.finish() for name, video in videos.items()},
+        pixels=encode_series(samples),
+    )

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.jobs import Job
 from trivet.runs.planning.plan import Plan
 from trivet.runs.replay.encoder import Encoder, Frame, frame_rate
 from trivet.runs.replay.resimulation import reset_as_recorded
-from trivet.runs.storage.folder import Series
-from trivet.runs.storage.records import Episode
+from trivet.runs.storage.folder import EpisodeFiles, Series, decode_series
 
 _CAPTION_HEIGHT = 24
 _FRAMES_AT_ONCE = 32
@@ -27,32 +29,33 @@ class VideoPane:
     width: int
 
 
-def film(
-    plan: Plan,
-    environment: Environment,
-    episode: Episode,
-    series: Series,
-    camera: str,
-    height: int,
-    width: int,
-    with_robot_cameras: bool,
-    every_step: bool,
-) -> bytes:
-    """An MP4 that plays in simulated time."""
-    reset_as_recorded(environment, episode)
-    step_seconds = plan.benchmark.contract.step_seconds
-    # Ten frames a second show what happened, and fewer keep the longest episodes from costing more than their run.
-    stride = 1 if every_step else max(1, round(0.1 / step_seconds), math.ceil(episode.steps / 500))
-    rows = [*range(0, episode.steps, stride), episode.steps]
-    main = VideoPane(camera, height, width)
-    sides = _side_views(plan, main) if with_robot_cameras else []
-    whole_width = width + max((view.width for view in sides), default=0)
-    text = f"{episode.task} {episode.index}  |  {episode.reason or 'success'}  |  simulator: {plan.simulator.name}"
-    caption = _caption(text, whole_width)
-    video = Encoder(height + _CAPTION_HEIGHT, whole_width, frame_rate(stride * step_seconds), title=text, crf="25")
-    for frame in _frames(environment, series, rows, main, sides, whole_width):
-        video.add(np.vstack([frame, caption]))
-    return video.finish()
+@dataclass(frozen=True)
+class Film(Job[bytes]):
+    """Gives an MP4 that plays in simulated time."""
+
+    files: EpisodeFiles
+    renderer: str
+    main: VideoPane
+    with_robot_cameras: bool
+    every_step: bool
+
+    def run(self, context: JobContext) -> bytes:
+        plan, episode, main = context.plan, self.files.episode, self.main
+        options = SimulatorOptions(renderer=self.renderer, settings=plan.settings)
+        environment = context.environment(episode.task, options)
+        reset_as_recorded(environment, episode)
+        step_seconds = plan.benchmark.contract.step_seconds
+        # Ten frames a second show what happened, and fewer keep the longest episodes from costing more than their run.
+        stride = 1 if self.every_step else max(1, round(0.1 / step_seconds), math.ceil(episode.steps / 500))
+        rows = [*range(0, episode.steps, stride), episode.steps]
+        sides = _side_views(plan, main) if self.with_robot_cameras else []
+        width = main.width + max((view.width for view in sides), default=0)
+        text = f"{episode.task} {episode.index}  |  {episode.reason or 'success'}  |  simulator: {plan.simulator.name}"
+        caption = _caption(text, width)
+        video = Encoder(main.height + _CAPTION_HEIGHT, width, frame_rate(stride * step_seconds), title=text, crf="25")
+        for frame in _frames(environment, decode_series(self.files.series), rows, main, sides, width):
+            video.add(np.vstack([frame, caption]))
+        return video.finish()
 
 
 def _side_views(plan: Plan, main: VideoPane) -> list[VideoPane]:

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from trivet.runs.execution.executors import call, open_replayer, replies_to
+from trivet.runs.execution.scheduler import open_replay_scheduler
 from trivet.runs.planning import provenance
 from trivet.runs.planning.machine import describe_machine
 from trivet.runs.planning.plan import plan_of_run
+from trivet.runs.replay.resimulation import CheckSimulator, Resimulate
 from trivet.runs.storage.folder import DamagedRunError, RunFolder, file_sha256
 from trivet.runs.storage.records import Episode, Receipt, Status
 from trivet.runs.storage.tally import Tally
@@ -36,7 +37,7 @@ def verify(
     on_resimulated: Callable[[int, int], None] = lambda done, total: None,
     **options: Any,
 ) -> Verification:
-    """Changes nothing. `options` are `workers` and `robocasa_python`, for resimulating.
+    """Changes nothing. `options` are `workers` and the simulator's own, for resimulating.
 
     Raises `UsageError` if `run` is not a run, or cannot be simulated again here.
     """
@@ -163,14 +164,19 @@ def _resimulate(
     folder: RunFolder, tally: Tally, on_resimulated: Callable[[int, int], None], options: dict[str, Any]
 ) -> list[str]:
     plan = plan_of_run(folder.manifest, **options)
-    intact = ((each.task, each.index) for each in plan.episodes() if tally.has(each.task, each.index))
-    requests = (({"job": "resimulate", **folder.episode_bytes(*key)}, key) for key in intact)
+    source = provenance.read_source(plan.benchmark, plan.simulator)
+    same_code = provenance.source_sha256(source) == folder.manifest.source_sha256
+    intact = (each for each in plan.episodes() if tally.has(each.task, each.index))
+    jobs = (Resimulate(folder.episode_files(each.task, each.index), with_diagnosis=same_code) for each in intact)
     problems = []
-    with open_replayer(plan) as executor:
-        call(executor, {"job": "prepare"}).result()
-        for done, reply in enumerate(replies_to(executor, requests), start=1):
+    with open_replay_scheduler(plan) as scheduler:
+        scheduler.run(CheckSimulator())
+        for done, reply in enumerate(scheduler.as_completed(jobs, keep_going=True), start=1):
             if differences := [reply.fault.message] if reply.fault else reply.result():
-                problems.append(f"{folder.episode_path(*reply.tag)} does not repeat: {'; '.join(differences)}.")
+                assert isinstance(reply.job, Resimulate)
+                episode = reply.job.files.episode
+                path = folder.episode_path(episode.task, episode.index)
+                problems.append(f"{path} does not repeat: {'; '.join(differences)}.")
             on_resimulated(done, tally.episodes)
     here = provenance.package_versions()
     changed = [f"{name} {version}" for name, version in folder.manifest.packages.items() if here.get(name) != version]

@@ -8,20 +8,24 @@ from typing import Any, Protocol
 
 from trivet.contract.benchmark import Contract, Simulator
 from trivet.contract.environment import Environment, EpisodeId, Verdict
-from trivet.contract.errors import UsageError
-from trivet.contract.values import Action
+from trivet.contract.values import Action, Observation
 from trivet.policies.driver import Driver
-from trivet.policies.loading import load_policy, wrap_policy
-from trivet.policies.policy import Policy, PolicyIdentity
+from trivet.policies.policy import Policy
 from trivet.runs.planning.plan import Plan
 
 
 class Actor(Protocol):
+    """Chooses the actions of one episode at a time."""
+
     def begin(self, environment: Environment, episode: EpisodeId) -> None:
         """Called once `environment` has been reset."""
 
-    def act(self) -> Action | Verdict:
-        """The next action, or a failing verdict to abandon the episode."""
+    def act(self) -> Action | Verdict | Observation:
+        """The next action, a failing verdict to abandon the episode, or an observation to ask the policy about."""
+
+    def answer(self, reply: Any) -> Action:
+        """The next action, given the policy's reply. An actor that has no policy is never given one."""
+        raise TypeError(f"{type(self).__name__} asks no policy.")
 
     def statistics(self) -> Mapping[str, Any]:
         """Counts for the episode's record."""
@@ -63,10 +67,13 @@ class PolicyActor(Actor):
 
     def begin(self, environment: Environment, episode: EpisodeId) -> None:
         self._environment = environment
-        self.driver.reset(episode.derive_seed("policy"))
+        self.driver.reset()
 
-    def act(self) -> Action:
+    def act(self) -> Action | Observation:
         return self.driver.act(self._environment.observe)
+
+    def answer(self, reply: Any) -> Action:
+        return self.driver.answer(reply)
 
     def statistics(self) -> Mapping[str, Any]:
         return self.driver.statistics()
@@ -82,30 +89,25 @@ class Delayed(Actor):
         self._actor.begin(environment, episode)
         self._on_the_way = deque([self._contract.hold(environment.observe(()))] * self._steps)
 
-    def act(self) -> Action | Verdict:
+    def act(self) -> Action | Verdict | Observation:
         chosen = self._actor.act()
-        if isinstance(chosen, Verdict):
-            return chosen
-        # Copied, because a policy may write its next action into the same array.
-        self._on_the_way.append(Action(chosen.values.copy(), chosen.kind))
-        return self._on_the_way.popleft()
+        return self._delay(chosen) if isinstance(chosen, Action) else chosen
+
+    def answer(self, reply: Any) -> Action:
+        return self._delay(self._actor.answer(reply))
 
     def statistics(self) -> Mapping[str, Any]:
         return self._actor.statistics()
 
-
-def open_policy(plan: Plan) -> Policy | None:
-    """The user's policy, loaded or connected. None for a built-in one."""
-    if plan.policy_is_built_in:
-        return None
-    if plan.options.policy is None:
-        return wrap_policy(plan.live_policy, plan.options.signature)
-    return load_policy(plan.policy_source)
+    def _delay(self, action: Action) -> Action:
+        # Copied, because a policy may write its next action into the same array.
+        self._on_the_way.append(Action(action.values.copy(), action.kind))
+        return self._on_the_way.popleft()
 
 
 def make_driver(plan: Plan, policy: Policy) -> Driver:
     """Raises `IncompatiblePolicyError` if the policy cannot be joined to the benchmark."""
-    return Driver(policy, plan.benchmark.contract, execution_steps=plan.options.execution_steps)
+    return Driver(policy.signature, plan.benchmark.contract, execution_steps=plan.options.execution_steps)
 
 
 def make_actor(plan: Plan, driver: Driver | None) -> Actor:
@@ -119,22 +121,3 @@ def make_actor(plan: Plan, driver: Driver | None) -> Actor:
     else:
         actor = BlindActor(contract, wanders=plan.options.policy == "random")
     return Delayed(actor, contract, plan.latency_steps) if plan.latency_steps else actor
-
-
-def policy_limits(plan: Plan, identity: PolicyIdentity) -> list[str]:
-    """What must be read with this policy's score. Raises `UsageError` if it needs an explicit `--sim`."""
-    limits = []
-    if identity.trained_in and plan.options.sim is None:
-        raise UsageError(
-            f"This policy was trained in the {identity.trained_in} simulator, so say where to run it: "
-            f"--sim {identity.trained_in} for scores that compare with published ones, or --sim "
-            f"{plan.simulator.name} for kitchens that are outside its training data."
-        )
-    if identity.trained_in and identity.trained_in != plan.simulator.name:
-        limits.append(
-            f"The checkpoint was trained in the {identity.trained_in} simulator. The {plan.simulator.name} "
-            "simulator's kitchens are outside its training data, so expect a lower score."
-        )
-    if not identity.takes_seed:
-        limits.append("The policy's server takes no seed, so its episodes cannot be repeated exactly.")
-    return limits

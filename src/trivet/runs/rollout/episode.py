@@ -1,23 +1,24 @@
-"""The one episode loop."""
+"""The one episode loop. It pauses whenever the policy must be asked, so that many episodes can be under way at once."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from trivet.contract.environment import Environment, EpisodeId, Evidence, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError
-from trivet.contract.values import Action
+from trivet.contract.values import Action, Observation
 from trivet.runs.rollout.actors import Actor
 
 TIMEOUT = Verdict(outcome=Outcome.POLICY_FAILURE, reason="timeout")
 
 
 @dataclass(frozen=True)
-class Rollout:
+class RolloutResult:
     """An episode that has an outcome."""
 
     episode: EpisodeId
@@ -32,22 +33,101 @@ class Rollout:
         return self.verdict.outcome is Outcome.SUCCESS
 
 
-def run_episode(environment: Environment, actor: Actor, episode: EpisodeId, max_steps: int) -> Rollout:
-    """Play one episode to its first verdict or its horizon. If this raises, the episode has no outcome."""
-    environment.reset(episode)
-    actor.begin(environment, episode)
-    actions: list[Action] = []
-    verdict = None
-    while verdict is None and len(actions) < max_steps:
+class Rollout:
+    """An episode that is under way. If any method raises, it has no outcome.
+
+    Example:
+        rollout = Rollout(environment, episode, max_steps=500)
+        rollout.replay(recorded_actions[:100])
+        rollout.hand_to(actor)
+        while (observation := rollout.advance()) is not None:
+            rollout.answer(policy.predict(observation))
+        result = rollout.result()
+    """
+
+    def __init__(self, environment: Environment, episode: EpisodeId, max_steps: int) -> None:
+        environment.reset(episode)
+        self.environment, self.episode, self._max_steps = environment, episode, max_steps
+        self.actions: list[Action] = []
+        self.verdict: Verdict | None = None
+        """None until the episode has ended."""
+        self._actor: Actor | None = None
+        self._query: Observation | None = None
+
+    @property
+    def policy_seed(self) -> int:
+        return self.episode.derive_seed("policy")
+
+    def replay(self, actions: Iterable[Action]) -> None:
+        """Take these actions, or as many as the episode lasts for."""
+        with self.failing_on_invalid_actions():
+            for action in actions:
+                if self.verdict is None:
+                    self._step(action)
+
+    def hand_to(self, actor: Actor) -> None:
+        """From the present step on, the actor chooses."""
+        actor.begin(self.environment, self.episode)
+        self._actor, self._query = actor, None
+
+    def advance(self) -> Observation | None:
+        """Play until the policy must be asked, and return what to ask it. None once the episode has ended."""
+        assert self._actor is not None
+        with self.failing_on_invalid_actions():
+            while self.verdict is None and self._query is None:
+                match chosen := self._actor.act():
+                    case Observation():
+                        self._query = chosen
+                    case Verdict():
+                        self.verdict = chosen
+                    case _:
+                        self._step(chosen)
+        return None if self.verdict else self._query
+
+    def answer(self, reply: Any) -> None:
+        """Give the policy's reply to what `advance` returned, and take the step that was waiting for it."""
+        assert self._actor is not None
+        assert self._query is not None
+        self._query = None
+        with self.failing_on_invalid_actions():
+            self._step(self._actor.answer(reply))
+
+    def result(self) -> RolloutResult:
+        assert self.verdict is not None
+        statistics = self._actor.statistics() if self._actor else {}
+        return RolloutResult(self.episode, self.verdict, self.actions, self.environment.evidence(), statistics)
+
+    @contextlib.contextmanager
+    def failing_on_invalid_actions(self) -> Iterator[None]:
+        """An invalid action in the block is the policy's failure, and not a fault."""
         try:
-            chosen = actor.act()
-            if isinstance(chosen, Verdict):
-                verdict = chosen
-            else:
-                # The simulator gets exactly the numbers that are recorded, so the record can be played again.
-                action = Action(np.array(chosen.values, dtype=np.float64), chosen.kind)
-                verdict = environment.step(Action(action.values.copy(), action.kind))
-                actions.append(action)
+            yield
         except InvalidActionError as error:
-            verdict = Verdict(outcome=Outcome.POLICY_FAILURE, reason="invalid_action", detail=str(error))
-    return Rollout(episode, verdict or TIMEOUT, actions, environment.evidence(), actor.statistics())
+            self.verdict = Verdict(outcome=Outcome.POLICY_FAILURE, reason="invalid_action", detail=str(error))
+
+    def _step(self, chosen: Action) -> None:
+        # The simulator gets exactly the numbers that are recorded, so the record can be played again.
+        action = Action(np.array(chosen.values, dtype=np.float64), chosen.kind)
+        verdict = self.environment.step(Action(action.values.copy(), action.kind))
+        self.actions.append(action)
+        self.verdict = verdict or (TIMEOUT if len(self.actions) >= self._max_steps else None)
+
+
+class Predictor(Protocol):
+    """As much of a `Policy` as one episode needs."""
+
+    def reset(self, seed: int) -> None: ...
+
+    def predict(self, observation: Observation) -> Any: ...
+
+
+def play(rollout: Rollout, actor: Actor, policy: Predictor | None = None) -> RolloutResult:
+    """Play to the end, waiting for each of the policy's replies. A built-in actor needs no policy."""
+    if policy is not None:
+        policy.reset(rollout.policy_seed)
+    rollout.hand_to(actor)
+    while (observation := rollout.advance()) is not None:
+        assert policy is not None
+        with rollout.failing_on_invalid_actions():
+            rollout.answer(policy.predict(observation))
+    return rollout.result()

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from collections.abc import Sequence
 
 import numpy as np
 
 from trivet.contract.benchmark import Contract
 from trivet.contract.environment import Stage
 from trivet.contract.values import Action
-from trivet.runs.rollout.episode import Rollout
-from trivet.runs.storage.folder import Series, encode_series
+from trivet.runs.rollout.episode import RolloutResult
+from trivet.runs.storage.folder import EpisodeFiles, Series, encode_series
 from trivet.runs.storage.records import Episode
 from trivet.tasks.reasons import failure_reason
 
 
-class EpisodeFiles(TypedDict):
-    record: bytes
-    series: bytes
-    images: Mapping[str, bytes]
-
-
-def record(rollout: Rollout, contract: Contract, stages: Sequence[Stage]) -> EpisodeFiles:
+def record(rollout: RolloutResult, contract: Contract, stages: Sequence[Stage]) -> EpisodeFiles:
     evidence, verdict = rollout.evidence, rollout.verdict
     series = encode_series({**evidence.series, **_action_series(rollout.actions, contract)})
     episode = Episode(
@@ -46,7 +39,7 @@ def record(rollout: Rollout, contract: Contract, stages: Sequence[Stage]) -> Epi
         series_sha256=hashlib.sha256(series).hexdigest(),
         images={name: hashlib.sha256(data).hexdigest() for name, data in evidence.images.items()},
     )
-    return {"record": episode.sealed().to_bytes(), "series": series, "images": dict(evidence.images)}
+    return EpisodeFiles(episode.sealed().to_bytes(), series, dict(evidence.images))
 
 
 def recorded_actions(series: Series, contract: Contract) -> list[Action]:

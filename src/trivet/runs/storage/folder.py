@@ -10,6 +10,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +27,19 @@ SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 class DamagedRunError(TrivetError):
     """A file of a run folder is missing, cut short or changed."""
+
+
+@dataclass(frozen=True)
+class EpisodeFiles:
+    """The contents of one episode's files, which can be sent to or from a worker on another machine."""
+
+    record: bytes
+    series: bytes
+    images: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def episode(self) -> Episode:
+        return Episode.model_validate_json(self.record)
 
 
 class RunFolder:
@@ -98,12 +112,9 @@ class RunFolder:
         except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise DamagedRunError(f"{path} is cut short or is not an archive of numbers ({error}).") from error
 
-    def episode_bytes(self, task: str, index: int) -> dict[str, bytes]:
-        """For a worker, which may be on another machine."""
-        return {
-            "record": read_bytes(self.episode_path(task, index)),
-            "series": read_bytes(self.series_path(task, index)),
-        }
+    def episode_files(self, task: str, index: int) -> EpisodeFiles:
+        """Without its images."""
+        return EpisodeFiles(read_bytes(self.episode_path(task, index)), read_bytes(self.series_path(task, index)))
 
     def intact_episode(self, task: str, index: int) -> Episode:
         """The episode, once its checksum, its place in the run and the hashes of its other files have been checked."""
@@ -171,5 +182,5 @@ def _validate(model: type[SomeRecord], fields: dict[str, Any], path: Path) -> So
         return model.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        raise DamagedRunError(f"{path} is not as Trivet wrote it. {field}: {first['msg']}.") from error
+        place = ".".join(map(str, first["loc"]))
+        raise DamagedRunError(f"{path} is not as Trivet wrote it. {place}: {first['msg']}.") from error

@@ -87,6 +87,8 @@ class Manifest(Record):
     """ISO 8601, in UTC."""
     benchmark: str
     simulator: str
+    simulator_settings: Mapping[str, Any] = {}
+    """The simulator's own options."""
     scene_version: int
     renderer: str
     step_seconds: PositiveFloat

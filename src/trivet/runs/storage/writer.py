@@ -7,8 +7,7 @@ import os
 from pathlib import Path
 
 from trivet.contract.errors import TrivetError, UsageError
-from trivet.runs.rollout.recording import EpisodeFiles
-from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.folder import EpisodeFiles, RunFolder
 from trivet.runs.storage.lock import LOCK_PREFIX, FolderLock
 from trivet.runs.storage.records import Episode
 
@@ -76,11 +75,11 @@ class RunWriter:
         write_whole(path, data)
 
     def write_episode(self, episode: Episode, files: EpisodeFiles) -> None:
-        for name, data in files["images"].items():
+        for name, data in files.images.items():
             self.write(self.folder.images_path(episode.task, episode.index) / Path(name).name, data)
-        self.write(self.folder.series_path(episode.task, episode.index), files["series"])
+        self.write(self.folder.series_path(episode.task, episode.index), files.series)
         # Last, because an episode exists once its record does.
-        self.write(self.folder.episode_path(episode.task, episode.index), files["record"])
+        self.write(self.folder.episode_path(episode.task, episode.index), files.record)
 
     def _inspect(self) -> bool:
         """Refuses a folder that this run may not use, sets `resuming`, and returns whether a run has been there."""

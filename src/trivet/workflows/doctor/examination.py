@@ -5,10 +5,9 @@ Among some twenty changes, one will look good by luck. So the test uses only epi
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,15 @@ from scipy import stats
 
 from trivet.contract.signature import PolicySignature
 from trivet.policies.signatures import names_a_preset
-from trivet.runs.execution.context import Message
-from trivet.runs.execution.executors import Executor, InProcess, call, open_executor
+from trivet.runs.execution.jobs import Job, JobResult
+from trivet.runs.execution.scheduler import Scheduler, open_scheduler
 from trivet.runs.planning.plan import Plan, make_plan
+from trivet.workflows.admission import Admit, warn_of_unused
 from trivet.workflows.doctor.changes import Change, changes_for
 from trivet.workflows.doctor.diagnosis import Diagnosis, Origin, Trial, TrialScore
 from trivet.workflows.doctor.inputs import ignored_inputs
 from trivet.workflows.doctor.motion import symptoms
-from trivet.workflows.doctor.trials import Played, declaration, play
-from trivet.workflows.live import admit, job, results_of, warn_of_unused
+from trivet.workflows.doctor.trials import Played, PlayTrial, ReadDeclaration
 
 _EPISODES = 12
 _TASKS = 3
@@ -41,8 +40,8 @@ def diagnose(benchmark: str, *, say: Say = lambda text: None, **options: Any) ->
     plan = _shortened(make_plan(benchmark, **options))
     warn_of_unused(plan.options)
     alone = plan.workers == 1 and not plan.options.scheduler
-    with contextlib.closing(InProcess(plan)) if alone else open_executor(plan) as executor:
-        return _Examination(plan, executor, say).diagnose()
+    with open_scheduler(plan, in_process=alone) as scheduler:
+        return _Examination(plan, scheduler, say).diagnose()
 
 
 def _shortened(plan: Plan) -> Plan:
@@ -54,28 +53,26 @@ def _shortened(plan: Plan) -> Plan:
 
 
 class _Examination:
-    def __init__(self, plan: Plan, executor: Executor, say: Say) -> None:
-        self._plan, self._executor, self._say = plan, executor, say
+    def __init__(self, plan: Plan, scheduler: Scheduler, say: Say) -> None:
+        self._plan, self._scheduler, self._say = plan, scheduler, say
 
     def diagnose(self) -> Diagnosis:
         plan, contract = self._plan, self._plan.benchmark.contract
-        admitted = call(self._executor, job(admit)).result()
-        found = {} if plan.policy_is_built_in else self._results("Reading the signature", [job(declaration)])[0]
-        requests = (
-            job(play, task=each.task, index=each.index, signature=found.get("signature")) for each in plan.episodes()
-        )
-        baseline = [Played(*each) for each in self._results("Playing as declared", requests)]
+        admitted = self._scheduler.run(Admit())
+        found = None if plan.policy_is_built_in else self._scheduler.run(ReadDeclaration())
+        jobs = [PlayTrial(each.task, each.index, found.signature_json if found else None) for each in plan.episodes()]
+        baseline = self._results("Playing as declared", jobs)
         tasks = ", ".join(task.name for task in plan.tasks)
         diagnosis = Diagnosis(
-            f"{admitted['name']} on {plan.benchmark.name} ({tasks}), in the {plan.simulator.name} simulator.",
+            f"{admitted.policy_name} on {plan.benchmark.name} ({tasks}), in the {plan.simulator.name} simulator.",
             _score(baseline),
-            admitted["notices"],
+            admitted.notices,
             symptoms(baseline, contract),
         )
         if not found:
             return diagnosis
 
-        signature = PolicySignature.model_validate_json(found["signature"])
+        signature = PolicySignature.model_validate_json(found.signature_json)
         furthest = max(baseline, key=lambda each: (each.progress, -len(each.replies)))
         ignored = ignored_inputs(signature, furthest, lambda jobs: self._results("Disturbing each input", jobs))
         origin = Origin.PRESET if names_a_preset(plan.options.signature) else Origin.POLICY
@@ -83,7 +80,7 @@ class _Examination:
             diagnosis,
             ignored_inputs=None if ignored is None else [each.label for each in ignored],
             signature=signature,
-            origin=origin if found["declared"] else Origin.BENCHMARK,
+            origin=origin if found.is_the_policys else Origin.BENCHMARK,
         )
         if diagnosis.healthy:
             return diagnosis
@@ -141,22 +138,21 @@ class _Examination:
 
     def _play(self, phase: str, changes: Sequence[Change], baseline: Sequence[Played]) -> dict[Change, list[Played]]:
         """The baseline's episodes under each change. Episode by episode, so that a worker keeps its environment."""
-        requests = (
-            job(play, task=each.task, index=each.episode_index, signature=signature, changed=True)
+        jobs = [
+            PlayTrial(each.task, each.episode_index, change.signature.model_dump_json(), changed=True)
             for each in baseline
-            for signature in (change.signature.model_dump_json() for change in changes)
-        )
-        played = [Played(*each) for each in self._results(phase, requests)]
+            for change in changes
+        ]
+        played = self._results(phase, jobs)
         return {change: played[place :: len(changes)] for place, change in enumerate(changes)}
 
-    def _results(self, phase: str, requests: Iterable[Message]) -> list[Any]:
-        requests = list(requests)
-
-        def report(done: int) -> None:
-            self._say(f"{phase}: {done} of {len(requests)} done")
-
-        report(0)
-        return results_of(self._executor, requests, self._plan.options.retries, report)
+    def _results(self, phase: str, jobs: Sequence[Job[JobResult]]) -> list[JobResult]:
+        results: list[JobResult] = []
+        self._say(f"{phase}: 0 of {len(jobs)} done")
+        for result in self._scheduler.results(jobs):
+            results.append(result)
+            self._say(f"{phase}: {len(results)} of {len(jobs)} done")
+        return results
 
 
 def _chance_of_gain(gains: Sequence[float]) -> float:

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.contract.environment import Environment, EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
-from trivet.runs.execution.context import JobContext, Message
-from trivet.runs.rollout.actors import Actor
-from trivet.workflows.doctor.trials import Played, Recorder, Rows, play_with
-from trivet.workflows.live import job
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.jobs import Job
+from trivet.workflows.doctor.trials import Played, RecordingPolicy, Rows
 
 _ROUNDING = 1e-6
 _REPEATS_WITHIN = 1e-3
 """The most that a reply may differ from itself, on the same observations, for silence to mean anything."""
-_STOP = Verdict(outcome=Outcome.POLICY_FAILURE, reason="probed")
 
 
 @dataclass(frozen=True)
@@ -43,29 +40,52 @@ class Input:
 
 
 def ignored_inputs(
-    signature: PolicySignature, baseline: Played, results_of: Callable[[Iterable[Message]], list[float]]
+    signature: PolicySignature, baseline: Played, results_of: Callable[[Sequence[Job[float]]], list[float]]
 ) -> list[Input] | None:
     """Those whose disturbance changed no reply in a whole episode. None if the policy does not repeat itself."""
     if not baseline.replies or signature.adapters:
         return None
-    common = {"signature": signature.model_dump_json(), "recorded": baseline}
-    (noise,) = results_of([job(largest_change, disturbed=None, enough=_REPEATS_WITHIN, **common)])
+    signature_json = signature.model_dump_json()
+    (noise,) = results_of([LargestChange(signature_json, baseline, None, _REPEATS_WITHIN)])
     if noise > _REPEATS_WITHIN:
         return None
     inputs, enough = list(_inputs(signature)), 3 * noise + _ROUNDING
-    changes = results_of(job(largest_change, disturbed=vars(each), enough=enough, **common) for each in inputs)
+    changes = results_of([LargestChange(signature_json, baseline, each, enough) for each in inputs])
     return [each for each, change in zip(inputs, changes, strict=True) if change <= enough]
 
 
-def largest_change(
-    host: JobContext, signature: str, recorded: list[Any], disturbed: Message | None, enough: float
-) -> float:
-    """A worker's job: how far the policy's replies stray from those of a `Played`. It stops beyond `enough`."""
-    baseline = Played(*recorded)
-    recorder = Recorder(host, signature, forgives=True, tamper=Input(**disturbed).disturb if disturbed else None)
-    play_with(host, baseline.task, baseline.episode_index, _Replay(recorder, baseline, enough), recorder)
-    broke = len(recorder.replies) < len(baseline.replies)
-    return math.inf if broke else max(map(_distance, recorder.replies, baseline.replies))
+@dataclass(frozen=True)
+class LargestChange(Job[float]):
+    """Gives how far the policy's replies stray from the baseline's. It stops beyond `enough`.
+
+    The policy is asked but the recorded actions are taken, so that it is shown the same observations as before.
+    """
+
+    signature_json: str
+    baseline: Played
+    disturbed: Input | None
+    enough: float
+
+    def run(self, context: JobContext) -> float:
+        baseline, policy = self.baseline, RecordingPolicy(context, self.signature_json, forgives=True)
+        rollout = context.begin(baseline.task, baseline.episode_index)
+        policy.reset(rollout.policy_seed)
+        policy.actor.begin(rollout.environment, rollout.episode)
+        expected, largest = iter(baseline.replies), 0.0
+        for action in map(Action, map(np.array, baseline.actions), baseline.kinds):
+            try:
+                if isinstance(observation := policy.actor.act(), Observation):
+                    policy.actor.answer(policy.predict(self._shown(observation)))
+                    largest = max(largest, _distance(policy.replies[-1], next(expected, [])))
+            except InvalidActionError:
+                return math.inf
+            if largest > self.enough:
+                break
+            rollout.replay([action])
+        return largest
+
+    def _shown(self, observation: Observation) -> Observation:
+        return self.disturbed.disturb(observation) if self.disturbed else observation
 
 
 def _inputs(signature: PolicySignature) -> Iterator[Input]:
@@ -100,26 +120,3 @@ def _distance(reply: Rows, other: Rows) -> float:
     if a.shape != b.shape or (np.isfinite(a) != np.isfinite(b)).any():
         return math.inf
     return float(np.abs(a[np.isfinite(a)] - b[np.isfinite(b)]).max(initial=0.0))
-
-
-class _Replay(Actor):
-    """Asks the policy but takes the recorded actions, so that it is shown the same observations as before."""
-
-    def __init__(self, recorder: Recorder, baseline: Played, enough: float) -> None:
-        self._recorder, self._expected, self._enough = recorder, baseline.replies, enough
-        self._actions = map(Action, map(np.array, baseline.actions), baseline.kinds)
-
-    def begin(self, environment: Environment, episode: EpisodeId) -> None:
-        self._recorder.actor.begin(environment, episode)
-
-    def act(self) -> Action | Verdict:
-        try:
-            self._recorder.actor.act()
-        except InvalidActionError:
-            return _STOP
-        replies = self._recorder.replies
-        if len(replies) > len(self._expected):
-            return _STOP
-        if replies and _distance(replies[-1], self._expected[len(replies) - 1]) > self._enough:
-            return _STOP
-        return next(self._actions, _STOP)

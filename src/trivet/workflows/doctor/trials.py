@@ -1,10 +1,10 @@
-"""The policy under examination, played under its own signature or another. These jobs run in a worker."""
+"""Plays the policy that is being examined, under its own signature or another. These jobs run in a worker."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from trivet.contract.benchmark import Contract
 from trivet.contract.conventions import MissingFrames
@@ -12,20 +12,18 @@ from trivet.contract.errors import InvalidActionError, PolicyOutputError, Trivet
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
 from trivet.policies.driver import Driver, Observe
-from trivet.policies.policy import Policy
 from trivet.policies.replies import read_declared, read_undeclared
-from trivet.runs.execution.context import JobContext, Message
-from trivet.runs.planning.plan import Plan
-from trivet.runs.rollout.actors import Actor, make_actor
-from trivet.runs.rollout.episode import run_episode
-from trivet.workflows.live import Relay
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.jobs import Job
+from trivet.runs.rollout.actors import make_actor
+from trivet.runs.rollout.episode import Predictor, play
 
-Tamper = Callable[[Observation], Observation]
 Rows = list[list[float]]
 
 
-class Played(NamedTuple):
-    """One episode, as plain data that can cross from a worker."""
+@dataclass(frozen=True)
+class Played:
+    """One episode, as the doctor judges it."""
 
     task: str
     episode_index: int
@@ -41,69 +39,81 @@ class Played(NamedTuple):
     statistics: dict[str, int]
 
 
-def declaration(host: JobContext) -> Message:
-    """The signature to start from, which for a policy without one is the benchmark's for its kind of action."""
-    policy, plan, contract = host.policy, host.plan, host.plan.benchmark.contract
-    assert policy is not None
-    if policy.signature is not None:
-        return {"signature": policy.signature.model_dump_json(), "declared": True}
-    embodiment = contract.embodiments[0]
-    if len(contract.embodiments) > 1:
-        episode = next(plan.episodes())
-        environment = host.environment(episode.task)
-        environment.reset(episode)
-        policy.reset(episode.derive_seed("policy"))
-        kind = _Undeclared(policy, plan).chunk(environment.observe([each.name for each in contract.cameras]))[0].kind
-        embodiment = next((each for each in contract.embodiments if each.name == kind), embodiment)
-    signature = contract.signature.replace(action_space=embodiment.action)
-    if contract.cameras_can_be_absent:
-        signature = signature.replace(missing_frames=MissingFrames.OMIT)
-    return {"signature": signature.model_dump_json(), "declared": False}
+@dataclass(frozen=True)
+class Declaration:
+    signature_json: str
+    is_the_policys: bool
 
 
-def play(host: JobContext, task: str, index: int, signature: str | None, *, changed: bool = False) -> Played:
-    """`signature` is JSON, or None for a built-in policy."""
-    recorder = None if signature is None else Recorder(host, signature, forgives=changed)
-    return play_with(host, task, index, recorder.actor if recorder else make_actor(host.plan, None), recorder)
+@dataclass(frozen=True)
+class ReadDeclaration(Job[Declaration]):
+    """Gives the signature to start from, which for a policy without one is the benchmark's for its kind of action."""
 
-
-def play_with(host: JobContext, task: str, index: int, actor: Actor, recorder: Recorder | None) -> Played:
-    rollout = run_episode(host.environment(task), actor, host.plan.episode(task, index), host.plan.max_steps(task))
-    return Played(
-        task,
-        index,
-        rollout.succeeded,
-        1.0 if rollout.succeeded else float(rollout.evidence.progress or 0.0),
-        rollout.verdict.detail if rollout.verdict.reason == "invalid_action" else None,
-        [action.values.tolist() for action in rollout.actions],
-        [action.kind for action in rollout.actions],
-        recorder.replies if recorder else [],
-        dict(rollout.statistics),
-    )
-
-
-class Recorder(Relay):
-    """The host's policy for one episode, under the given signature. `actor` plays it."""
-
-    signature: PolicySignature
-
-    def __init__(self, host: JobContext, signature: str, *, forgives: bool, tamper: Tamper | None = None) -> None:
-        policy, plan, steps = host.policy, host.plan, host.plan.options.execution_steps
+    def run(self, context: JobContext) -> Declaration:
+        policy, contract = context.policy, context.plan.benchmark.contract
         assert policy is not None
-        undeclared = _Undeclared(policy, plan) if policy.signature is None else None
-        super().__init__(undeclared or policy, PolicySignature.model_validate_json(signature))
-        self._contract = plan.benchmark.contract
-        self._tamper, self._forgives, self._steps = tamper, forgives, steps or self.signature.execution_steps
+        if policy.signature is not None:
+            return Declaration(policy.signature.model_dump_json(), is_the_policys=True)
+        embodiment = contract.embodiments[0]
+        if len(contract.embodiments) > 1:
+            rollout = context.begin(context.plan.tasks[0].name, 0)
+            policy.reset(rollout.policy_seed)
+            observation = rollout.environment.observe([each.name for each in contract.cameras])
+            kind = _RowByRowPolicy(context).chunk(observation)[0].kind
+            embodiment = next((each for each in contract.embodiments if each.name == kind), embodiment)
+        signature = contract.signature.replace(action_space=embodiment.action)
+        if contract.cameras_can_be_absent:
+            signature = signature.replace(missing_frames=MissingFrames.OMIT)
+        return Declaration(signature.model_dump_json(), is_the_policys=False)
+
+
+@dataclass(frozen=True)
+class PlayTrial(Job[Played]):
+    task: str
+    index: int
+    signature_json: str | None
+    """None for a built-in policy."""
+    changed: bool = False
+
+    def run(self, context: JobContext) -> Played:
+        policy = RecordingPolicy(context, self.signature_json, forgives=self.changed) if self.signature_json else None
+        actor = policy.actor if policy else make_actor(context.plan, None)
+        result = play(context.begin(self.task, self.index), actor, policy)
+        return Played(
+            self.task,
+            self.index,
+            result.succeeded,
+            1.0 if result.succeeded else float(result.evidence.progress or 0.0),
+            result.verdict.detail if result.verdict.reason == "invalid_action" else None,
+            [action.values.tolist() for action in result.actions],
+            [action.kind for action in result.actions],
+            policy.replies if policy else [],
+            dict(result.statistics),
+        )
+
+
+class RecordingPolicy:
+    """The context's policy for one episode, under the given signature. `actor` plays it."""
+
+    def __init__(self, context: JobContext, signature_json: str, *, forgives: bool) -> None:
+        plan, steps = context.plan, context.plan.options.execution_steps
+        assert context.policy is not None
+        self._signature, self._contract = PolicySignature.model_validate_json(signature_json), plan.benchmark.contract
+        self._forgives, self._steps = forgives, steps or self._signature.execution_steps
         self.replies: list[Rows] = []
-        if undeclared:
-            self.actor = make_actor(plan, _RowByRow(self, self._contract, undeclared))
+        self._policy: Predictor = context.policy
+        if context.policy.signature is None:
+            self._policy = row_by_row = _RowByRowPolicy(context)
+            self.actor = make_actor(plan, _RowByRowDriver(self._signature, self._contract, row_by_row))
         else:
-            self.actor = make_actor(plan, Driver(self, self._contract, execution_steps=steps))
+            self.actor = make_actor(plan, Driver(self._signature, self._contract, execution_steps=steps))
+
+    def reset(self, seed: int) -> None:
+        self._policy.reset(seed)
 
     def predict(self, observation: Observation) -> Any:
         try:
-            reply = super().predict(self._tamper(observation) if self._tamper else observation)
-            chunk = read_declared(reply, self.signature, self._contract)
+            chunk = read_declared(self._policy.predict(observation), self._signature, self._contract)
         except Exception as error:
             # A policy may well break on inputs that it never declared. A lost connection says nothing about them.
             if self._forgives and (isinstance(error, PolicyOutputError) or not isinstance(error, TrivetError)):
@@ -113,14 +123,17 @@ class Recorder(Relay):
         return chunk
 
 
-class _Undeclared(Relay):
+class _RowByRowPolicy:
     """Hands over the chunks of a policy without a signature, which may have any length, a row at a time."""
 
-    def __init__(self, policy: Policy, plan: Plan) -> None:
-        super().__init__(policy, None)
-        self._plan = plan
+    def __init__(self, context: JobContext) -> None:
+        assert context.policy is not None
+        self._policy, self._plan = context.policy, context.plan
         self.queue: deque[Action] = deque()
         self._kinds: set[str] = set()
+
+    def reset(self, seed: int) -> None:
+        self._policy.reset(seed)
 
     def predict(self, observation: Observation) -> Any:
         if not self.queue:
@@ -132,16 +145,16 @@ class _Undeclared(Relay):
         return action.values
 
     def chunk(self, observation: Observation) -> list[Action]:
-        rows = read_undeclared(super().predict(observation), self._plan.benchmark.contract)
+        rows = read_undeclared(self._policy.predict(observation), self._plan.benchmark.contract)
         return [row if isinstance(row, Action) else Action(row) for row in rows[: self._plan.options.execution_steps]]
 
 
-class _RowByRow(Driver):
+class _RowByRowDriver(Driver):
     """Renders nothing for the steps that an earlier chunk answers."""
 
-    def __init__(self, recorder: Recorder, contract: Contract, policy: _Undeclared) -> None:
-        super().__init__(recorder, contract)
+    def __init__(self, signature: PolicySignature, contract: Contract, policy: _RowByRowPolicy) -> None:
+        super().__init__(signature, contract)
         self._due = policy.queue
 
-    def act(self, observe: Observe) -> Action:
+    def act(self, observe: Observe) -> Action | Observation:
         return super().act(lambda cameras: observe(() if self._due else cameras))

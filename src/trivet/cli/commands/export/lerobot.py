@@ -1,11 +1,11 @@
 """`trivet export lerobot`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from trivet.cli.options import RobocasaPythonOption
+from trivet.cli.options import add_command
 from trivet.cli.output import say
 
 
@@ -15,8 +15,8 @@ def lerobot(
     failures: Annotated[bool, typer.Option("--failures", help="Include the episodes that failed.")] = False,
     cameras: Annotated[str | None, typer.Option(metavar="A,B", help="Default: every colour camera.")] = None,
     renderer: Annotated[str | None, typer.Option(metavar="raster|gl|pathtrace", help="Default: the run's.")] = None,
-    robocasa_python: RobocasaPythonOption = None,
     workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Processes. Default: every core.")] = None,
+    **settings: Any,
 ) -> None:
     """Replay the runs' successful episodes with their cameras on, into a LeRobot v3.0 dataset."""
     from rich.console import Console
@@ -33,9 +33,9 @@ def lerobot(
             failures=failures,
             cameras=None if cameras is None else cameras.replace(",", " ").split(),
             renderer=renderer,
-            robocasa_python=robocasa_python,
             workers=workers,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
+            **settings,
         )
     say(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
     if exported.left_out:
@@ -43,4 +43,4 @@ def lerobot(
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(lerobot)
+    add_command(app, lerobot)

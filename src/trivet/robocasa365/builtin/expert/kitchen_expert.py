@@ -76,10 +76,12 @@ class KitchenExpert:
             yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
 
     def in_turn(self, *steps: Motion[None]) -> Motion[None]:
+        """Do the motions one after another."""
         for step in steps:
             yield from step
 
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
+        """Pick the item up and set it down at the place, again if need be, until the condition holds."""
         if ask(until, self.world) and not self.manipulator.holds(item.name):
             return
         plan = self._parcel(item), self.places.destination(item, place), self._check(until), self.places.stopover(item)
@@ -92,13 +94,13 @@ class KitchenExpert:
             yield from placing.move(self.manipulator, *plan)
 
     def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
-        """In it or on it, so far from its middle."""
+        """Put the item in or on the receptacle, so far from its middle."""
         is_deep = receptacle.shape.cavity and receptacle.shape.cavity.depth_m > 0.05
         until = All(In(item, receptacle), Contained(item, receptacle)) if is_deep else In(item, receptacle)
         return self.move(item, self.places.into(receptacle, along_m, across_m), until)
 
     def put_all(self, items: Sequence[Item], receptacle: Item) -> Motion[None]:
-        """Spread out, so that each touches it."""
+        """Put the items in the receptacle, spread out so that each touches it."""
         assert receptacle.shape.cavity
         radius_m = 0.52 * receptacle.shape.cavity.radius_m * (len(items) > 1)
         for number, item in enumerate(items):
@@ -106,6 +108,7 @@ class KitchenExpert:
             yield from self.put(item, receptacle, radius_m * math.sin(angle), radius_m * math.cos(angle))
 
     def microwave(self, dish: Item, microwave: Microwave) -> Motion[None]:
+        """Put the dish in the microwave, shut it and start it."""
         inside = Inside(dish, [microwave.cavity], exactly=True)
         if not inside.holds(self.world):
             yield from self.open(microwave.doors, 0.88)
@@ -114,38 +117,48 @@ class KitchenExpert:
         yield from self.press(microwave.start, SwitchedOn(microwave))
 
     def stow(self, item: Item, space: Box, until: Condition) -> Motion[None]:
+        """Put the item anywhere in the space, such as a shelf."""
         return self.move(item, self.places.within([space]), until)
 
     def wield(self, tool: Item, tool_path: ToolPath, until: Condition) -> Motion[None]:
+        """Pick the tool up and take it along one of the `courses`, until the condition holds."""
         yield from tool_use.wield(
             self.manipulator, self._parcel(tool), tool_path, self._check(until), self.places.stopover(tool)
         )
 
     def wait(self, steps: int, until: Condition) -> Motion[None]:
+        """Hold still for so many steps, or until the condition holds."""
         return self.manipulator.follower.wait(steps, self._check(until))
 
     def light(self, burner: Burner) -> Motion[None]:
+        """Turn the burner's knob until it has a flame."""
         return self.operate(burner.knob, 0.8, Lit(burner))
 
     def run_water(self, sink: Sink) -> Motion[None]:
+        """Turn the sink's tap on."""
         return self.operate(sink.lever, 0.6, Running(sink))
 
     def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
+        """Open each door or drawer at least this far across its range."""
         for door in doors:
             yield from self.operate(door, door.position_at((1 + fraction) / 2), Open([door], fraction))
 
     def shut(self, doors: Sequence[Mechanism]) -> Motion[None]:
+        """Shut each door, drawer or lever."""
         for door in doors:
             yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
+        """Take the mechanism's handle toward a position of its joint, until the condition holds."""
         riders = tuple(item.name for item in self._items if On(item, [mechanism]).holds(self.world))
         yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders)
 
     def push_home(self, lever: Mechanism, until: Condition) -> Motion[None]:
+        """Push the lever to the end of its range with closed fingers."""
         return articulation.push(self.manipulator, lever, lever.position_at(1), self._check(until))
 
     def press(self, button: Button, until: Condition) -> Motion[None]:
+        """Press the button until the condition holds."""
         face = button.world_from_face
         return articulation.press(self.manipulator, button.name, face.position, face.rotation[:, 1], self._check(until))
 

@@ -32,6 +32,16 @@ _UNCOVERED_M = 0.265
 
 
 class Staging(Surroundings):
+    """The `scene` that a task's function is given, to choose fixtures, place objects and start the robot.
+
+    A method that finds no room raises an error, which makes Trivet call the function again in another kitchen.
+
+    Example:
+        sink = scene.fixture(Sink)
+        fruit = scene.put(scene.shape("graspable fruit"), scene.counter_by(sink))
+        scene.face(sink)
+    """
+
     def __init__(self, kitchen: Kitchen, split: str, rng: np.random.Generator) -> None:
         super().__init__(kitchen, rng)
         self._split = split
@@ -42,7 +52,7 @@ class Staging(Surroundings):
     def shape(
         self, *tags: str, but: Collection[str] = (), fits_m: Sequence[float] = (math.inf,) * 3, scale: float = 1.0
     ) -> KitchenObject:
-        """Of a category that has all the tags of one of the arguments, in which spaces separate them."""
+        """An object of a category that has all the tags in one of the arguments, as in `"graspable fruit"`."""
         names = sorted({name for each in tags for name in categories_with(*each.split())} - set(but))
         instance = choose(self.rng, INSTANCES[self._split])
         for index in self.rng.permutation(len(names)):
@@ -52,7 +62,7 @@ class Staging(Surroundings):
         raise NoRoomError(f"no {' or '.join(tags)} is small enough")
 
     def light_pan(self, scale: float = 1.0) -> KitchenObject:
-        """Of thin aluminium. The fingers press with 13 N on a handle, and anything heavier pivots between them."""
+        """A thin aluminium pan. The fingers press with 13 N on a handle, and anything heavier pivots between them."""
         return dataclasses.replace(self.shape("pan", scale=scale).nonstick(), mass_kg=0.32 * scale**2)
 
     def put(
@@ -66,7 +76,7 @@ class Staging(Surroundings):
         gap_m: float = HAND_ROOM_M,
         suits: Callable[[Box], bool] = lambda spot: True,
     ) -> Item:
-        """Stand it on one of the surfaces, with `gap_m` left free around it."""
+        """Stand the object on one of the surfaces, with `gap_m` left free around it."""
         width, depth, height = shape.size_m
         limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m, "suits": suits}
         spot = self.furnishing.spot((width, depth, height), list(surfaces), **limits)
@@ -74,7 +84,7 @@ class Staging(Surroundings):
         return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)), name)
 
     def put_in(self, shape: KitchenObject, receptacle: Item) -> Item:
-        """Near the middle of its floor."""
+        """Put the object near the middle of the receptacle's floor."""
         cavity, raised_m = receptacle.shape.cavity, 0.0
         if cavity and cavity.depth_m > 0.05:  # What is wider than a bowl's floor drops onto its sides.
             raised_m = max(shape.horizontal_radius_m + 0.01 - cavity.radius_m, 0.0)
@@ -84,7 +94,7 @@ class Staging(Surroundings):
     def put_in_row(
         self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025, along_m: float = 0.0
     ) -> list[Item]:
-        """Side by side in any order, lying along the receptacle."""
+        """Put the objects side by side in any order, lying along the receptacle."""
         widths = np.array([shape.size_m[1] + gap_m for shape in shapes])
         order, middles = self.rng.permutation(len(shapes)), np.zeros(len(shapes))
         middles[order] = np.cumsum(widths[order]) - widths[order] / 2 - widths.sum() / 2
@@ -96,27 +106,28 @@ class Staging(Surroundings):
         return items
 
     def put_on_plate(self, shape: KitchenObject, surfaces: Sequence[Box]) -> Item:
+        """Put a plate on one of the surfaces, and the object on it."""
         return self.put_in(shape, self.put(self.shape("plate"), surfaces, gap_m=0.02))
 
     def put_board(self, surfaces: Sequence[Box], category: str = "cutting_board") -> Item:
-        """Something flat, roughly square to the edge."""
+        """Put down something flat, roughly square to the edge."""
         return self.put(self.shape(category), surfaces, setback_m=(0.04, 0.14), yaw_rad=(-0.25, 0.25), gap_m=0.02)
 
     def put_on_shelf(
         self, shape: KitchenObject, *shelves: Box, turn_rad: Span = (0, math.pi / 4), gap_m: float = HAND_ROOM_M
     ) -> Item:
-        """At the front, clear of the sides, and with its length or handle turned this far from pointing out."""
+        """Put the object at the front of a shelf, with its length or handle turned this far from pointing out."""
         inner = [Box(shelf.pose, (shelf.size[0] - 0.14, *shelf.size[1:])) for shelf in shelves]
         low, high = np.sort(self.rng.choice([-1, 1]) * np.array(turn_rad)) - math.pi / 2
         return self.put(shape, inner, setback_m=(0.0 if turn_rad[0] else 0.02, 0.08), yaw_rad=(low, high), gap_m=gap_m)
 
     def put_on_burner(self, shape: KitchenObject, burner: Burner) -> Item:
-        """With any handle turned toward the cook, or a little to one side."""
+        """Put the object on the burner, with any handle turned toward the cook, or a little to one side."""
         turn = Pose.at((0, 0, 0), self.rng.uniform(-0.7, 0.7) - math.pi / 2)
         return self.put_at(shape, (burner.pose @ turn).advanced(-shape.base_m))
 
     def put_in_drawer(self, shape: KitchenObject, drawer: Drawer) -> Item:
-        """In the part that is uncovered when it is out, and far enough from the front for a hand to fit."""
+        """Put the object in the part that is uncovered when the drawer is out, with room for a hand."""
         tray = drawer.box_at_start(drawer.regions[0])
         front = Box(
             tray.pose.advanced((0, (_UNCOVERED_M - tray.size[1]) / 2, 0)), (tray.size[0], _UNCOVERED_M, tray.size[2])
@@ -129,21 +140,23 @@ class Staging(Surroundings):
         return self.put(shape, [front], setback_m=(0.01, 0.14), gap_m=0.02, suits=is_roomy)
 
     def put_in_sink(self, shape: KitchenObject, sink: Sink) -> Item:
+        """Put the object in the basin."""
         return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.05)], setback_m=(0.01, 0.15))
 
     def put_in_slot(self, slice_: KitchenObject, toaster: Toaster) -> Item:
-        """Standing on its end."""
+        """Stand the slice on its end in one of the toaster's slots."""
         slot = toaster.box_at_start(choose(self.rng, toaster.regions)).pose
         return self.put_at(
             slice_, slot.advanced((0, 0, slice_.size_m[0] / 2)).turned(slot.rotation[:, 1] * -math.pi / 2)
         )
 
     def put_at(self, shape: KitchenObject, centre: Pose, name: str = "") -> Item:
+        """Put the object exactly here, whatever is in the way."""
         name = name or self.kitchen.site(shape.category, centre).name
         return self.furnishing.add_item(name, shape, centre.shifted((0, 0, _DROP_M)))
 
     def distract(self, surfaces: Sequence[Box], count: int = 1, *tags: str) -> None:
-        """Add as many as there is room for, of categories that the scene does not have yet."""
+        """Add up to `count` objects that are no part of the task, of categories that the scene does not have yet."""
         for _ in range(count):
             present = [item.shape.category for item in self.furnishing.items]
             room_m = (0.25, 0.2, min((surface.size[2] for surface in surfaces), default=0.0) - 0.01)
@@ -155,5 +168,5 @@ class Staging(Surroundings):
                 self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
 
     def distract_near(self, fixture: Fixture) -> None:
-        """One to three things on the worktop."""
+        """Add one to three such objects to the worktop by the fixture."""
         self.distract(self.counter_by(fixture, 0.7), int(self.rng.integers(1, 4)))

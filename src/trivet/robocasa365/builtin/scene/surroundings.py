@@ -45,13 +45,13 @@ class Surroundings:
         self.spawn: Spawn | None = None
 
     def fixture(self, kind: type[Kind], suits: Callable[[Kind], bool] = lambda fixture: True) -> Kind:
-        """One of those that the kitchen has."""
+        """One of the kitchen's fixtures of this kind, such as `Sink`."""
         if not (fixtures := list(filter(suits, self.kitchen.all(kind)))):
             raise NoRoomError(f"no suitable {kind.label}")
         return choose(self.rng, fixtures)
 
     def top_drawer(self, least_width_m: float = 0.0) -> Drawer:
-        """One that is under a worktop along a wall."""
+        """A drawer that is just under a worktop along a wall."""
 
         def suits(drawer: Drawer) -> bool:
             return drawer.pose.position[2] > 0.6 and drawer.size[0] >= least_width_m and bool(self.counter_by(drawer))
@@ -72,7 +72,7 @@ class Surroundings:
         )
 
     def appliance(self, kind: type[Small], surfaces: Sequence[Box] | None = None) -> Small:
-        """Stand one on a worktop, with nothing in front of it or close beside it."""
+        """Stand an appliance of this kind on a worktop, with nothing in front of it or close beside it."""
         width, depth, height = kind.size_in(self.kitchen.style)
         surfaces = self.furnishing.worktops if surfaces is None else list(surfaces)
         spot = self.furnishing.spot((width + 2 * HAND_ROOM_M, depth, height), surfaces, setback_m=kind.setback_m)
@@ -83,7 +83,7 @@ class Surroundings:
         self.furnishing.taken.append(box)
 
     def ajar(self, mechanisms: Sequence[Mechanism], fractions: Span = (0.9, 1.0)) -> None:
-        """Start each of them this far open."""
+        """Start each door or drawer this far open."""
         for mechanism in mechanisms:
             mechanism.start = mechanism.position_at(self.rng.uniform(*fractions))
 
@@ -92,7 +92,7 @@ class Surroundings:
         return self._counter_along(self.kitchen.edge_before(fixture.pose), fixture.size[0] / 2 + reach_m)
 
     def counter_near(self, item: Item, reach_m: float = 0.45) -> list[Box]:
-        """The worktop that it is on, up to `reach_m` to either side of its middle."""
+        """The worktop that the item is on, up to `reach_m` to either side of its middle."""
         return self._counter_along(self.kitchen.edge_before(item.start), reach_m)
 
     def _counter_along(self, edge: Pose, half_m: float) -> list[Box]:
@@ -112,11 +112,11 @@ class Surroundings:
         return [Box(top.pose.advanced((middle_m, 0, 0)), (width_m, *top.size[1:]))]
 
     def fridge_shelves(self, fridge: Fridge) -> list[Box]:
-        """Those between 1 m and 1.5 m up."""
+        """The fridge's shelves that are between 1 m and 1.5 m up."""
         return [shelf for shelf in map(fridge.box_at_start, fridge.shelves) if 1 < shelf.pose.position[2] < 1.5]
 
     def shelf_of(self, fixture: Fixture) -> Box:
-        """A cabinet's lowest, or one of the `fridge_shelves`."""
+        """A cabinet's lowest shelf, or one of the `fridge_shelves`."""
         if isinstance(fixture, Fridge):
             return choose(self.rng, self.fridge_shelves(fixture))
         return fixture.box_at_start(fixture.regions[0])
@@ -126,12 +126,12 @@ class Surroundings:
         return [Box(shelf.pose.advanced((0, depth / 4, 0)), (width, depth / 2 + 0.03, height))]
 
     def stance_before(self, fixture: Fixture) -> Pose:
-        """The pose of a base that faces it, 0.2 m from the worktop's edge or 0.3 m from a fridge."""
+        """The pose of a base that faces the fixture, 0.2 m from the worktop's edge or 0.3 m from a fridge."""
         standoff_m = 0.3 if isinstance(fixture, Fridge) else 0.2
         return self.kitchen.edge_before(fixture.pose) @ Pose.at((0, -standoff_m, 0), math.pi / 2)
 
     def face(self, fixture: Fixture, *, right_m: float = 0.0, back_m: float = 0.0, jitter_m: float = 0.15) -> None:
-        """Start the robot before it."""
+        """Start the robot in front of the fixture."""
         self.spawn = Spawn(self.stance_before(fixture).advanced((-back_m, -right_m, 0)), jitter_m)
 
     def face_beside(self, fixture: Fixture, *, back_m: float = 0.0, jitter_m: float = 0.15) -> str:
@@ -149,6 +149,7 @@ class Surroundings:
         return "left" if side > 0 else "right"
 
     def face_item(self, item: Item) -> None:
+        """Start the robot in front of the item."""
         self.spawn = Spawn(self.kitchen.edge_before(item.start) @ Pose.at((0, -0.2, 0), math.pi / 2), 0.15)
 
     def face_between(self, fixture: Fixture, item: Item) -> None:

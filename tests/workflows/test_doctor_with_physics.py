@@ -1,9 +1,11 @@
-"""One fault in a real simulator. `python -m benchmarks.doctor` plants all of them, in both suites."""
+"""One fault in each suite. `python -m benchmarks.doctor` plants all of them, in both suites."""
 
 import numpy as np
 
-from tests.workflows.misdeclared import MisdeclaredLid
+from tests.workflows.misdeclared import Imitator, MisdeclaredLid, demonstrations
 from trivet.fallow.contract import CONTRACT
+from trivet.robocasa365.contract import CONTRACT as ROBOCASA
+from trivet.runs.planning.plan import make_plan
 from trivet.workflows.doctor.changes import changes_for
 from trivet.workflows.doctor.examination import diagnose
 
@@ -12,6 +14,13 @@ def test_the_channel_order_is_named():
     # By this step the lid is in the air.
     diagnosis = diagnose("fallow-lid", policy=MisdeclaredLid("bgr"), count=7, max_steps=125)
     assert diagnosis.cure.name == "images in BGR"
+
+
+def test_an_inverted_gripper_is_named_in_a_kitchen():
+    options = {"tasks": ["PickPlaceToasterToCounter"], "count": 7, "max_steps": 130}
+    policy = Imitator(demonstrations(make_plan("robocasa365", **options)), "inverted")
+    diagnosis = diagnose("robocasa365", policy=policy, signature=ROBOCASA.signature.replace(cameras=()), **options)
+    assert diagnosis.cure.name == "gripper inverted"
 
 
 def test_the_camera_policy_is_accused_of_nothing():

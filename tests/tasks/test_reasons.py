@@ -1,6 +1,6 @@
 import pytest
 
-from trivet.contract.environment import Event, EventKind, Outcome, Verdict
+from trivet.contract.environment import Event, EventKind, Outcome, Stage, StageKind, Verdict
 from trivet.runs.rollout.episode import TIMEOUT
 from trivet.tasks.reasons import failure_reason
 
@@ -39,12 +39,27 @@ def events(story):
     ],
 )
 def test_the_reason_follows_what_was_measured(story, stages, reason):
-    assert failure_reason(TIMEOUT, events(story), stages) == reason
+    assert failure_reason(TIMEOUT, events(story), [*map(Stage.of, stages)]) == reason
 
 
 def test_a_success_has_no_reason_and_a_named_cause_is_kept():
     dropped = events("reached, GRASPED grasped, DROPPED")
-    assert failure_reason(Verdict(outcome=Outcome.SUCCESS), dropped, CARRY) is None
-    assert failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="tracking"), dropped, CARRY) == "tracking"
-    assert failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete"), dropped, CARRY) == "dropped"
-    assert failure_reason(Verdict(outcome=Outcome.SIMULATOR_FAILURE), dropped, CARRY) == "simulator_failure"
+    assert failure_reason(Verdict(outcome=Outcome.SUCCESS), dropped, [*map(Stage.of, CARRY)]) is None
+    assert (
+        failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="tracking"), dropped, [*map(Stage.of, CARRY)])
+        == "tracking"
+    )
+    assert (
+        failure_reason(Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete"), dropped, [*map(Stage.of, CARRY)])
+        == "dropped"
+    )
+    assert (
+        failure_reason(Verdict(outcome=Outcome.SIMULATOR_FAILURE), dropped, [*map(Stage.of, CARRY)])
+        == "simulator_failure"
+    )
+
+
+@pytest.mark.parametrize(("kind", "reason"), [(StageKind.PLACE, "misplaced"), (StageKind.OTHER, "step_undone")])
+def test_a_stages_kind_decides_and_not_its_name(kind, reason):
+    stages = [Stage(name="taken", kind=StageKind.GRASP), Stage(name="placed_nowhere", kind=kind)]
+    assert failure_reason(TIMEOUT, events("GRASPED taken, RELEASED"), stages) == reason
