@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tools.find_python import find_python
+
 ROBOCASA_PYTHON = Path(
     os.environ.get("TRIVET_ROBOCASA_PYTHON") or Path(__file__).parents[1] / ".venv-robocasa" / "bin" / "python"
 )
@@ -22,3 +24,4 @@ OSMESA = _needs(_HAS_OSMESA, "needs OSMesa (Debian: libosmesa6)")
 TORCH = _needs(importlib.util.find_spec("torch"), "needs `make torch`")
 CHROMIUM = _needs(shutil.which("chromium"), "needs chromium")
 ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 and `make robocasa-test-env`")
+PYTHON_3_10 = _needs(find_python("3.10"), "needs Python 3.10")

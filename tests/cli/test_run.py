@@ -6,7 +6,7 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, edit_json
 from trivet.cli import main
 from trivet.cli.options import parse_policy_arguments
-from trivet.runs.planning.options import RunOptions, flag
+from trivet.runs.planning.options import OPTION_NAMES, flag
 from trivet.runs.storage.folder import RunFolder
 
 
@@ -91,7 +91,7 @@ def test_a_missing_dependency_of_trivets_is_explained(trivet, monkeypatch):
 def test_every_option_is_a_flag(trivet, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     _, out, _ = trivet("run", "--help")
-    assert [name for name in RunOptions.model_fields if flag(name) not in out] == []
+    assert [name for name in [*OPTION_NAMES, "robocasa_python"] if flag(name) not in out] == []
 
 
 def test_policy_arguments_are_json_or_text():

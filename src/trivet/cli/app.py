@@ -58,16 +58,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if explained := invalid_declaration(error):
             _exit_with(explained)
         raise
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         importer, _ = list(traceback.walk_tb(error.__traceback__))[-1]
         if not importer.f_globals.get("__name__", "").startswith("trivet."):
             raise
-        print(
-            f"Error: this command needs {error.name}, which is not installed. An install for serving can only serve. "
-            f"For the whole of Trivet, run: {install_command('trivet')}",
-            file=sys.stderr,
+        if sys.version_info < (3, 11):
+            _exit_with(UsageError("On Python 3.10, Trivet can only serve. Run this command on Python 3.11 or later."))
+        if not isinstance(error, ModuleNotFoundError):
+            raise
+        _exit_with(
+            UsageError(
+                f"this command needs {error.name}, which is not installed. An install for serving can only serve. "
+                f"For the whole of Trivet, run: {install_command('trivet')}"
+            )
         )
-        sys.exit(UsageError.exit_status)
     finally:
         logger.removeHandler(notices)
 

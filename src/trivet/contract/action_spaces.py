@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from typing_extensions import Self
 
 from trivet.contract.conventions import BodyPart, Command, DeltaOrigin, Frame, GripperFormat, ModeCut, RotationFormat
 from trivet.contract.spec import Spec, VectorSpec, require_equal_arms

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from typing_extensions import Self
 
 from trivet.contract.conventions import (
     CameraAxes,

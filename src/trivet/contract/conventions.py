@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from enum import StrEnum, auto
+from enum import auto
+
+from trivet.contract.enums import TextEnum
 
 
-class RotationFormat(StrEnum):
+class RotationFormat(TextEnum):
     """How a rotation is written as numbers."""
 
     AXIS_ANGLE = auto()
@@ -24,7 +26,7 @@ class RotationFormat(StrEnum):
         return {"quaternion": 4, "quaternion_wxyz": 4, "rotation_6d": 6}.get(self, 3)
 
 
-class QuaternionSign(StrEnum):
+class QuaternionSign(TextEnum):
     """Which of q and -q, the same rotation, a policy was trained on."""
 
     POSITIVE_W = auto()
@@ -34,7 +36,7 @@ class QuaternionSign(StrEnum):
     """The one nearer to the last that the policy saw. An episode starts with w >= 0."""
 
 
-class GripperFormat(StrEnum):
+class GripperFormat(TextEnum):
     """Which values of a gripper's number mean closed and open."""
 
     SIGNED = auto()
@@ -56,7 +58,7 @@ class GripperFormat(StrEnum):
         return (1.0, low) if self.endswith("open_low") else (low, 1.0)
 
 
-class Frame(StrEnum):
+class Frame(TextEnum):
     """The coordinate frame in which a pose or a motion is given."""
 
     WORLD = auto()
@@ -70,7 +72,7 @@ class Frame(StrEnum):
     """The fixed re-orientation of `BASE` that the Bridge datasets use."""
 
 
-class Command(StrEnum):
+class Command(TextEnum):
     """Whether a base's or a torso's values are positions, changes or speeds."""
 
     ABSOLUTE = auto()
@@ -78,7 +80,7 @@ class Command(StrEnum):
     VELOCITY = auto()
 
 
-class DeltaOrigin(StrEnum):
+class DeltaOrigin(TextEnum):
     """What a delta is added to."""
 
     MEASURED = auto()
@@ -88,7 +90,7 @@ class DeltaOrigin(StrEnum):
     """The pose that was measured when the policy was queried, for every action of the chunk."""
 
 
-class BodyPart(StrEnum):
+class BodyPart(TextEnum):
     """A part of a mobile robot that is not its arm."""
 
     TORSO = auto()
@@ -96,7 +98,7 @@ class BodyPart(StrEnum):
     """Forward, left, yaw."""
 
 
-class ModeCut(StrEnum):
+class ModeCut(TextEnum):
     """Where the mode value turns high, so that an arm delta moves the previous target instead of the measured pose."""
 
     BINARY_0 = "binary_0"
@@ -106,7 +108,7 @@ class ModeCut(StrEnum):
         return value > 0.0 if self is ModeCut.BINARY_0 else value >= 0.5
 
 
-class CameraOrientation(StrEnum):
+class CameraOrientation(TextEnum):
     """How an image lies relative to the real scene."""
 
     UPRIGHT = auto()
@@ -126,28 +128,28 @@ class CameraOrientation(StrEnum):
         return next(each for each in CameraOrientation if each.reversed_rows_and_columns == wanted)
 
 
-class Mount(StrEnum):
+class Mount(TextEnum):
     """Whether a camera watches the scene or rides on the wrist."""
 
     SCENE = auto()
     WRIST = auto()
 
 
-class ChannelOrder(StrEnum):
+class ChannelOrder(TextEnum):
     """The order of a colour image's channels."""
 
     RGB = auto()
     BGR = auto()
 
 
-class ImageLayout(StrEnum):
+class ImageLayout(TextEnum):
     """The order of an image's axes: height, width and channels."""
 
     HWC = auto()
     CHW = auto()
 
 
-class ImageFit(StrEnum):
+class ImageFit(TextEnum):
     """How an image takes a shape of other proportions."""
 
     STRETCH = auto()
@@ -157,7 +159,7 @@ class ImageFit(StrEnum):
     """Fill the shape with its centre."""
 
 
-class Interpolation(StrEnum):
+class Interpolation(TextEnum):
     """Pillow's filters of the same names."""
 
     NEAREST = auto()
@@ -167,14 +169,14 @@ class Interpolation(StrEnum):
     LANCZOS = auto()
 
 
-class MissingDepth(StrEnum):
+class MissingDepth(TextEnum):
     """The value of a pixel without a depth."""
 
     ZERO = auto()
     INFINITY = auto()
 
 
-class MissingFrames(StrEnum):
+class MissingFrames(TextEnum):
     """What happens while a camera has delivered nothing yet."""
 
     WAIT = auto()
@@ -185,7 +187,7 @@ class MissingFrames(StrEnum):
     """The policy gets no entry for that camera."""
 
 
-class Modality(StrEnum):
+class Modality(TextEnum):
     """What a camera's pixels hold."""
 
     RGB = auto()
@@ -193,7 +195,7 @@ class Modality(StrEnum):
     SEGMENTATION = auto()
 
 
-class CameraAxes(StrEnum):
+class CameraAxes(TextEnum):
     """Which way the axes of a camera's pose point."""
 
     OPENCV = auto()

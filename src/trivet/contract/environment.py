@@ -6,13 +6,14 @@ import hashlib
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import auto
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
+from trivet.contract.enums import TextEnum
 from trivet.contract.spec import Spec
 from trivet.contract.values import Action, Observation
 
@@ -44,7 +45,7 @@ class EpisodeId(Spec):
         return np.random.default_rng(self.derive_seed(purpose))
 
 
-class Outcome(StrEnum):
+class Outcome(TextEnum):
     """How an episode came out. All three count in a score's denominator."""
 
     SUCCESS = auto()
@@ -69,7 +70,7 @@ class Verdict(Spec):
     detail: str | None = None
 
 
-class EventKind(StrEnum):
+class EventKind(TextEnum):
     """What can be measured to have happened in a step."""
 
     STAGE = auto()
@@ -89,7 +90,7 @@ class EventKind(StrEnum):
     """An appliance changed state, as `subject` describes."""
 
 
-class StageKind(StrEnum):
+class StageKind(TextEnum):
     """What a stage asks for, as far as that bears on the reason for a failure."""
 
     REACH = auto()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, model_validator
+from typing_extensions import Self
 
 from trivet.contract.spec import Spec
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PositiveInt, model_validator
+from typing_extensions import Self
 
 from trivet.contract.action_spaces import ActionSpace, UnifiedActionSpace
 from trivet.contract.cameras import Camera

@@ -5,12 +5,13 @@ import re
 import traceback
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pydantic
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
+from typing_extensions import Self
 
 from trivet.about import PACKAGE_FOLDER
 from trivet.contract.errors import UsageError, unknown_name

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 from pydantic import Field, PositiveInt, model_validator
+from typing_extensions import Self
 
 from trivet.contract.conventions import Frame, GripperFormat, QuaternionSign, RotationFormat
 from trivet.contract.normalization import Normalization

@@ -14,6 +14,7 @@ from pathlib import Path
 from trivet.contract.errors import UsageError
 
 _THREADS = 4
+_BLOCK_BYTES = 1 << 18
 _WORTH_REMEMBERING_BYTES = 1 << 20
 
 known_digests: dict[str, str] = {}
@@ -40,12 +41,14 @@ def file_digest(path: Path) -> str:
         return known_digests[key]
     try:
         with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            status, hashed = os.fstat(file.fileno()), hashlib.sha256()
+            while block := file.read(_BLOCK_BYTES):
+                hashed.update(block)
     except OSError as error:
         raise UsageError(
             f"Cannot read {path} to record its hash: {error.strerror}. Make it readable, or move it out of the folder."
         ) from None
+    digest = hashed.hexdigest()
     # A second write within one tick of the file system's clock would leave the stamp as it is.
     tick_ns = 20_000_000 if status.st_ctime_ns % 10**9 else 2 * 10**9
     settled = abs(now_ns - status.st_ctime_ns) > tick_ns and stamp_of(path) == stamp

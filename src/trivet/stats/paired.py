@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy import optimize, special
+from typing_extensions import Self
 
 _QUANTILES = (np.arange(1000) + 0.5) / 1000
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Self
 from urllib.parse import urlsplit
+
+from typing_extensions import Self
 
 from trivet.contract.errors import UsageError
 
