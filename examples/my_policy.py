@@ -8,52 +8,14 @@ As it stands it only drifts the hand about, so it scores 0.
 
 import numpy as np
 
-from trivet import (
-    BodyActionSpace,
-    BodyPart,
-    Camera,
-    Command,
-    CompositeActionSpace,
-    EEActionSpace,
-    EEObservationSpec,
-    Frame,
-    GripperFormat,
-    GripperObservationSpec,
-    ModeCut,
-    Mount,
-    Observation,
-    PolicySignature,
-    Proprioception,
-    RotationFormat,
-)
+from trivet import Observation
+from trivet.signatures import ROBOCASA365
 
-# What the model consumes and emits. These are the benchmark's own conventions: change them to your training data's,
-# and Trivet converts.
-POLICY_SIGNATURE = PolicySignature(
-    action_space=CompositeActionSpace(
-        groups=(
-            # With no `scale`, a value of 1 is 0.05 m or 0.5 rad, as in RoboCasa's data sets.
-            # For metres and radians, add scale=ActionScale(position=1.0, rotation=1.0).
-            EEActionSpace(
-                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
-            ),
-            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
-            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
-        ),
-        mode_slot=ModeCut.BINARY_0_5,
-    ),
-    proprioception=Proprioception(
-        ee_pose=EEObservationSpec(
-            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(dim=2), frame=Frame.BASE
-        ),
-        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
-    ),
-    # Only these are rendered, so leave out any that the model does not read.
-    cameras=(
-        Camera(name="agentview_left", shape=(256, 256, 3)),
-        Camera(name="agentview_right", shape=(256, 256, 3)),
-        Camera(name="wrist", shape=(256, 256, 3), mount=Mount.WRIST),
-    ),
+# What the model consumes and emits. These are the benchmark's own conventions: replace any that differ in your training
+# data, and Trivet converts. `trivet list robocasa365` spells them all out. For RoboCasa's own datasets, which put the
+# base first, start from ROBOCASA365_DATASET.
+POLICY_SIGNATURE = ROBOCASA365.replace(
+    # An arm value of 1 is 0.05 m or 0.5 rad. Only the declared cameras are rendered, so leave out any that go unread.
     chunk_size=16,  # Actions that one call returns.
     execution_steps=8,  # How many of them run before the next call.
 )

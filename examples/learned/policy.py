@@ -4,48 +4,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from trivet import (
-    BodyActionSpace,
-    BodyPart,
-    Camera,
-    Command,
-    CompositeActionSpace,
-    EEActionSpace,
-    EEObservationSpec,
-    Frame,
-    GripperFormat,
-    GripperObservationSpec,
-    ModeCut,
-    Mount,
-    Observation,
-    PolicySignature,
-    Proprioception,
-    RotationFormat,
-    StateVector,
-)
+from trivet import Camera, Mount, Observation, StateVector
+from trivet.signatures import ROBOCASA365
 
 SIDE, CHUNK, ACTIONS = 96, 8, 12
 CAMERAS = {"agentview_left": Mount.SCENE, "wrist": Mount.WRIST}
 GRIPPER, MODE = 6, 11
 
 # The dataset's own conventions, but for the smaller images. Trivet shrinks them, and packs the state.
-POLICY_SIGNATURE = PolicySignature(
-    action_space=CompositeActionSpace(
-        groups=(
-            EEActionSpace(
-                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
-            ),
-            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
-            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
-        ),
-        mode_slot=ModeCut.BINARY_0_5,
-    ),
-    proprioception=Proprioception(
-        ee_pose=EEObservationSpec(
-            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(dim=2), frame=Frame.BASE
-        ),
-        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
-    ),
+POLICY_SIGNATURE = ROBOCASA365.replace(
     state_vectors=(StateVector(name="state", parts=("ee_pose", "base_pose")),),
     cameras=tuple(Camera(name=name, shape=(SIDE, SIDE, 3), mount=mount) for name, mount in CAMERAS.items()),
     chunk_size=CHUNK,

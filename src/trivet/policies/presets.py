@@ -1,4 +1,4 @@
-"""Ready signatures for the published RoboCasa365 checkpoints, as their own evaluation scripts drive them."""
+"""What `--signature` knows by name: the ready signatures, and those of published checkpoints."""
 
 from __future__ import annotations
 
@@ -6,50 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from trivet.contract.action_spaces import BodyActionSpace, CompositeActionSpace, EEActionSpace
 from trivet.contract.cameras import Camera
 from trivet.contract.conventions import (
-    BodyPart,
-    Command,
-    Frame,
-    GripperFormat,
     ImageFit,
-    ModeCut,
     Mount,
-    RotationFormat,
 )
 from trivet.contract.signature import PolicySignature
-from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, Proprioception, StateVector
+from trivet.contract.state_specs import StateVector
+from trivet.signatures import FALLOW, FALLOW_JOINTS, ROBOCASA365, ROBOCASA365_DATASET
 
 
 @dataclass(frozen=True)
 class Preset:
-    protocol: str
+    protocol: str | None
+    """That of the servers which it is for. None if it suits any policy."""
     signature: PolicySignature
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """For the protocol's client."""
-    trained_in: str = "robocasa"
-
-
-# The checkpoints emit the official controller's inputs, so their actions pass through untouched.
-_ROBOCASA365 = PolicySignature(
-    action_space=CompositeActionSpace(
-        groups=(
-            EEActionSpace(
-                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
-            ),
-            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
-            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
-        ),
-        mode_slot=ModeCut.BINARY_0_5,
-    ),
-    proprioception=Proprioception(
-        ee_pose=EEObservationSpec(
-            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(), frame=Frame.BASE
-        ),
-        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
-    ),
-)
+    trained_in: str | None = "robocasa"
 
 
 def _cameras(left: str, right: str, wrist: str, side: int) -> tuple[Camera, ...]:
@@ -63,7 +37,7 @@ def _cameras(left: str, right: str, wrist: str, side: int) -> tuple[Camera, ...]
     )
 
 
-_OPENPI = _ROBOCASA365.replace(
+_OPENPI = ROBOCASA365.replace(
     cameras=_cameras("observation/image", "observation/right_image", "observation/wrist_image", 224),
     state_vectors=(
         StateVector(
@@ -75,7 +49,7 @@ _OPENPI = _ROBOCASA365.replace(
 )
 
 # The keys of RoboCasa's Gymnasium wrapper, which GR00T and vla-eval both keep.
-_NAMED_KEYS = _ROBOCASA365.replace(
+_NAMED_KEYS = ROBOCASA365.replace(
     cameras=_cameras("video.robot0_agentview_left", "video.robot0_agentview_right", "video.robot0_eye_in_hand", 256),
     state_vectors=(
         StateVector(name="state.end_effector_position_relative", parts=("ee_pose.position",)),
@@ -87,6 +61,10 @@ _NAMED_KEYS = _ROBOCASA365.replace(
 )
 
 PRESETS = {
+    "robocasa365": Preset(None, ROBOCASA365, trained_in=None),
+    "robocasa365-dataset": Preset(None, ROBOCASA365_DATASET, trained_in=None),
+    "fallow": Preset(None, FALLOW, trained_in=None),
+    "fallow-joints": Preset(None, FALLOW_JOINTS, trained_in=None),
     "openpi-robocasa365": Preset("openpi", _OPENPI),
     "gr00t-robocasa365": Preset(
         "gr00t",

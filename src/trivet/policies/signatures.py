@@ -32,7 +32,7 @@ def choose_signature(choice: str | PolicySignature | None) -> ChosenSignature:
     if choice is None:
         return ChosenSignature()
     if names_a_preset(choice):
-        if preset := PRESETS.get(choice.lower()):
+        if preset := PRESETS.get(choice.lower().replace("_", "-")):
             return ChosenSignature(preset.signature, preset=preset)
         raise UsageError(f"{unknown_name('preset', choice, PRESETS)} A signature of your own is path/file.py:NAME.")
     module, signature = resolve(choice, "signature") if isinstance(choice, str) else (None, choice)

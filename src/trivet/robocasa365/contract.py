@@ -2,35 +2,19 @@
 
 import numpy as np
 
-from trivet.contract.action_spaces import ActionRange, BodyActionSpace, CompositeActionSpace, EEActionSpace
+from trivet.contract.action_spaces import ActionRange
 from trivet.contract.benchmark import Contract, Embodiment
-from trivet.contract.cameras import Camera
-from trivet.contract.conventions import BodyPart, Command, Frame, GripperFormat, ModeCut, Mount, RotationFormat
 from trivet.contract.errors import InvalidActionError
-from trivet.contract.state_specs import EEObservationSpec, GripperObservationSpec, Proprioception
 from trivet.contract.values import Action
+from trivet.signatures import ROBOCASA365
 
 ACTION_WIDTH = 12
-IMAGE_SIZE = 256
+IMAGE_SIZE = ROBOCASA365.cameras[0].shape[0]
 
 PANDA_ON_MOBILE_BASE = Embodiment(
     name="panda_omron_whole_body",
-    action=CompositeActionSpace(
-        groups=(
-            EEActionSpace(
-                rotation=RotationFormat.AXIS_ANGLE, gripper=GripperFormat.SIGNED_OPEN_LOW, frame=Frame.BASE, delta=True
-            ),
-            BodyActionSpace(part=BodyPart.MOBILE_BASE, dof=3, command=Command.VELOCITY, frame=Frame.BASE),
-            BodyActionSpace(part=BodyPart.TORSO, dof=1, command=Command.DELTA),
-        ),
-        mode_slot=ModeCut.BINARY_0_5,
-    ),
-    proprioception=Proprioception(
-        ee_pose=EEObservationSpec(
-            rotation=RotationFormat.QUATERNION, gripper=GripperObservationSpec(dim=2), frame=Frame.BASE
-        ),
-        base_pose=EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD),
-    ),
+    action=ROBOCASA365.action_space,
+    proprioception=ROBOCASA365.proprioception,
     gripper_cut=0.5,
     action_range=ActionRange(
         low=(-1.0,) * ACTION_WIDTH,
@@ -41,10 +25,7 @@ PANDA_ON_MOBILE_BASE = Embodiment(
 
 CONTRACT = Contract(
     embodiments=(PANDA_ON_MOBILE_BASE,),
-    cameras=tuple(
-        Camera(name=name, shape=(IMAGE_SIZE, IMAGE_SIZE, 3), mount=mount)
-        for name, mount in (("agentview_left", Mount.SCENE), ("agentview_right", Mount.SCENE), ("wrist", Mount.WRIST))
-    ),
+    cameras=ROBOCASA365.cameras,
     step_seconds=0.05,
     hold=lambda observation: Action(np.zeros(ACTION_WIDTH)),
     wander=lambda observation, rng: Action(rng.uniform(-1.0, 1.0, ACTION_WIDTH)),

@@ -12,15 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.contract.environment import EpisodeId
-from trivet.fallow.contract import FIELDS_OF_VIEW_DEG, IMAGE_HEIGHT, IMAGE_WIDTH, STEP_SECONDS
+from trivet.fallow.contract import IMAGE_HEIGHT, IMAGE_WIDTH, STEP_SECONDS
 from trivet.fallow.sensors import noise
 from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
 from trivet.render.lens import fixed_camera, lens_of
 from trivet.render.png import png_bytes
 from trivet.render.renderer import Image
+from trivet.signatures import FALLOW_FIELDS_OF_VIEW_DEG
 from trivet.sim.pose import Array
 
-CAMERAS = tuple(FIELDS_OF_VIEW_DEG)
+CAMERAS = tuple(FALLOW_FIELDS_OF_VIEW_DEG)
 CAPTURE_HZ = 10
 LATENCY_SECONDS = 0.08
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trivet.fallow.contract import BASE_POSITION_M, FIELDS_OF_VIEW_DEG
+from trivet.fallow.contract import BASE_POSITION_M
 from trivet.fallow.physics.estimates import estimate
 from trivet.kitchen import room
 from trivet.kitchen.fixtures import cabinets, fronts
@@ -19,6 +19,7 @@ from trivet.kitchen.geometry.mesh import unit
 from trivet.kitchen.objects.catalogue import make_object
 from trivet.kitchen.parts import Part, Scene
 from trivet.kitchen.sampling.style import numbered_style
+from trivet.signatures import FALLOW_FIELDS_OF_VIEW_DEG
 from trivet.sim.pose import Array, Pose
 
 WORKTOP = "worktop"
@@ -81,7 +82,7 @@ def add_kitchen(scene: Scene) -> None:
     _add_pedestal(scene)
     _add_clutter(scene)
     _add_camera(
-        scene, "fixed", on_worktop(0.08, -0.98, 0.72), on_worktop(0.52, -0.12, 0.04), FIELDS_OF_VIEW_DEG["fixed"]
+        scene, "fixed", on_worktop(0.08, -0.98, 0.72), on_worktop(0.52, -0.12, 0.04), FALLOW_FIELDS_OF_VIEW_DEG["fixed"]
     )
     _add_camera(scene, "overview", on_worktop(-0.5, -1.42, 0.85), on_worktop(0.46, -0.06, 0.16), 42)
 

@@ -6,7 +6,7 @@ import math
 
 import mujoco
 
-from trivet.fallow.contract import BASE_POSITION_M, FIELDS_OF_VIEW_DEG
+from trivet.fallow.contract import BASE_POSITION_M
 from trivet.fallow.physics.estimates import estimate
 from trivet.robots.panda import (
     ARM_BODIES,
@@ -21,6 +21,7 @@ from trivet.robots.panda import (
     Transmission,
     add_panda,
 )
+from trivet.signatures import FALLOW_FIELDS_OF_VIEW_DEG
 from trivet.sim.geoms import VISUAL
 from trivet.sim.meshes import Meshes
 
@@ -96,7 +97,7 @@ def _add_wrist_camera(hand: mujoco.MjsBody) -> None:
     """On the side of the hand that faces away from the arm, tilted to see the fingertips."""
     cos, sin = math.cos(_WRIST_CAMERA_TILT_RAD), math.sin(_WRIST_CAMERA_TILT_RAD)
     right_and_up = (0, 1, 0, cos, 0, sin)
-    hand.add_camera(name="wrist", pos=_WRIST_CAMERA_M, xyaxes=right_and_up, fovy=FIELDS_OF_VIEW_DEG["wrist"])
+    hand.add_camera(name="wrist", pos=_WRIST_CAMERA_M, xyaxes=right_and_up, fovy=FALLOW_FIELDS_OF_VIEW_DEG["wrist"])
     x, y, z = _WRIST_CAMERA_M
     housing = {"size": (0.022, 0.03, 0.01), "pos": (x - 0.008, y, z - 0.016), "material": "panda_dark"}
     hand.add_geom(name="wrist_camera", type=mujoco.mjtGeom.mjGEOM_BOX, **housing, **VISUAL)

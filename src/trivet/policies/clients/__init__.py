@@ -30,7 +30,7 @@ def connect(source: PolicySource) -> RemotePolicy:
         raise UsageError(f"--policy-arg {unknown[0]} cannot reach a running server. Give it when you start the server.")
     chosen = choose_signature(source.signature)
     arguments = dict(source.arguments)
-    if chosen.preset and address.protocol != "trivet":
+    if chosen.preset and chosen.preset.protocol and address.protocol != "trivet":
         if chosen.preset.protocol != address.protocol:
             raise UsageError(
                 f"The preset {source.signature} is for {chosen.preset.protocol}:// servers, not for {address}. "
