@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         Modality,
         ModeCut,
         Mount,
+        Prompt,
         QuaternionSign,
         RotationFormat,
     )
@@ -116,6 +117,7 @@ __all__ = [
     "ObservationSpace",
     "Outcome",
     "PolicySignature",
+    "Prompt",
     "Proprioception",
     "Provenance",
     "QuaternionSign",

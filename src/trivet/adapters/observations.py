@@ -12,7 +12,7 @@ from trivet.adapters.robot import Robot
 from trivet.adapters.sensors import Sensor, find_source
 from trivet.adapters.state import StateConverter
 from trivet.contract.benchmark import Contract
-from trivet.contract.conventions import MissingFrames
+from trivet.contract.conventions import MissingFrames, Prompt
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Observation
 
@@ -49,6 +49,8 @@ class ObservationConverter:
             self._states = {name: History(history.steps, history.stride, period) for name in names}
             spacing = f", {history.stride} steps apart" * (history.stride > 1)
             findings.convert("state", f"a time axis of length {history.steps}{spacing}, oldest first")
+        if signature.prompt is Prompt.TASK_NAME:
+            findings.convert("instruction", "the task's name in place of the episode's sentence", lossy=True)
         if contract.cameras_can_be_absent and self.cameras:
             rule = signature.missing_frames
             findings.notices.append(
@@ -91,8 +93,9 @@ class ObservationConverter:
                 images[name] = frame
             if (calibration := sensor.calibration(observation)) is not None:
                 calibrations[name] = calibration
-        instruction = observation.instruction if self._signature.instruction else None
-        return Observation(state, images, instruction, observation.time, calibrations)
+        words = observation.task if self._signature.prompt is Prompt.TASK_NAME else observation.instruction
+        instruction = words if self._signature.instruction else None
+        return Observation(state, images, instruction, observation.time, calibrations, observation.task)
 
     def _keep_state(self, observation: Observation, step: int) -> dict[str, NDArray[Any]]:
         state = self._state(observation.state)

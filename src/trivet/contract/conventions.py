@@ -187,6 +187,15 @@ class MissingFrames(TextEnum):
     """The policy gets no entry for that camera."""
 
 
+class Prompt(TextEnum):
+    """What a policy is given as its instruction."""
+
+    SENTENCE = auto()
+    """The episode's own, such as "Close the fridge door."."""
+    TASK_NAME = auto()
+    """Such as "CloseFridge"."""
+
+
 class Modality(TextEnum):
     """What a camera's pixels hold."""
 

@@ -9,9 +9,9 @@ from typing_extensions import Self
 
 from trivet.contract.action_spaces import ActionSpace, UnifiedActionSpace
 from trivet.contract.cameras import Camera
-from trivet.contract.conventions import MissingFrames
+from trivet.contract.conventions import MissingFrames, Prompt
 from trivet.contract.normalization import Normalization
-from trivet.contract.spec import Spec
+from trivet.contract.spec import ExtendedSpec, Spec
 from trivet.contract.state_specs import Proprioception, StateHistory, StateVector
 
 
@@ -45,7 +45,7 @@ class ObservationSpace(Spec):
     instruction: bool = False
 
 
-class PolicySignature(Spec):
+class PolicySignature(ExtendedSpec):
     """What a policy consumes and emits. Trivet converts between this and the benchmark's own form.
 
     Args:
@@ -60,6 +60,7 @@ class PolicySignature(Spec):
         state_history: Gives the policy earlier states too.
         missing_frames: What happens while a camera has delivered nothing yet.
         adapters: Subclasses of `Adapter`, or their names. The first is nearest to the policy.
+        prompt: Whether the instruction is the episode's sentence or the task's name.
 
     Example:
         PolicySignature(
@@ -81,11 +82,16 @@ class PolicySignature(Spec):
     state_history: StateHistory | None = None
     missing_frames: MissingFrames = MissingFrames.WAIT
     adapters: tuple[AdapterName, ...] = ()
+    prompt: Prompt = Prompt.SENTENCE
+
+    later_fields = ("prompt",)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.execution_steps > self.chunk_size:
             raise ValueError(f"execution_steps={self.execution_steps} exceeds chunk_size={self.chunk_size}")
+        if self.prompt is not Prompt.SENTENCE and not self.instruction:
+            raise ValueError(f"prompt=Prompt.{self.prompt.name} chooses the instruction, so it needs instruction=True")
         for kind, named in (("camera", self.cameras), ("state vector", self.state_vectors)):
             names = [each.name for each in named]
             if len(set(names)) < len(names):

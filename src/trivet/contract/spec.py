@@ -5,12 +5,12 @@ import re
 import traceback
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pydantic
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, ValidationError, model_serializer
 from typing_extensions import Self
 
 from trivet.about import PACKAGE_FOLDER
@@ -28,6 +28,21 @@ class Spec(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed, checked like a new one."""
         return type(self)(**{**dict(self), **changes})
+
+
+class ExtendedSpec(Spec):
+    """Has gained fields since a release. Where they are not used, it is written just as that release wrote it.
+
+    So it still equals what an older run recorded, and an older Trivet at the other end of a connection can read it.
+    """
+
+    later_fields: ClassVar[tuple[str, ...]]
+
+    @model_serializer(mode="wrap")
+    def _without_unused_fields(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        unused = [name for name in self.later_fields if getattr(self, name) == fields[name].default]
+        return {name: value for name, value in serialize(self).items() if name not in unused}
 
 
 class VectorSpec(Spec):

@@ -22,6 +22,7 @@ class Observation:
         time: Simulated seconds since the episode began.
         cameras: By camera, where the benchmark publishes them: `intrinsics` (fx, fy, cx, cy), `world_from_camera` (4 x
             4) and `captured_at` (seconds).
+        task: The task's name, such as `CloseFridge`. The runner fills it in, so an environment need not.
 
     Example:
         Observation(state={"joint_pos": [0.0] * 7}, instruction="Open the drawer.")
@@ -32,6 +33,7 @@ class Observation:
     instruction: str | None = None
     time: float = 0.0
     cameras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    task: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

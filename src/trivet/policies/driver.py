@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter, deque
 from collections.abc import Callable, Collection
 from typing import Any
@@ -122,7 +123,10 @@ class Driver:
         observation, self._adapter_inputs = self._plan.observations(observation, step), []
         for adapter in reversed(self._plan.adapters):
             self._adapter_inputs.insert(0, observation)
-            observation = adapter.observation(observation)
+            task, observation = observation.task, adapter.observation(observation)
+            # An adapter that builds its observation afresh need not know of this field.
+            if isinstance(observation, Observation) and observation.task is None:
+                observation = dataclasses.replace(observation, task=task)
         return observation
 
     def _read(self, reply: Any) -> Collection[NDArray[np.float64] | Action]:

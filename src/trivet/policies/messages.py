@@ -21,6 +21,9 @@ from trivet.policies.wire import MAX_MESSAGE_BYTES, SIZE_LIMIT, array_bytes, pla
 PROTOCOL = "trivet/1"
 """What an HTTP connection is upgraded to."""
 
+FIRST_OBSERVATION_FIELDS = ("state", "sensors", "instruction", "time", "cameras")
+"""What a server takes if its greeting does not say. It would refuse a query with any other."""
+
 _SIZES = struct.Struct("!QQ")
 """Of the map, and of all its arrays together."""
 

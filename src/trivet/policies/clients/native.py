@@ -14,6 +14,7 @@ from trivet.policies.clients.address import Address
 from trivet.policies.clients.remote import RemotePolicy
 from trivet.policies.clients.stream import StreamLink
 from trivet.policies.errors import ServedPolicyError
+from trivet.policies.messages import FIRST_OBSERVATION_FIELDS
 from trivet.policies.policy import PolicyIdentity
 from trivet.policies.signatures import ChosenSignature
 
@@ -51,6 +52,7 @@ class TrivetPolicy(RemotePolicy):
             trained_in=self._chosen.trained_in or hello["trained_in"],
         )
         self._process = hello.get("process")
+        self._fields = set(hello.get("observation_fields", FIRST_OBSERVATION_FIELDS))
         loaded = self.identity.model_dump(include={"name", "weights", "libraries"})
         return {**loaded, "signature": sent, "batching": hello["takes_seed"], **hello["files"]}
 
@@ -58,7 +60,8 @@ class TrivetPolicy(RemotePolicy):
         self._request("reset", "ready", seed=int(seed))
 
     def _query(self, observation: Observation) -> Any:
-        reply = self._request("predict", "actions", observation=vars(observation))
+        fields = {name: value for name, value in vars(observation).items() if name in self._fields}
+        reply = self._request("predict", "actions", observation=fields)
         self.warnings = [str(warning) for warning in reply.get("warnings", [])[:10]]
         return reply["actions"]
 

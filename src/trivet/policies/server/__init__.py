@@ -10,12 +10,13 @@ import logging
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.text import printable_line
+from trivet.contract.values import Observation
 from trivet.policies import messages
 from trivet.policies.loading import import_factory, is_address, wrap_factory, wrap_policy
 from trivet.policies.local import LocalPolicy, why_not_callable
@@ -143,4 +144,5 @@ def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> messages.P
         # What a batch holds depends on timing, and so does whatever its members draw at random.
         takes_seed=options.batch == 1,
         trained_in=policy.identity.trained_in,
+        observation_fields=[each.name for each in fields(Observation)],
     )

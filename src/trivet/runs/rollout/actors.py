@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import deque
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -9,7 +10,7 @@ from typing import Any, Protocol
 from trivet.contract.benchmark import Contract, Simulator
 from trivet.contract.environment import Environment, EpisodeId, Verdict
 from trivet.contract.values import Action, Observation
-from trivet.policies.driver import Driver
+from trivet.policies.driver import Driver, Observe
 from trivet.policies.policy import Policy
 from trivet.runs.planning.plan import Plan
 
@@ -66,11 +67,11 @@ class PolicyActor(Actor):
         self.driver = driver
 
     def begin(self, environment: Environment, episode: EpisodeId) -> None:
-        self._environment = environment
+        self._observe = observer(environment, episode)
         self.driver.reset()
 
     def act(self) -> Action | Observation:
-        return self.driver.act(self._environment.observe)
+        return self.driver.act(self._observe)
 
     def answer(self, reply: Any) -> Action:
         return self.driver.answer(reply)
@@ -103,6 +104,11 @@ class Delayed(Actor):
         # Copied, because a policy may write its next action into the same array.
         self._on_the_way.append(Action(action.values.copy(), action.kind))
         return self._on_the_way.popleft()
+
+
+def observer(environment: Environment, episode: EpisodeId) -> Observe:
+    """Gives what a policy is shown: the environment's observation, with the task's name."""
+    return lambda cameras: dataclasses.replace(environment.observe(cameras), task=episode.task)
 
 
 def make_driver(plan: Plan, policy: Policy) -> Driver:

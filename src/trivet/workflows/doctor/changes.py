@@ -24,6 +24,7 @@ from trivet.contract.conventions import (
     GripperFormat,
     Modality,
     ModeCut,
+    Prompt,
     RotationFormat,
 )
 from trivet.contract.signature import PolicySignature
@@ -70,6 +71,7 @@ def changes_for(
         *_frames(signature, layout),
         *_orders(signature),
         *_cameras(signature, contract, ignored),
+        *_prompts(signature),
     ]
     return [
         each for each in found if each.signature != signature and not plan(each.signature, contract).findings.mismatches
@@ -214,6 +216,14 @@ def _cameras(signature: PolicySignature, contract: Contract, ignored: Collection
             if (source := sources[camera])
         }
         yield Change(f"{lenses[one][0].name} and {lenses[other][0].name} swapped", f"{one} {other}", edited(swapped))
+
+
+def _prompts(signature: PolicySignature) -> Iterator[Change]:
+    """Some datasets label their episodes with the task's name, and a checkpoint does not say which it learned from."""
+    if signature.prompt is Prompt.TASK_NAME:
+        yield Change("sentence as the instruction", "prompt", signature.replace(prompt=Prompt.SENTENCE))
+    elif signature.instruction:
+        yield Change("task's name as the instruction", "prompt", signature.replace(prompt=Prompt.TASK_NAME))
 
 
 def _payload(signature: PolicySignature) -> Any:

@@ -15,7 +15,7 @@ from trivet.policies.driver import Driver, Observe
 from trivet.policies.replies import read_declared, read_undeclared
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
-from trivet.runs.rollout.actors import make_actor
+from trivet.runs.rollout.actors import make_actor, observer
 from trivet.runs.rollout.episode import Predictor, play
 
 Rows = list[list[float]]
@@ -58,7 +58,7 @@ class ReadDeclaration(Job[Declaration]):
         if len(contract.embodiments) > 1:
             rollout = context.begin(context.plan.tasks[0].name, 0)
             policy.reset(rollout.policy_seed)
-            observation = rollout.environment.observe([each.name for each in contract.cameras])
+            observation = observer(rollout.environment, rollout.episode)([each.name for each in contract.cameras])
             kind = _RowByRowPolicy(context).chunk(observation)[0].kind
             embodiment = next((each for each in contract.embodiments if each.name == kind), embodiment)
         signature = contract.signature.replace(action_space=embodiment.action)
