@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     )
     from trivet.contract.errors import InvalidActionError, SimulatorError, TrivetError
     from trivet.contract.normalization import Normalization
-    from trivet.contract.signature import ObservationSpace, PolicySignature
+    from trivet.contract.signature import ObservationSpace, PolicySignature, TemporalEnsemble
     from trivet.contract.state_specs import (
         EEObservationSpec,
         GripperObservationSpec,
@@ -130,6 +130,7 @@ __all__ = [
     "StateHistory",
     "StateVector",
     "Task",
+    "TemporalEnsemble",
     "TrivetError",
     "UnifiedActionSpace",
     "Verdict",

@@ -17,6 +17,9 @@ from trivet import Observation
 from trivet.policies.loading import load_policy
 from trivet.policies.policy import PolicySource
 from trivet.policies.server import ServerOptions, open_server
+from trivet.runs.planning.plan import make_plan
+from trivet.runs.rollout.actors import PolicyActor, make_driver
+from trivet.runs.rollout.episode import Rollout, play
 
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/my_policy.py:make_policy"
 
@@ -26,6 +29,14 @@ def connected(address, signature=None, timeout=10.0, policy_id=None, **arguments
         reference=address, signature=signature, timeout_seconds=timeout, arguments=arguments, id=policy_id
     )
     return closing(load_policy(source))
+
+
+def played(name, policy, max_steps):
+    """The first episode of a benchmark, without the cost of a run folder."""
+    plan = make_plan(name, policy="zero")
+    task = plan.tasks[0].name
+    rollout = Rollout(plan.open(task), plan.episode(task, 0), max_steps)
+    return play(rollout, PolicyActor(make_driver(plan, policy)), policy)
 
 
 def observation_for(signature):

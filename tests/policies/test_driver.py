@@ -16,7 +16,7 @@ from tests.adapters.support import (
     signature,
     whole_body,
 )
-from trivet import Action, Camera, MissingFrames, ModeCut, Observation, StateHistory
+from trivet import Action, Camera, MissingFrames, ModeCut, Normalization, Observation, StateHistory
 from trivet.contract.errors import IncompatiblePolicyError, PolicyOutputError
 from trivet.policies.driver import warnings_from
 
@@ -87,10 +87,10 @@ def test_with_a_signature_fallows_dicts_are_read_if_they_are_of_the_declared_kin
         (np.zeros((4, 7)), "shape (4, 7)"),
         (np.zeros((3, 12)), "shape (3, 12)"),
         (np.zeros(12), "shape (12,)"),
-        (np.zeros((1, 4, 12)), "shape (1, 4, 12)"),
+        (np.zeros((2, 2, 12)), "shape (2, 2, 12)"),
         ([], "shape (0,)"),
         (None, "None"),
-        ({"actions": CHUNK}, "a dict"),
+        ({"chunk": CHUNK}, "a dict"),
         ([["1"] * 12] * 4, "a list that is not an array of numbers"),
         ([[0] * 12, [0]], "rows of unequal lengths"),
     ],
@@ -165,9 +165,32 @@ def warnings_for(declared, values):
 @pytest.mark.parametrize("declared", [None, ROBOCASA.signature])
 def test_the_assumed_units_are_stated_and_metres_draw_a_warning(declared):
     assert "1 means 0.05 m or 0.5 rad" in " ".join(driving(Scripted(declared)).notices)
-    assert "look like metres" in warnings_for(declared, [0.03, *[0] * 11])
+    assert "look like metres" in warnings_for(declared, [0.05, *[0] * 11])
     assert warnings_for(declared, [0.6, *[0] * 11]) == warnings_for(declared, [0] * 12) == ""
     assert warnings_for(signature(whole_body(scale=METRES)), [0.003, *[0] * 11]) == ""
+
+
+@pytest.mark.parametrize(
+    ("speeds", "gripper", "taught", "like_metres"),
+    [
+        pytest.param([0.05, 0.05, 0.03, 0.01], -1, None, True, id="metres"),
+        pytest.param([0.05, 0.05, 0.03, 0.01], -1, 0.02, True, id="metres, as taught"),
+        pytest.param([0.02, 0.01, 0.015], -1, None, False, id="never at full speed"),
+        pytest.param([0.05, 0.08, 0.03, 0.07], -1, None, False, id="does not level off"),
+        pytest.param([0.05, 0.05, 0.03, 0.01], -0.4, None, False, id="undecided gripper"),
+        pytest.param([0.05, 0.05, 0.03, 0.01], -1, 0.4, False, id="taught in controller units"),
+    ],
+)
+def test_small_motion_is_put_down_to_metres_only_with_more_evidence_than_its_size(speeds, gripper, taught, like_metres):
+    statistics = taught and Normalization(mean=[0] * 12, std=[taught] * 12)
+    replies = [np.array([speed, *[0] * 5, gripper, *[0] * 5]) / (taught or 1) for speed in speeds * 3]
+    driver = driving(Scripted(signature(action_normalization=statistics), *replies))
+    play(driver, len(replies))
+    (warning,) = warnings_from(driver.statistics())
+    assert warning.startswith("The position commands look like metres" if like_metres else "The arm barely moves")
+    assert "undertrained" in warning
+    assert "Only if its training actions were metres" in warning
+    assert "20 times" in warning
 
 
 def test_values_between_zero_and_a_half_draw_a_warning_unless_the_cut_is_declared():

@@ -5,7 +5,7 @@ import pytest
 
 from tests.policies.servers import served
 from tests.workflows.tabletop import SIGNATURE, Mover, Table
-from trivet import Adapter, Normalization, UnifiedActionSpace
+from trivet import Action, Adapter, Normalization, UnifiedActionSpace
 from trivet.catalog import registry
 from trivet.cli import main
 from trivet.contract.errors import PolicyConnectionError
@@ -83,6 +83,16 @@ def test_too_few_episodes_are_inconclusive_and_say_what_led():
 )
 def test_symptoms_in_the_actions_are_reported(fault, symptom):
     assert symptom in " ".join(diagnose("tabletop", policy=Mover([fault]), count=1).symptoms)
+
+
+def test_small_motion_that_succeeds_is_not_put_down_to_units(monkeypatch):
+    step = Table.step
+    monkeypatch.setattr(
+        Table, "step", lambda self, action: step(self, Action(action.values * ([20] * 3 + [2] * 3 + [1] * 6)))
+    )
+    diagnosis = diagnose("tabletop", policy=Mover(["metres"]), count=2)
+    assert diagnosis.healthy
+    assert "metres" not in " ".join(diagnosis.symptoms)
 
 
 def test_a_blind_and_saturated_policy_is_reported_as_such():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from trivet.adapters.arms import SLACK, EndEffector, Joints
 from trivet.adapters.findings import Findings
 from trivet.adapters.layout import ActionLayout
+from trivet.adapters.normalizer import Normalizer
 from trivet.adapters.parts import Convert, Moment, constant, plan_body, plan_gripper, plan_mode
 from trivet.adapters.robot import Robot, State
 from trivet.adapters.rotations import NO_TURN, encode
@@ -17,7 +18,7 @@ from trivet.contract.action_spaces import EEActionSpace, JointActionSpace
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.signature import PolicySignature
 
-_LARGEST = 1e30
+LARGEST_VALUE = 1e30
 """Far enough below the largest float that no conversion overflows."""
 _ARM_KINDS = {"ee": "end-effector poses", "joint": "joint angles"}
 
@@ -36,12 +37,16 @@ class ActionConverter:
         self._parts: list[tuple[slice, slice, Convert | None]] = []
         """Where each part is read, where it is written, and its conversion."""
 
-        self._statistics = None
-        if signature.action_normalization is not None:
-            self._statistics = [
-                each[: self.policy.length] for each in signature.action_normalization.centre_and_spread()
-            ]
-            findings.convert("action.normalization", "undone with the signature's statistics")
+        self.normalizer = None
+        if (statistics := signature.action_normalization) is not None:
+            self.normalizer = Normalizer(statistics, self.policy.length)
+            findings.convert(
+                "action.normalization",
+                "clipped to -1 and 1, then " * statistics.clip
+                + "undone with the signature's statistics"
+                + ", a row for each step of the chunk" * bool(statistics.steps),
+                lossy=statistics.clip,
+            )
         if padding := signature.action_space.expected_length() - self.policy.length:
             findings.convert("action.padding", f"the last {padding} values are dropped")
         if signature.action_space == embodiment.action and (self.policy.repeats or not self.policy.spans):
@@ -62,10 +67,19 @@ class ActionConverter:
     def __call__(
         self, row: NDArray[np.float64], state: State, state_at_query: State, counts: Counter[str]
     ) -> NDArray[np.float64]:
-        row = row[: self.policy.length]
-        if self._statistics is not None:
-            row = self._statistics[0] + self._statistics[1] * row
-        if not (np.abs(row) < _LARGEST).all():
+        """Converts a single action as the policy returned it, which counts as the first of its chunk."""
+        return self.convert(self.unnormalized(row[None])[0], state, state_at_query, counts)
+
+    def unnormalized(self, chunk: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The chunk without its padding, in the units that the signature's action space declares."""
+        chunk = chunk[:, : self.policy.length]
+        return self.normalizer.undo(chunk, np.arange(len(chunk))) if self.normalizer else chunk
+
+    def convert(
+        self, row: NDArray[np.float64], state: State, state_at_query: State, counts: Counter[str]
+    ) -> NDArray[np.float64]:
+        """Takes a row of `unnormalized`."""
+        if not (np.abs(row) < LARGEST_VALUE).all():
             raise InvalidActionError(f"The action holds a value that is not finite, or is vast: {row.tolist()}.")
         values = row.tolist()
         cut = self.policy.mode_cut

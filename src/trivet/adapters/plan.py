@@ -6,6 +6,7 @@ import inspect
 from dataclasses import dataclass
 
 from trivet.adapters.actions import ActionConverter
+from trivet.adapters.ensemble import Ensembler
 from trivet.adapters.findings import Findings
 from trivet.adapters.layout import ActionLayout
 from trivet.adapters.observations import ObservationConverter
@@ -27,6 +28,7 @@ class ConversionPlan:
     robot: Robot
     observations: ObservationConverter
     actions: ActionConverter
+    ensembler: Ensembler | None
 
 
 def plan(signature: PolicySignature, contract: Contract, execution_steps: int | None = None) -> ConversionPlan:
@@ -48,8 +50,9 @@ def plan(signature: PolicySignature, contract: Contract, execution_steps: int | 
 
     robot = Robot(contract, embodiment_for(signature, contract))
     actions = ActionConverter(signature, robot, findings)
+    ensembler = Ensembler(signature, findings) if signature.ensemble else None
     observations = ObservationConverter(signature, contract, robot, findings)
-    return ConversionPlan(findings, signature, tuple(adapters), robot, observations, actions)
+    return ConversionPlan(findings, signature, tuple(adapters), robot, observations, actions, ensembler)
 
 
 def _own_adapter(name: str, findings: Findings) -> Adapter | None:

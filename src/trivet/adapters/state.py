@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.adapters.findings import Findings
+from trivet.adapters.normalizer import Normalizer
 from trivet.adapters.robot import Robot, State
 from trivet.adapters.rotations import NO_TURN, Quaternion, QuaternionPose, encode, facing
 from trivet.contract.conventions import Frame, QuaternionSign, RotationFormat
@@ -167,19 +168,20 @@ class StateConverter:
     ) -> Callable[[State], NDArray[np.float32]]:
         sources = [places[part] for part in vector.parts]
         length = sum(place.stop - place.start for _, place in sources)
-        statistics = vector.normalization.gain_and_offset() if vector.normalization else None
+        normalizer = Normalizer(vector.normalization, length) if vector.normalization else None
         width = vector.width or length
         self._findings.convert(
             f"state.{vector.name}",
             f"{length} values packed from {', '.join(vector.parts)}"
-            + ", normalised" * (statistics is not None)
+            + ", normalised" * (normalizer is not None)
+            + " and clipped" * bool(vector.normalization and vector.normalization.clip)
             + f", padded to {width}" * (width > length),
         )
 
         def pack(fields: State) -> NDArray[np.float32]:
             values = np.concatenate([fields[name][place] for name, place in sources])
             packed = np.zeros(width, np.float32)
-            packed[:length] = values if statistics is None else statistics[0][:length] * values + statistics[1][:length]
+            packed[:length] = normalizer.apply(values) if normalizer else values
             return packed
 
         return pack

@@ -152,6 +152,8 @@ class Camera(Spec):
             raise ValueError("value_range and normalization are for colour images with a dtype such as 'float32'")
         if self.normalization and self.normalization.length != 3:
             raise ValueError("an image's normalization needs one entry for each of its 3 channels")
+        if self.normalization and (self.normalization.steps or self.normalization.clip):
+            raise ValueError("an image's normalization can have neither rows nor clip")
         if (self.frames or 1) > LONGEST_HISTORY:
             raise ValueError(f"a time axis may have at most {LONGEST_HISTORY} frames")
         if self.history_stride > 1 and self.frames is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from typing_extensions import Self
 
 from trivet.contract.action_spaces import ActionSpace, UnifiedActionSpace
@@ -45,6 +45,20 @@ class ObservationSpace(Spec):
     instruction: bool = False
 
 
+class TemporalEnsemble(Spec):
+    """Each action is a weighted mean of what every chunk so far says for its step, as in ACT.
+
+    Args:
+        coefficient: The weights are exp(-coefficient * i), where i is 0 for the oldest chunk. It is LeRobot's
+            `temporal_ensemble_coeff`: 0 weighs all alike, and less than 0 favours the newest.
+
+    Example:
+        TemporalEnsemble(coefficient=0.01)
+    """
+
+    coefficient: float = Field(default=0.01, ge=-100, le=100)
+
+
 class PolicySignature(ExtendedSpec):
     """What a policy consumes and emits. Trivet converts between this and the benchmark's own form.
 
@@ -61,6 +75,7 @@ class PolicySignature(ExtendedSpec):
         missing_frames: What happens while a camera has delivered nothing yet.
         adapters: Subclasses of `Adapter`, or their names. The first is nearest to the policy.
         prompt: Whether the instruction is the episode's sentence or the task's name.
+        ensemble: Averages overlapping chunks, instead of dropping the rows after `execution_steps`.
 
     Example:
         PolicySignature(
@@ -83,8 +98,9 @@ class PolicySignature(ExtendedSpec):
     missing_frames: MissingFrames = MissingFrames.WAIT
     adapters: tuple[AdapterName, ...] = ()
     prompt: Prompt = Prompt.SENTENCE
+    ensemble: TemporalEnsemble | None = None
 
-    later_fields = ("prompt",)
+    later_fields = ("prompt", "ensemble")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -103,9 +119,17 @@ class PolicySignature(ExtendedSpec):
         space = self.action_space
         payload = (space.payload if isinstance(space, UnifiedActionSpace) else None) or space
         statistics = self.action_normalization
-        if statistics and statistics.length not in (space.expected_length(), payload.expected_length()):
+        if (
+            statistics
+            and statistics.length != space.expected_length()
+            and not statistics.fits(payload.expected_length())
+        ):
             raise ValueError(
                 f"action_normalization has {statistics.length} entries, for {payload.expected_length()} action values"
+            )
+        if statistics and statistics.steps and statistics.steps < self.chunk_size:
+            raise ValueError(
+                f"action_normalization has rows for {statistics.steps} steps, but chunk_size={self.chunk_size}"
             )
         return self
 
@@ -120,10 +144,12 @@ class PolicySignature(ExtendedSpec):
             length = sum(known[part][1].stop - known[part][1].start for part in vector.parts)
             if vector.width is not None and vector.width < length:
                 raise ValueError(f"state vector {vector.name!r} has {length} values, more than width={vector.width}")
-            if vector.normalization and vector.normalization.length not in (length, vector.width):
+            statistics = vector.normalization
+            if statistics and statistics.steps:
+                raise ValueError(f"state vector {vector.name!r} has statistics by step, which only actions can have")
+            if statistics and statistics.length != vector.width and not statistics.fits(length):
                 raise ValueError(
-                    f"state vector {vector.name!r} has {length} values, "
-                    f"but its normalization has {vector.normalization.length}"
+                    f"state vector {vector.name!r} has {length} values, but its normalization has {statistics.length}"
                 )
         return self
 

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
+from trivet.contract.arrays import as_numpy
+
 
 @dataclass(frozen=True, eq=False)
 class Observation:
@@ -53,4 +55,4 @@ class Action:
 
     @classmethod
     def from_array(cls, values: ArrayLike) -> Self:
-        return cls(np.asarray(values, dtype=np.float32))
+        return cls(np.asarray(as_numpy(values), dtype=np.float32))

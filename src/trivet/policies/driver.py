@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from trivet.adapters.plan import plan
 from trivet.adapters.robot import State
 from trivet.adapters.symptoms import SymptomCounter, warnings_from
+from trivet.contract.arrays import as_numpy
 from trivet.contract.benchmark import Contract
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
@@ -58,7 +59,7 @@ class Driver:
 
         embodiment = self._plan.robot.embodiment
         self._kind = embodiment.name if len(contract.embodiments) > 1 else None
-        self._watch = SymptomCounter(embodiment, self._plan.actions.assumes_units)
+        self._watch = SymptomCounter(embodiment, self._plan.actions)
         self._queue: deque[NDArray[np.float64] | Action] = deque()
         self._counts: Counter[str] = Counter()
         self._state_at_query: State = {}
@@ -70,6 +71,8 @@ class Driver:
         self._counts.clear()
         self._plan.observations.reset()
         self._plan.actions.reset()
+        if self._plan.ensembler:
+            self._plan.ensembler.reset()
         for adapter in self._plan.adapters:
             adapter.reset()
 
@@ -113,7 +116,7 @@ class Driver:
         due = self._queue.popleft()
         if isinstance(due, Action):
             return due
-        values = self._plan.actions(due, state, self._state_at_query, self._counts)
+        values = self._plan.actions.convert(due, state, self._state_at_query, self._counts)
         self._watch.count(values.tolist(), self._counts)
         return Action(values, self._kind)
 
@@ -137,6 +140,9 @@ class Driver:
         rows = rows[: self._declared.chunk_size]
         if self._plan.adapters:
             for adapter, observation in zip(self._plan.adapters, self._adapter_inputs, strict=True):
-                rows = np.asarray(adapter.actions(rows, observation))
+                rows = as_numpy(adapter.actions(rows, observation))
             rows = read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
-        return list(rows[: self._plan.signature.execution_steps])
+        rows = self._plan.actions.unnormalized(rows[: self._plan.signature.chunk_size])
+        return (
+            self._plan.ensembler(rows) if self._plan.ensembler else list(rows[: self._plan.signature.execution_steps])
+        )

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from trivet.contract.errors import InvalidActionError, TrivetError
 from trivet.contract.values import Action, Observation
 from trivet.policies.errors import PolicyMemoryError
+from trivet.policies.outputs import plain_output
 from trivet.policies.randomness import save_generators
 from trivet.policies.snapshots import ABSENT, Key, Snapshot, Variable, is_costly, is_iterator, is_random_state, restore
 
@@ -189,14 +190,13 @@ def _decide_the_answer(model: Any, variables: Collection[Variable], ask: Callabl
 
 
 def _numbers(reply: Any) -> NDArray[np.float64]:
-    return np.nan_to_num(np.concatenate([np.zeros(0), *_arrays_in(reply)]), nan=1e30, posinf=1e30, neginf=-1e30)
+    arrays = _arrays_in(plain_output(reply))
+    return np.nan_to_num(np.concatenate([np.zeros(0), *arrays]), nan=1e30, posinf=1e30, neginf=-1e30)
 
 
 def _arrays_in(reply: Any) -> Iterator[NDArray[np.float64]]:
     if isinstance(reply, Action):
         reply = reply.values
-    if hasattr(reply, "detach"):
-        reply = reply.detach().cpu().float()
     if isinstance(reply, Mapping):
         reply = list(reply.values())
     if isinstance(reply, Sequence) and not isinstance(reply, str):

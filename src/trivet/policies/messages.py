@@ -15,6 +15,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from trivet.contract.arrays import as_numpy
 from trivet.contract.values import Action
 from trivet.policies.wire import MAX_MESSAGE_BYTES, SIZE_LIMIT, array_bytes, plain_dtype, unpack
 
@@ -77,12 +78,9 @@ def _encode_value(value: Any, arrays: Pieces) -> Any:
         return dict(value)
     if isinstance(value, np.bool_ | np.number):
         return {"__scalar__": np.asarray(value)}
-    if hasattr(value, "detach"):  # A torch tensor, perhaps on a GPU or in a type that NumPy lacks.
-        value = value.detach().cpu()
-        value = value.float() if "bfloat16" in str(value.dtype) else value
     if not hasattr(value, "__array__"):
         raise TypeError(f"a value of type {type(value).__name__} cannot be sent")
-    array = np.asarray(value)
+    array = as_numpy(value)
     if array.dtype.kind not in "biuf":
         return array.tolist()
     arrays.append(array_bytes(array))

@@ -14,10 +14,12 @@ from trivet.contract.benchmark import Contract
 from trivet.contract.errors import PolicyOutputError
 from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action
+from trivet.policies.outputs import plain_output
 
 
 def read_undeclared(reply: Any, contract: Contract) -> list[NDArray[np.float64] | Action]:
     """The actions of a policy without a signature: any number of them, in the benchmark's own form."""
+    reply = plain_output(reply)
     if contract.parse_actions is None:
         return list(read_chunk(reply, contract.signature, any_length=True))
     if actions := contract.parse_actions(reply):
@@ -27,7 +29,8 @@ def read_undeclared(reply: Any, contract: Contract) -> list[NDArray[np.float64] 
 
 def read_declared(reply: Any, signature: PolicySignature, contract: Contract) -> NDArray[np.float64]:
     """The chunk of a policy with a signature: numbers, or the benchmark's own form of the declared kind of action."""
-    first = reply[0] if isinstance(reply, list | tuple) and reply else reply
+    reply = plain_output(reply)
+    first = reply[0] if isinstance(reply, list) and reply else reply
     if contract.parse_actions is not None and isinstance(first, Mapping | Action):
         reply, declared = contract.parse_actions(reply), embodiment_for(signature, contract).name
         if other := next((action.kind for action in reply if action.kind not in (None, declared)), None):
@@ -38,7 +41,7 @@ def read_declared(reply: Any, signature: PolicySignature, contract: Contract) ->
 def read_chunk(
     reply: Any, signature: PolicySignature, *, any_length: bool = False, author: str = "The policy"
 ) -> NDArray[np.float64]:
-    """A fresh array with a row for each action."""
+    """A fresh array with a row for each action, from a reply that `plain_output` has read."""
     values = reply.values if isinstance(reply, Action) else reply
     if isinstance(values, list | tuple):
         values = [each.values if isinstance(each, Action) else each for each in values]
@@ -51,9 +54,12 @@ def read_chunk(
         found = f"a {type(reply).__name__} that NumPy cannot read ({error})"
     else:
         found = f"shape {array.shape}"
-        if array.dtype.kind not in "biuf":
+        is_chunk = array.ndim in (1, 2) or (array.ndim == 3 and len(array) == 1)
+        if isinstance(reply, Mapping):
+            found = f"a dict with neither 'action' nor 'actions', only {list(reply)!r:.200}"
+        elif array.dtype.kind not in "biuf":
             found = "None" if reply is None else f"a {type(reply).__name__} that is not an array of numbers"
-        elif array.ndim in (1, 2) and array.shape[-1] == width and array.size:
+        elif is_chunk and array.shape[-1] == width and array.size:
             chunk = array.astype(np.float64).reshape(-1, width)
             if rows in (1, len(chunk)):
                 return chunk

@@ -13,6 +13,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from trivet.contract.errors import InvalidActionError, PolicyOutputError, TrivetError, UsageError
 from trivet.contract.text import printable
 from trivet.contract.values import Observation
@@ -20,6 +22,7 @@ from trivet.policies import messages
 from trivet.policies.errors import PolicyChangedError
 from trivet.policies.local import LocalPolicy
 from trivet.policies.memory import OverlapCheck
+from trivet.policies.outputs import plain_output
 from trivet.policies.randomness import save_generators
 from trivet.policies.redaction import Secrets
 from trivet.policies.snapshots import Snapshot
@@ -111,7 +114,7 @@ class PolicyHost:
             policy = self._policy_of(client)
             if self._batch == 1:
                 self._require_no_interference(policy, left, lambda: policy.ask(copy.deepcopy(content)))
-                return [_encode_actions(policy.predict(content), policy.warnings)]
+                return [_encode_actions(plain_output(policy.predict(content)), policy.warnings)]
             observations: list[Any] = [each.content for each in group]
             self._require_no_interference(
                 policy, self._as_loaded, lambda: policy.ask_batch(copy.deepcopy(observations))
@@ -178,8 +181,9 @@ class PolicyHost:
 
 
 def _predict_batch(policy: LocalPolicy, observations: list[Any]) -> list[Any]:
-    outputs = policy.ask_batch(observations)
-    count = len(outputs) if hasattr(outputs, "__len__") else f"a {type(outputs).__name__}"
+    outputs = plain_output(policy.ask_batch(observations))
+    is_sequence = isinstance(outputs, Sequence) or (isinstance(outputs, np.ndarray) and outputs.ndim > 0)
+    count = len(outputs) if is_sequence else f"a {type(outputs).__name__}"
     if count != len(observations):
         raise PolicyOutputError(
             f"`predict_batch` must return one result for each of its {len(observations)} observations, "

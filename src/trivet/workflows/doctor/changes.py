@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.adapters.layout import ActionLayout
+from trivet.adapters.normalizer import Normalizer
 from trivet.adapters.parts import gripper_cut
 from trivet.adapters.plan import embodiment_for, plan
 from trivet.adapters.sensors import lens_of, source_of
@@ -60,8 +61,8 @@ def changes_for(
     layout = ActionLayout.of(signature.action_space)
     actions = actions[:, : layout.length]
     if signature.action_normalization is not None:
-        centre, spread = signature.action_normalization.centre_and_spread()
-        actions = centre[: layout.length] + spread[: layout.length] * actions
+        steps = np.arange(len(actions)) % signature.execution_steps
+        actions = Normalizer(signature.action_normalization, layout.length).undo(actions, steps)
     actions = actions[np.isfinite(actions).all(axis=1)]
     found = [
         *_gripper(signature, layout, contract, actions),

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from trivet.adapters.layout import ActionLayout
-from trivet.adapters.symptoms import SMALL_COMMAND, warnings_from
+from trivet.adapters.symptoms import SMALL_COMMAND, warnings_from, without_motion
 from trivet.contract.benchmark import Contract
 from trivet.workflows.doctor.trials import Played
 
@@ -22,7 +22,7 @@ def symptoms(played: Sequence[Played], contract: Contract) -> list[str]:
     return [
         *([f"{len(invalid)} of {len(played)} episodes ended on an invalid action. {invalid[0]}"] if invalid else []),
         *_sizes([each for each in played if each.actions], contract),
-        *warnings_from(each.statistics for each in played),
+        *warnings_from(without_motion(each.statistics) if each.succeeded else each.statistics for each in played),
     ]
 
 
