@@ -122,5 +122,6 @@ def _small_motion(counts: Counter[str]) -> str:
         )
     return (
         f"The arm barely moves. Of its position commands, {small}. An undertrained policy does that, and so do "
-        f"statistics that are wrong or undone twice. Nothing else here points to wrong units. {_DECLARE_METRES}"
+        f"statistics that are wrong or undone twice. Metres would be small too, but size alone does not show them. "
+        f"{_DECLARE_METRES}"
     )

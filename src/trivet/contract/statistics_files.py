@@ -51,6 +51,12 @@ def read_statistics(path: Path, key: str, kind: str | None, maker: str | None, c
         return fields | {"mean": first.tolist(), "std": second.tolist()}
     if maker == "gr00t":
         fields["clip"], second = True, np.where(np.isclose(second, first), first, second)
+    if maker == "lerobot":  # It adds its epsilon only to a range that is empty in float32.
+        with np.errstate(over="ignore"):
+            single = first.astype(np.float32)
+            empty = single == second.astype(np.float32)
+        first = np.where(empty, single, first)
+        second = np.where(empty, first + fields.pop("epsilon"), second)
     return fields | {"low": first.tolist(), "high": second.tolist()}
 
 
