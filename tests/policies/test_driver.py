@@ -171,26 +171,30 @@ def test_the_assumed_units_are_stated_and_metres_draw_a_warning(declared):
 
 
 @pytest.mark.parametrize(
-    ("speeds", "gripper", "taught", "like_metres"),
+    ("speeds", "turn", "gripper", "taught", "verdict"),
     [
-        pytest.param([0.05, 0.05, 0.03, 0.01], -1, None, True, id="metres"),
-        pytest.param([0.05, 0.05, 0.03, 0.01], -1, 0.02, True, id="metres, as taught"),
-        pytest.param([0.02, 0.01, 0.015], -1, None, False, id="never at full speed"),
-        pytest.param([0.05, 0.08, 0.03, 0.07], -1, None, False, id="does not level off"),
-        pytest.param([0.05, 0.05, 0.03, 0.01], -0.4, None, False, id="undecided gripper"),
-        pytest.param([0.05, 0.05, 0.03, 0.01], -1, 0.4, False, id="taught in controller units"),
+        ([0.05, 0.05, 0.03, 0.01], 0, -1, None, "look like metres"),
+        ([0.004, 0.006], 0.02, -1, None, "look like metres"),
+        ([0.004, 0.006], 0.02, -1, 0.02, "look like metres"),
+        ([0.004, 0.006], 0.02, -0.4, None, "do not show which"),
+        ([0.048], 0.01, -1, None, "do not show which"),
+        ([0.06, 0.08, 0.09], 0.03, -1, None, "Metres are unlikely"),
+        ([0.004, 0.006], 0.02, -1, 0.4, "Metres are unlikely"),
     ],
+    ids=["limited", "radians", "taught small", "wavering gripper", "mean action", "too fast", "taught large"],
 )
-def test_small_motion_is_put_down_to_metres_only_with_more_evidence_than_its_size(speeds, gripper, taught, like_metres):
+def test_small_motion_is_put_down_to_metres_only_with_more_evidence_than_its_size(
+    speeds, turn, gripper, taught, verdict
+):
     statistics = taught and Normalization(mean=[0] * 12, std=[taught] * 12)
-    replies = [np.array([speed, *[0] * 5, gripper, *[0] * 5]) / (taught or 1) for speed in speeds * 3]
+    replies = [np.array([speed, 0, 0, turn, 0, 0, gripper, *[0] * 5]) / (taught or 1) for speed in speeds * 6]
     driver = driving(Scripted(signature(action_normalization=statistics), *replies))
     play(driver, len(replies))
     (warning,) = warnings_from(driver.statistics())
-    assert warning.startswith("The position commands look like metres" if like_metres else "The arm barely moves")
+    assert verdict in warning
     assert "undertrained" in warning
-    assert "Only if its training actions were metres" in warning
-    assert "20 times" in warning
+    advice = [words in warning for words in ("ActionScale", "Only if its training actions were metres", "20 times")]
+    assert advice == [verdict != "Metres are unlikely"] * 3
 
 
 def test_values_between_zero_and_a_half_draw_a_warning_unless_the_cut_is_declared():

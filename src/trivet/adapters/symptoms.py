@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -18,13 +17,20 @@ _STILL = 1e-6
 _FEWEST_MOVES = 5
 _MOST_LARGE_SHARE = 0.02
 _CLIPPED_SHARE = 0.1
-_AT_FULL_SPEED = 0.2
-"""How near, as a share, to the controller's longest step a command in metres counts as that step."""
-_FEWEST_FULL_SPEED_SHARE, _MOST_FASTER_SHARE = 0.1, 0.05
+_AT_FULL_SPEED, _FASTER = 0.002, 1.2
+"""As shares of the controller's longest step: how near a command that was limited to it is, and what is beyond it."""
+_MOSTLY_A_TURN = 1.5
+"""Rotation over position. The expert's is usually 0.05 to 0.4 in controller units, and ten times that in SI units."""
 _DECIDED = 0.2
 """How near to -1, 0 or 1 a gripper's value counts as a decision."""
-_MOST_UNDECIDED_SHARE = 0.2
-_MOTION_COUNTS = ("unscaled_moves", "large_unscaled_moves", "full_speed_moves", "faster_moves", "undecided_grips")
+_TELLING_SHARE = 0.25
+_MOTION_COUNTS = (
+    "unscaled_moves",
+    "large_unscaled_moves",
+    "moves_like_metres",
+    "moves_unlike_metres",
+    "wavering_grips",
+)
 _DECLARE_METRES = (
     "Only if its training actions were metres and radians, declare EEActionSpace(scale=ActionScale(position=1.0, "
     "rotation=1.0)), which magnifies its motion (20 times on RoboCasa365). `trivet doctor` tries both readings."
@@ -36,31 +42,36 @@ class SymptomCounter:
 
     def __init__(self, embodiment: Embodiment, actions: ActionConverter) -> None:
         layout = ActionLayout.of(embodiment.action)
-        self._position = None
-        self._longest_step = math.inf
-        """The controller's, in metres, unless the policy is known not to speak in those."""
+        self._arm = None
         if actions.assumes_units and embodiment.action_range and embodiment.action_range.scale:
-            self._position = slice(layout.spans["arm"].start, layout.spans["arm"].start + 3)
+            self._arm = layout.spans["arm"]
+            self._longest_step = embodiment.action_range.scale[self._arm.start]
             # The statistics of its training show what size of command the policy was taught.
             taught = actions.normalizer.reach()[actions.policy.spans["arm"]][:3].max() if actions.normalizer else 0.0
-            if taught <= SMALL_COMMAND:
-                self._longest_step = embodiment.action_range.scale[self._position.start]
+            self._taught_large = bool(taught > SMALL_COMMAND)
         cuts_at_a_half = {"gripper": embodiment.gripper_cut == 0.5, "mode": layout.mode_cut is ModeCut.BINARY_0_5}
         self._switches = {name: layout.spans[name].start for name, cuts in cuts_at_a_half.items() if cuts}
 
     def count(self, values: Sequence[float], counts: Counter[str]) -> None:
-        if self._position is not None:
-            largest = max(map(abs, values[self._position]))
-            counts["unscaled_moves"] += largest > _STILL
-            counts["large_unscaled_moves"] += largest > SMALL_COMMAND
-            speed = largest / self._longest_step
-            counts["full_speed_moves"] += abs(speed - 1) <= _AT_FULL_SPEED
-            counts["faster_moves"] += speed - 1 > _AT_FULL_SPEED
-            if largest > _STILL and "gripper" in self._switches:
-                grip = abs(values[self._switches["gripper"]])
-                counts["undecided_grips"] += _DECIDED < grip < 1 - _DECIDED
+        if self._arm is not None:
+            self._count_motion(values, [abs(value) for value in values[self._arm]], counts)
         for name, index in self._switches.items():
             counts[f"{name}_below_cut"] += 0.0 < values[index] < 0.5
+
+    def _count_motion(self, values: Sequence[float], arm: Sequence[float], counts: Counter[str]) -> None:
+        """Size alone does not tell metres from a model that has learned little, and predicts nearly the mean action."""
+        position, rotation = max(arm[:3]), max(arm[3:])
+        if position <= _STILL:
+            return
+        counts["unscaled_moves"] += 1
+        counts["large_unscaled_moves"] += position > SMALL_COMMAND
+        speed = position / self._longest_step
+        if speed > _FASTER or self._taught_large:
+            counts["moves_unlike_metres"] += 1
+        else:
+            counts["moves_like_metres"] += abs(speed - 1) <= _AT_FULL_SPEED or rotation > _MOSTLY_A_TURN * position
+        if "gripper" in self._switches:
+            counts["wavering_grips"] += _DECIDED < abs(values[self._switches["gripper"]]) < 1 - _DECIDED
 
 
 def warnings_from(statistics: Mapping[str, int] | Iterable[Mapping[str, int]]) -> list[str]:
@@ -101,27 +112,22 @@ def without_motion(statistics: Mapping[str, int]) -> dict[str, int]:
 
 
 def _small_motion(counts: Counter[str]) -> str:
-    """Size alone does not tell metres from a model that has learned little, and so predicts nearly the mean action.
-
-    Metres that were recorded under this controller reach its longest step often and never pass it. A weak model has no
-    reason to stop there, and wavers with the gripper too. Neither is proof, so the advice is always conditional.
-    """
+    """No count is proof, and a wrong scale is violent, so the advice is conditional at the most."""
     moves = counts["unscaled_moves"]
     small = (
-        f"{moves - counts['large_unscaled_moves']} of {moves} were within {SMALL_COMMAND:g}, "
+        f"{moves - counts['large_unscaled_moves']} of {moves} position commands were within {SMALL_COMMAND:g}, "
         "in the controller's units, whose full range is 1"
     )
-    if (
-        counts["full_speed_moves"] >= _FEWEST_FULL_SPEED_SHARE * moves
-        and counts["faster_moves"] <= _MOST_FASTER_SHARE * moves
-        and counts["undecided_grips"] <= _MOST_UNDECIDED_SHARE * moves
-    ):
+    barely = f"The arm barely moves: {small}. An undertrained policy does that, and so do wrong statistics."
+    if counts["moves_unlike_metres"] >= _TELLING_SHARE * moves:
         return (
-            f"The position commands look like metres: {small}, and they level off at its longest step in metres. "
+            f"{barely} Metres are unlikely: as those, its commands or its declared statistics would pass the "
+            "controller's longest step."
+        )
+    if counts["moves_like_metres"] >= _TELLING_SHARE * moves > counts["wavering_grips"]:
+        return (
+            f"The position commands look like metres: {small}, and {counts['moves_like_metres']} were dwarfed by their "
+            "rotation, as by radians, or stopped just at the controller's longest step in metres. "
             f"An undertrained policy can do that by chance. {_DECLARE_METRES}"
         )
-    return (
-        f"The arm barely moves. Of its position commands, {small}. An undertrained policy does that, and so do "
-        f"statistics that are wrong or undone twice. Metres would be small too, but size alone does not show them. "
-        f"{_DECLARE_METRES}"
-    )
+    return f"{barely} Metres would be small too, and these actions do not show which it is. {_DECLARE_METRES}"
