@@ -90,6 +90,8 @@ def _serve() -> None:
             instruction=observation["annotation.human.task_description"],
             success=info["success"],
             qpos=kitchen.sim.data.qpos,
+            joint_pos=kitchen._get_observations()["robot0_joint_pos"],
+            torso_pos=[kitchen.sim.data.get_joint_qpos("mobilebase0_joint_torso_height")],
             goal=[*kitchen.target_pos[:2], kitchen.target_ori[2]] if task == "NavigateKitchen" else [],
         )
 

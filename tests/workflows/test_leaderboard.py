@@ -58,6 +58,7 @@ def export(runs, to, **answers):
 def test_three_official_runs_make_the_submission(full_runs, tmp_path, capsys):
     assert export(full_runs, tmp_path / "entry.json", **ANSWERS, model_type="VLA") == 0
     submission = json.loads((tmp_path / "entry.json").read_text("utf-8"))
+    assert "extra-sensors" not in submission["notes"]
     assert "RoboCasa 1.0.0 (source abababababab): split pretrain, 50 episodes a task" in submission.pop("notes")
     assert submission == {
         "model_name": "Søren-1",
@@ -71,6 +72,15 @@ def test_three_official_runs_make_the_submission(full_runs, tmp_path, capsys):
         "training_config": {"batch_size": 128, "num_training_steps": 75000},
     }
     assert "submissions/standard/" in capsys.readouterr().out
+
+
+def test_extra_sensors_are_accepted_and_named_even_in_the_authors_own_notes(full_runs, tmp_path, capsys):
+    runs = [official_run(tmp_path / name, name, "S" * 50, extra_sensors=True) for name in TASK_SETS]
+    assert export(runs, tmp_path / "entry.json", notes="Ours.") == 0
+    notes = json.loads((tmp_path / "entry.json").read_text("utf-8"))["notes"]
+    assert notes.startswith("Ours. Run with Trivet's --extra-sensors") and "calibration" in notes
+    assert export([runs[0], *full_runs[1:]], tmp_path / "mixed.json") == 1
+    assert "does not continue" in capsys.readouterr().err
 
 
 def test_a_draft_has_no_nulls_names_what_it_lacks_and_is_completed_in_place(full_runs, tmp_path, capsys):

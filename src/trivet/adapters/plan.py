@@ -52,7 +52,20 @@ def plan(signature: PolicySignature, contract: Contract, execution_steps: int | 
     actions = ActionConverter(signature, robot, findings)
     ensembler = Ensembler(signature, findings) if signature.ensemble else None
     observations = ObservationConverter(signature, contract, robot, findings)
+    if findings.mismatches and contract.extended is not None:
+        _offer_extra_sensors(signature, contract.extended, findings)
     return ConversionPlan(findings, signature, tuple(adapters), robot, observations, actions, ensembler)
+
+
+def _offer_extra_sensors(signature: PolicySignature, extended: Contract, findings: Findings) -> None:
+    """Rewrites the fix of each mismatch in the observation that the extended contract would mend."""
+    trial = Findings()
+    ObservationConverter(signature, extended, Robot(extended, embodiment_for(signature, extended)), trial)
+    for place, mismatch in enumerate(findings.mismatches):
+        left = [each.fix for each in trial.mismatches if each.subject == mismatch.subject]
+        if mismatch.subject.startswith(("state.", "camera.")) and mismatch.fix not in left:
+            rest = f", and {left[0]}" if left else f", which the report will name; or {mismatch.fix}"
+            findings.mismatches[place] = mismatch.replace(fix=f"give --extra-sensors{rest}")
 
 
 def _own_adapter(name: str, findings: Findings) -> Adapter | None:

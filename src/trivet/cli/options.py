@@ -48,6 +48,7 @@ _SHARED = [
     _option("sim", str, "NAME", "Default: builtin. Only robocasa gives leaderboard scores."),
     _option("renderer", str, "raster|gl|pathtrace", "Default: the simulator's."),
     _option("sensors", bool, None, "Run the cameras for any policy, the expert included.", False),
+    _option("extra_sensors", bool, None, "Offer what `trivet list BENCHMARK` shows beyond its contract.", False),
     # Running
     _option("workers", int, "N", "Processes. Default: every core for a built-in policy, and 1 for yours."),
     _option("scheduler", str, "ADDRESS", "Run on the Dask cluster at this address."),

@@ -59,6 +59,7 @@ class Contract:
             `PolicyOutputError`.
         cameras_can_be_absent: Whether a camera may have delivered nothing yet.
         world_from_base: The pose (x, y, z, then xyzw) of an arm that is fixed, and so publishes no `base_pose`.
+        extended: The contract under `--extra-sensors`: the same actions, with more to observe.
 
     Example:
         Contract(
@@ -78,6 +79,7 @@ class Contract:
     parse_actions: Callable[[Any], Sequence[Action]] | None = None
     cameras_can_be_absent: bool = False
     world_from_base: tuple[float, ...] | None = None
+    extended: Contract | None = None
 
     @property
     def signature(self) -> PolicySignature:
@@ -112,6 +114,7 @@ class SimulatorOptions(Spec):
     Args:
         renderer: One of the simulator's `renderers`.
         sensors: Run every camera, whatever the policy reads.
+        extra_sensors: Observe as `Contract.extended` says.
         record_images: Put the cameras' frames into `Evidence.images`.
         audit_reset: Prove, on each reset, that nothing leaks through it.
         settings: An instance of the simulator's own `settings`, if it has any.
@@ -122,6 +125,7 @@ class SimulatorOptions(Spec):
 
     renderer: str
     sensors: bool = False
+    extra_sensors: bool = False
     record_images: bool = False
     audit_reset: bool = False
     settings: Any = None
@@ -153,7 +157,8 @@ class Simulator(Protocol):
     """Opens a benchmark's tasks. Making one should import nothing heavy, since `trivet list` does.
 
     It may also have `settings`: a pydantic model whose fields become options of every command, such as `--gravity` or
-    `evaluate(gravity=...)`. Their values are recorded, except those of a `Field(exclude=True)`.
+    `evaluate(gravity=...)`. Their values are recorded, except those of a `Field(exclude=True)`. One that can
+    observe as `Contract.extended` says has `has_extra_sensors = True`.
 
     Example:
         class Tabletop:

@@ -29,7 +29,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     Args:
         cameras: The sensors to observe; by default, all. With none, nothing is rendered.
         embodiment: Which of the benchmark's kinds of action `step` takes; by default, its first.
-        split, sim, renderer: As for `trivet run`.
+        split, sim, renderer, extra_sensors: As for `trivet run`.
         **settings: The simulator's own options.
     """
 
@@ -45,6 +45,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         split: str | None = None,
         sim: str | None = None,
         renderer: str | None = None,
+        extra_sensors: bool = False,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
@@ -52,11 +53,15 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             raise unknown_name("render_mode", render_mode, ["rgb_array"])
         for name in settings.keys() & OPTION_NAMES:
             raise UsageError(f"{name} is an option of a run, and not of an environment.")
-        plan = make_plan(benchmark, policy="zero", tasks=[task], split=split, sim=sim, renderer=renderer, **settings)
+        chosen = {"split": split, "sim": sim, "renderer": renderer, "extra_sensors": extra_sensors}
+        plan = make_plan(benchmark, policy="zero", tasks=[task], **chosen, **settings)
         contract = plan.benchmark.contract
         self._task, self._split = task, plan.split
         self._embodiment = _named("embodiment", embodiment or contract.embodiments[0].name, contract.embodiments)
         names = [cameras] if isinstance(cameras, str) else cameras
+        for camera in contract.extended.cameras if contract.extended else ():
+            if camera.name in (names or ()) and all(camera.name != each.name for each in contract.cameras):
+                raise UsageError(f"The camera {camera.name} is beyond {benchmark}'s contract. Add extra_sensors=True.")
         self._cameras = contract.cameras if names is None else [_named("camera", n, contract.cameras) for n in names]
         self._render_camera = next((each for each in contract.cameras if each.modality is Modality.RGB), None)
 

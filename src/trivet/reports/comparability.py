@@ -17,6 +17,7 @@ _MUST_MATCH = {
 }
 _MAY_DIFFER = {
     "renderer": "renderer",
+    "extra_sensors": "--extra-sensors",
     "latency_ms": "--latency-ms",
     "execution_steps": "--execution-steps",
     "privileged": "use of privileged state",

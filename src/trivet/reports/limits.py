@@ -18,6 +18,11 @@ def limits(result: Result) -> list[str]:
             "The policy is privileged: it read the simulator's state. Its score shows that the tasks can be done, "
             "not what a policy with cameras would reach."
         )
+    if manifest.extra_sensors:
+        found.append(
+            "With --extra-sensors, the policy could see more than the benchmark's contract gives. "
+            "Say so beside any score that kept to the contract."
+        )
     if manifest.max_steps:
         found.append(f"Episodes ended after {manifest.max_steps} steps instead of at the benchmark's horizon.")
     if manifest.latency_ms:

@@ -21,6 +21,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Simulator": f"{manifest.simulator}, scene version {manifest.scene_version}",
         "Simulator options": _lines(manifest.simulator_settings),
         "Renderer": manifest.renderer,
+        "Sensors": "--extra-sensors: more than the benchmark's contract gives" * manifest.extra_sensors,
         "Split": manifest.split,
         "Seed": str(manifest.seed),
         "Horizon": f"--max-steps {manifest.max_steps}" if manifest.max_steps else manifest.horizon,

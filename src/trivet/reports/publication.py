@@ -71,7 +71,9 @@ def _duplicates(results: Sequence[Result]) -> Iterator[str]:
     first_met: dict[tuple[str, ...], tuple[Run, int]] = {}
     for result in results:
         manifest = result.manifest
-        policy = manifest.model_dump_json(include={"policy", "signature", "execution_steps", "renderer", "horizon"})
+        policy = manifest.model_dump_json(
+            include={"policy", "signature", "execution_steps", "renderer", "extra_sensors", "horizon"}
+        )
         for name, task in result.tasks.items():
             for episode in task.episodes:
                 run, index = first_met.setdefault((policy, name, episode.start_hash), (task.run, episode.index))

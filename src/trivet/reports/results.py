@@ -26,6 +26,7 @@ _CONDITIONS = {
     "simulator_settings",
     "scene_version",
     "renderer",
+    "extra_sensors",
     "step_seconds",
     "split",
     "horizon",

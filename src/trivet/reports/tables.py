@@ -70,6 +70,7 @@ def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
         "split": result.manifest.split,
         "horizon": result.manifest.max_steps or result.manifest.horizon,
         "privileged": result.manifest.privileged,
+        "extra_sensors": result.manifest.extra_sensors,
         "status": result.status,
         "runs": " ".join(run.name for run in result.runs),
     }

@@ -17,6 +17,10 @@ from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
 from trivet.runs.storage.writer import write_whole
 
 _RELEASE, _SPLIT, _EPISODES = HORIZONS[0], "pretrain", 50
+_EXTRA_SENSORS = (
+    "Run with Trivet's --extra-sensors: the policy could also read depth, camera calibration, and the joint positions "
+    "of the arm and torso."
+)
 
 
 class NotOfficialError(TrivetError):
@@ -33,6 +37,9 @@ def export_leaderboard(
         listed = "".join(f"\n  - {problem}" for problem in problems)
         raise NotOfficialError(f"The leaderboard takes only its official protocol, so nothing was written.{listed}")
     fields = _measured(results[0]) | given
+    # Some entries do read calibration, so this is no departure. But the user's own notes must not hide it.
+    if results[0].manifest.extra_sensors and _EXTRA_SENSORS not in fields["notes"]:
+        fields["notes"] += f" {_EXTRA_SENSORS}"
     if to.exists() and not _is_draft_of(fields, to):
         raise UsageError(f"{to} exists already, and holds what this export would lose. Give --to a new file.")
     submission = as_submission(fields)

@@ -7,7 +7,7 @@ from typing import Any
 
 from trivet.adapters.layout import ActionLayout
 from trivet.contract.action_spaces import EEActionSpace
-from trivet.contract.benchmark import Benchmark, Embodiment
+from trivet.contract.benchmark import Benchmark, Contract, Embodiment
 from trivet.contract.cameras import Camera
 from trivet.contract.signature import PolicySignature
 from trivet.contract.source import signature_source
@@ -37,6 +37,7 @@ def details(benchmark: Benchmark) -> dict[str, Any]:
         "embodiments": [embodiment.model_dump(mode="json") for embodiment in contract.embodiments],
         "signature": _to_paste(contract.signature).model_dump(mode="json"),
         "cameras": [camera.model_dump(mode="json") for camera in contract.cameras],
+        "extra_sensors": contract.extended and _to_paste(contract.extended.signature).model_dump(mode="json"),
     }
 
 
@@ -59,21 +60,27 @@ def details_text(benchmark: Benchmark) -> str:
         ("Control", f"{1 / contract.step_seconds:g} Hz"),
     ]
     tasks = [(task.name, task.task_set, f"{task.horizons[horizon]} steps") for task in benchmark.tasks]
-    state = contract.embodiments[0].proprioception.declared()
-    observation = [
-        *((f'state["{name}"]', _state_meaning(spec, name.endswith("_vel"))) for name, spec in state.items()),
-        *((f'sensors["{camera.name}"]', _camera_meaning(camera)) for camera in contract.cameras),
-        ("instruction", "the task, in words"),
-    ]
+    observation = _observation_rows(contract)
+    extra = [row for row in _observation_rows(contract.extended or contract) if row not in observation]
     sections = [
         [f"{benchmark.name}: {benchmark.summary}", *columns(settings)],
         ["Tasks", *columns(tasks)],
         ["Observation", *columns(observation)],
+        *([["Observation, with --extra-sensors", *columns(extra)]] if extra else []),
         *([f"Action ({each.name})", *columns(_action_rows(each))] for each in contract.embodiments),
         ["This signature needs no conversion. Paste it beside your policy, and change it to say what yours does."],
         [signature_source(_to_paste(contract.signature))],
     ]
     return "\n\n".join("\n".join(section) for section in sections)
+
+
+def _observation_rows(contract: Contract) -> list[tuple[str, str]]:
+    state = contract.embodiments[0].proprioception.declared()
+    return [
+        *((f'state["{name}"]', _state_meaning(spec, name)) for name, spec in state.items()),
+        *((f'sensors["{camera.name}"]', _camera_meaning(camera)) for camera in contract.cameras),
+        ("instruction", "the task, in words"),
+    ]
 
 
 def _to_paste(signature: PolicySignature) -> PolicySignature:
@@ -90,15 +97,17 @@ def _names(named: Iterable[Any]) -> str:
     return ", ".join(each.name for each in named)
 
 
-def _state_meaning(spec: StateSpec, is_speed: bool = False) -> str:
+def _state_meaning(spec: StateSpec, name: str = "") -> str:
     if isinstance(spec, GripperObservationSpec):
         if spec.encoding is None:
             return f"{spec.dim} finger positions in metres" + ", the second one negative" * (spec.dim == 2)
         return "gripper, {:g} closed to {:g} open".format(*spec.encoding.closed_and_open)
     if isinstance(spec, EEObservationSpec):
         meaning = f"x, y, z in metres and {_rotation(spec.rotation)}, in the {spec.frame} frame"
+    elif name == "torso_pos":
+        meaning = f"{spec.dof} lift position{'s' * (spec.dof > 1)}, in metres"
     else:
-        meaning = f"{spec.dof} joint {'speeds, in rad/s' if is_speed else 'positions, in radians'}"
+        meaning = f"{spec.dof} joint {'speeds, in rad/s' if name == 'joint_vel' else 'positions, in radians'}"
     return f"{meaning}; {_state_meaning(spec.gripper)}" if spec.gripper else meaning
 
 

@@ -22,10 +22,13 @@ class CullingTrial(RobocasaSession):
             qpos[[joint.qposadr[0] for joint in robot]] += generator.uniform(-2, 2, len(robot))
             self.pose(qpos, self._model.site_rgba[:, 3].copy())
             with mock.patch.object(culling, "_MARGIN_METRES", margin_m):
-                culled = self.draw(CAMERAS, 96, 128)
+                culled = self._layers()
             with mock.patch.object(deferred_renderer, "unseen_geoms_hidden", lambda *_: contextlib.nullcontext()):
-                count += np.not_equal(culled, self.draw(CAMERAS, 96, 128)).sum()
+                count += np.not_equal(culled, self._layers()).sum()
         return count
+
+    def _layers(self):
+        return [np.dstack([each["rgb"], each["depth"]]) for each in self.draw(CAMERAS, 96, 128, with_depth=CAMERAS)]
 
     @staticmethod
     def _is_swept(name):

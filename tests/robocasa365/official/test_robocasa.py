@@ -15,11 +15,12 @@ from benchmarks._episodes import CAMERAS, episode, images, moving_action
 from benchmarks._stock_robocasa import StockLoop
 from tests.needs import ROBOCASA, ROBOCASA_PYTHON
 from tests.reports.command_line import run_trivet
+from tests.robocasa365 import geometry
 from tests.robocasa365.official import driver
 from trivet.about import PACKAGE_FOLDER
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Outcome
-from trivet.contract.values import Action
+from trivet.contract.values import Action, Observation
 from trivet.processes.child import ChildProcess
 from trivet.robocasa365.official.child.patches import PATCHES
 from trivet.robocasa365.official.process import child_environment
@@ -64,7 +65,9 @@ def stock(osmesa):
 
 @pytest.fixture(scope="module")
 def gl(osmesa):
-    with contextlib.closing(OfficialSimulator().open(SINK.task, SimulatorOptions(renderer="gl"))) as environment:
+    """With extra sensors, so that the comparison with the stock wrapper also shows that they change nothing."""
+    options = SimulatorOptions(renderer="gl", extra_sensors=True)
+    with contextlib.closing(OfficialSimulator().open(SINK.task, options)) as environment:
         yield environment
 
 
@@ -75,7 +78,8 @@ def navigation(stock, tmp_path_factory):
     goal = json.dumps(stock[NAVIGATE.task][0]["goal"].tolist())
     options = ["--sim", "robocasa", "--renderer", "raster", "--tasks", NAVIGATE.task, "--count", 1, "--max-steps", 50]
     policy = ["--policy", f"{driver.__file__}:make", "--policy-arg", f"goal={goal}"]
-    assert run_trivet("run", "robocasa365-atomic-seen", folder, *options, *policy, "--record-images") == 0
+    sensors = ["--record-images", "--sensors", "--extra-sensors"]
+    assert run_trivet("run", "robocasa365-atomic-seen", folder, *options, *policy, *sensors) == 0
     return RunFolder(folder), modification_times() == before
 
 
@@ -97,9 +101,17 @@ def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode, su
         assert observation.instruction == reply["instruction"]
         for name in ("ee_pose", "base_pose"):
             np.testing.assert_array_equal(observation.state[name], reply[name], strict=True)
+        for name in ("joint_pos", "torso_pos"):
+            np.testing.assert_array_equal(observation.state[name], reply[name].astype(np.float32), strict=True)
         # The frames in between are never drawn, as when a policy plays a chunk.
         if step % 16 == 0 or reply is replies[-1]:
+            # The wrist's colours come from the pass that gives its depth, and the others' from one without.
+            gl.observe(["wrist_depth", "wrist"])
             np.testing.assert_array_equal(images(gl), stock_images(reply), strict=True)
+            geometry.assert_at_the_grip(gl.observe(geometry.DEPTHS))
+        if step == 0:
+            # OpenGL takes a pixel's depth from one of its antialiasing samples, which is off its centre.
+            geometry.assert_on_the_floor(gl.observe(geometry.DEPTHS), within_m=0.004)
     np.testing.assert_array_equal(gl.evidence().series["qpos"], [reply["qpos"] for reply in replies])
 
 
@@ -142,6 +154,19 @@ def test_raster_gives_the_same_episode_and_nearly_the_same_pixels(stock, navigat
         for camera in CAMERAS:
             (path,) = folder.path.glob(f"images/**/{camera}_{step:05d}.png")
             assert 0 < np.abs(np.array(Image.open(path), int) - reply[camera]).mean() < 2.5
+
+
+def test_rasters_recorded_depth_and_calibration_land_on_the_floor_and_at_the_grip(stock, navigation):
+    (folder,) = navigation[0].path.glob("images/*/*")
+    for step, reply in enumerate(stock[NAVIGATE.task]):
+        seen = Observation(
+            state=reply,
+            sensors={name: np.array(Image.open(folder / f"{name}_{step:05d}.png")) / 1000 for name in geometry.DEPTHS},
+            cameras={name: json.loads((folder / f"{name}_{step:05d}.json").read_text()) for name in CAMERAS},
+        )
+        geometry.assert_at_the_grip(seen)  # robosuite's invisible marker is there, and must have no depth.
+        if step == 0:
+            geometry.assert_on_the_floor(seen, within_m=0.001)
 
 
 def test_a_run_changes_nothing_in_the_install(navigation):

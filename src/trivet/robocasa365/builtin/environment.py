@@ -14,7 +14,7 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
 from trivet.contract.values import Action, Observation
-from trivet.render.renderer import Renderer, create_renderer
+from trivet.render.renderer import Image, Renderer, create_renderer
 from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
@@ -60,11 +60,16 @@ class KitchenEnvironment:
                 raise SimulatorError(f"{episode.task} {episode.index} began differently when it was reset again.")
 
     def observe(self, cameras: Collection[str]) -> Observation:
+        state = {name: self._rows[-1][name].copy() for name in ("ee_pose", "base_pose")}
+        if self._options.extra_sensors:
+            robot = self.episode.robot
+            state |= {"joint_pos": robot.arm_rad.astype(np.float32), "torso_pos": np.array([robot.torso_m], np.float32)}
         return Observation(
-            state={name: self._rows[-1][name].copy() for name in ("ee_pose", "base_pose")},
+            state=state,
             sensors=self._frames.of(cameras),
             instruction=self.episode.goal.instruction,
             time=(len(self._rows) - 1) * CONTRACT.step_seconds,
+            cameras=self._frames.calibrations(cameras),
         )
 
     def step(self, action: Action) -> Verdict | None:
@@ -106,7 +111,7 @@ class KitchenEnvironment:
             data.qpos[:] = series["qpos"][row]
             mujoco.mj_kinematics(model, data)
             mujoco.mj_camlight(model, data)
-            yield self._draw([camera], height, width, series["effects"][row])[0]
+            yield self._draw([camera], height, width, effects=series["effects"][row])[0].rgb
 
     def close(self) -> None:
         if self._renderer:
@@ -118,7 +123,7 @@ class KitchenEnvironment:
         self.episode = sampled = sample_episode(self._task, episode)
         objects = [item.name for item in sampled.items]
         self._detector = EventDetector(sampled.world, sampled.goal, self._task.stages, objects, EVENT_THRESHOLDS)
-        self._effects, self._frames = sampled.shown_effects(), Frames(self._options, self._draw)
+        self._effects, self._frames = sampled.shown_effects(), Frames(self._options, self._draw, self._locate)
         self._rows: list[dict[str, Any]] = []
         self._record()
         self._initial_state, self._start_hash = self._state(), self._hash()
@@ -140,11 +145,21 @@ class KitchenEnvironment:
         self._frames.advance()
 
     def _draw(
-        self, cameras: Sequence[str], height: int, width: int, effects: Sequence[bool] | None = None
-    ) -> list[Frame]:
+        self,
+        cameras: Sequence[str],
+        height: int,
+        width: int,
+        with_depth: Collection[str] = (),
+        effects: Sequence[bool] | None = None,
+    ) -> list[Image]:
         self.episode.paint_effects(self._rows[-1]["effects"] if effects is None else effects)
         self._renderer = self._renderer or create_renderer(self._options.renderer, self.episode.model)
-        return [self._renderer.render(self.episode.data, camera, height, width).rgb for camera in cameras]
+        data = self.episode.data
+        return [self._renderer.render(data, camera, height, width, depth=camera in with_depth) for camera in cameras]
+
+    def _locate(self, camera: str) -> tuple[float, NDArray[Any], NDArray[Any]]:
+        posed = self.episode.data.camera(camera)
+        return self.episode.model.cam_fovy.item(posed.id), posed.xpos, posed.xmat
 
     def _state(self) -> dict[str, Any]:
         episode, world = self.episode, self.episode.world

@@ -30,6 +30,7 @@ class BuiltinSimulator:
     has_expert: bool = True
     own_tasks: Sequence[KitchenTask] = ()
     """Another package's, to be run instead of RoboCasa365's."""
+    has_extra_sensors: bool = True
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.render.renderer import check_renderer

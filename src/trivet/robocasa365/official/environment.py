@@ -13,6 +13,7 @@ from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, h
 from trivet.contract.errors import SimulatorError, unknown_name
 from trivet.contract.values import Action, Observation
 from trivet.processes.child import ChildProcess
+from trivet.render.renderer import Image
 from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
 from trivet.robocasa365.frames import Frames
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
@@ -44,7 +45,9 @@ class OfficialEnvironment:
         self._replica, self._replica_is_stale = SceneReplica(), True
         self._start: dict[str, Any] = {}
         self._rows: list[dict[str, Any]] = []
-        self._frames = Frames(options, self._draw)
+        self._joints: dict[str, list[int]] = {}
+        """Where in `qpos` each of the extra states is."""
+        self._frames = Frames(options, self._draw, self._locate)
 
     def reset(self, episode: EpisodeId) -> None:
         if self._child is None or not self._child.alive:
@@ -54,11 +57,14 @@ class OfficialEnvironment:
             self._audit_reset(episode)
 
     def observe(self, cameras: Collection[str]) -> Observation:
+        row = self._rows[-1]
+        joints = {name: row["qpos"][places].astype(np.float32) for name, places in self._joints.items()}
         return Observation(
-            state={name: self._rows[-1][name].copy() for name in _POSES},
+            state={name: row[name].copy() for name in _POSES} | joints,
             sensors=self._frames.of(cameras),
             instruction=self._start["instruction"],
             time=(len(self._rows) - 1) * CONTRACT.step_seconds,
+            cameras=self._frames.calibrations(cameras),
         )
 
     def step(self, action: Action) -> Verdict | None:
@@ -89,15 +95,17 @@ class OfficialEnvironment:
     ) -> Iterator[NDArray[np.uint8]]:
         for row in rows:
             self._call("pose", qpos=series["qpos"][row], site_opacity=series["site_opacity"][row])
-            yield self._draw([camera], height, width)[0]
+            yield self._draw([camera], height, width)[0].rgb
 
     def close(self) -> None:
         if self._child is not None:
             self._child.close()
 
     def _begin(self, episode: EpisodeId) -> None:
-        self._replica_is_stale, self._rows, self._frames = True, [], Frames(self._options, self._draw)
+        self._replica_is_stale, self._rows, self._frames = True, [], Frames(self._options, self._draw, self._locate)
         self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
+        if self._options.extra_sensors:
+            self._joints = self._call("joint_addresses")
         self._record(self._start["row"])
 
     def _audit_reset(self, episode: EpisodeId) -> None:
@@ -116,16 +124,21 @@ class OfficialEnvironment:
         self._rows.append(row)
         self._frames.advance()
 
-    def _draw(self, names: Sequence[str], height: int, width: int) -> list[NDArray[np.uint8]]:
+    def _draw(self, names: Sequence[str], height: int, width: int, with_depth: Collection[str] = ()) -> list[Image]:
         if unknown := [name for name in names if name not in _CAMERAS]:
             raise unknown_name("camera", unknown[0], _CAMERAS)
-        cameras = [_CAMERAS[name] for name in names]
+        cameras, deep = [_CAMERAS[name] for name in names], [_CAMERAS[name] for name in with_depth]
         if self._options.renderer == "gl":
-            return self._call("draw", cameras=cameras, height=height, width=width)
+            drawn = self._call("draw", cameras=cameras, height=height, width=width, with_depth=deep)
+            return [Image(**layers) for layers in drawn]
         if self._replica_is_stale:
             self._replica.load(self._call("scenery"))
             self._replica_is_stale = False
-        return self._replica.draw(self._call("moment"), cameras, height, width)
+        return self._replica.draw(self._call("moment"), cameras, height, width, deep)
+
+    def _locate(self, name: str) -> tuple[float, NDArray[Any], NDArray[Any]]:
+        fovy_degrees, position, rotation = self._call("locate", camera=_CAMERAS[name])
+        return fovy_degrees, position, rotation
 
     def _call(self, request: str, **arguments: Any) -> Any:
         if self._child is None or not self._child.alive:

@@ -7,9 +7,10 @@ drawing only.
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import mujoco
@@ -17,11 +18,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.raster.renderer import RasterRenderer
-from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP
+from trivet.render.renderer import Image
+from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP, OPAQUE_FROM_ALPHA
 
 _TETRAHEDRON_VERTICES = np.vstack([np.zeros(3), np.eye(3)])
 _TETRAHEDRON_FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
 _TEXTURE_WIDTH = 4096
+_UNSET_RGBA = (0.5, 0.5, 0.5, 1.0)
+"""A geom of this colour takes its material's."""
 
 
 class SceneReplica:
@@ -46,14 +50,36 @@ class SceneReplica:
         self._renderer: RasterRenderer | None = None
 
     def draw(
-        self, moment: Mapping[str, NDArray[Any]], cameras: Sequence[str], height: int, width: int
-    ) -> list[NDArray[np.uint8]]:
+        self,
+        moment: Mapping[str, NDArray[Any]],
+        cameras: Sequence[str],
+        height: int,
+        width: int,
+        with_depth: Collection[str],
+    ) -> list[Image]:
         """`moment` is what `child.scenery.moment` returns."""
         for name, values in moment.items():
             getattr(self._model if hasattr(self._model, name) else self._data, name)[: len(values)] = values
         # Made late, because it reads the sizes of planes as it starts.
         self._renderer = self._renderer or RasterRenderer(self._model, textures_as_in_mujoco_3_3=True)
-        return [self._renderer.render(self._data, self._cameras[camera], height, width).rgb for camera in cameras]
+        views = {camera: (self._data, self._cameras[camera], height, width) for camera in cameras}
+        colours = {camera: self._renderer.render(*views[camera]).rgb for camera in cameras}
+        with self._only_opaque_geoms() if with_depth else contextlib.nullcontext():
+            depths = {camera: self._renderer.render(*views[camera], depth=True).depth for camera in with_depth}
+        return [Image(colours[camera], depths.get(camera)) for camera in cameras]
+
+    @contextlib.contextmanager
+    def _only_opaque_geoms(self) -> Iterator[None]:
+        """Nothing else has depth in RoboCasa's own frames. Its debugging marks are there, with a negative opacity."""
+        model, groups = self._model, self._model.geom_group.copy()
+        from_material = (model.geom_matid >= 0) & (model.geom_rgba == _UNSET_RGBA).all(axis=1)
+        opacity = model.geom_rgba[:, 3].copy()
+        opacity[from_material] = model.mat_rgba[model.geom_matid[from_material], 3]
+        model.geom_group[opacity < OPAQUE_FROM_ALPHA] = HIDDEN_GROUP
+        try:
+            yield
+        finally:
+            model.geom_group[:] = groups
 
     def _empty_model_for(self, arrays: Mapping[str, NDArray[Any]]) -> mujoco.MjModel:
         """Compiling takes a second, so the model only grows, and by more than it must."""

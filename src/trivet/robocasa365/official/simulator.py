@@ -29,6 +29,7 @@ class OfficialSimulator:
     film_cameras: tuple[str, ...] = ("agentview_center", "agentview_left", "agentview_right", "wrist")
     has_expert: bool = False
     settings: type[Spec] = OfficialSettings
+    has_extra_sensors: bool = True
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.robocasa365.official import install

@@ -22,6 +22,7 @@ _IN_WORDS = {
     "benchmark_sha256": "the benchmark's code",
     "policy.id": "--policy-id",
     "against": "--against",
+    "extra_sensors": "--extra-sensors",
 }
 
 
@@ -65,6 +66,7 @@ def make_manifest(
         **options.model_dump(
             include={"seed", "max_steps", "execution_steps", "latency_ms", "sensors", "record_images", "audit_reset"}
         ),
+        extra_sensors=options.extra_sensors,
         protocol=FullProtocol(
             tasks=tuple(task.name for task in benchmark.tasks),
             count=benchmark.episodes_per_task,

@@ -46,6 +46,7 @@ class RunOptions(Spec):
     """The simulators' own options, each of which is given by its own name."""
     renderer: str | None = None
     sensors: bool = False
+    extra_sensors: bool = False
 
     workers: Annotated[int, Field(gt=0, le=1024)] | None = None
     scheduler: str | None = None

@@ -6,7 +6,7 @@ import logging
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -26,6 +26,7 @@ class Plan:
     """Every choice of a run, with the defaults filled in."""
 
     benchmark: Benchmark
+    """With the contract that is in force: under `--extra-sensors`, the extended one."""
     options: RunOptions
     simulator: Simulator
     renderer: str
@@ -57,6 +58,7 @@ class Plan:
         return SimulatorOptions(
             renderer=self.renderer,
             sensors=options.sensors,
+            extra_sensors=options.extra_sensors,
             record_images=options.record_images,
             audit_reset=options.audit_reset,
             settings=self.settings,
@@ -111,6 +113,8 @@ def make_plan(benchmark: str, *, policy: Any = "expert", **options: Any) -> Plan
 def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
     benchmark = find_benchmark(name)
     simulator = find_simulator(benchmark, options.sim)
+    if options.extra_sensors:
+        benchmark = _with_extra_sensors(benchmark, simulator)
     _refuse_contradictions(options, simulator)
     return Plan(
         benchmark=benchmark,
@@ -135,7 +139,7 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
         "tasks": [task.name for task in manifest.tasks],
         "sim": manifest.simulator,
         **manifest.simulator_settings,
-        **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer"}),
+        **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer", "extra_sensors"}),
     }
     given = {name: value for name, value in options.items() if value is not None}
     plan = make_plan(manifest.benchmark, policy="zero", **recorded | given)
@@ -145,6 +149,21 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
             "so its scenes cannot be built again here. Use the code in the run's source.zip."
         )
     return plan
+
+
+def _with_extra_sensors(benchmark: Benchmark, simulator: Simulator) -> Benchmark:
+    if benchmark.contract.extended is None:
+        raise UsageError(
+            f"{benchmark.name} has no sensors beyond its contract, which `trivet list {benchmark.name}` prints. "
+            "Leave out --extra-sensors."
+        )
+    # Another package's simulator may know nothing of them, and the policy would then be given blank images.
+    if not getattr(simulator, "has_extra_sensors", False):
+        raise UsageError(
+            f"The {simulator.name} simulator does not declare `has_extra_sensors = True`. "
+            "Leave out --extra-sensors, or choose another --sim."
+        )
+    return replace(benchmark, contract=benchmark.contract.extended)
 
 
 def _choose(kind: str, name: str | None, choices: Sequence[str]) -> str:

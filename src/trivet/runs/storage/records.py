@@ -109,6 +109,8 @@ class Manifest(Record):
     """Set only where it replaces the signature's."""
     latency_ms: float = 0.0
     sensors: bool = False
+    extra_sensors: bool = False
+    """Whether the policy could observe more than the benchmark's own contract gives."""
     record_images: bool = False
     audit_reset: bool = False
     against: str | None = None

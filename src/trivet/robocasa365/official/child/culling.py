@@ -13,11 +13,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP
+from trivet.robocasa365.official.child.scenery import HIDDEN_GROUP, OPAQUE_FROM_ALPHA
 
 _PLANE, _BOX = mujoco.mjtGeom.mjGEOM_PLANE.value, mujoco.mjtGeom.mjGEOM_BOX.value
 _REFLECTION = mujoco.mjtRndFlag.mjRND_REFLECTION.value
-_OPAQUE_FROM_ALPHA = 0.995
 _MARGIN_METRES = 0.002
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -37,7 +36,7 @@ def unseen_geoms_hidden(model: Any, data: Any, scene: Any, camera: int, aspect: 
 def _mirror(scene: Any) -> Any:
     """MuJoCo lets only the first reflective geom reflect."""
     for geom in scene.geoms[: scene.ngeom]:
-        if geom.reflectance > 0 and geom.type in (_PLANE, _BOX) and geom.rgba[3] >= _OPAQUE_FROM_ALPHA:
+        if geom.reflectance > 0 and geom.type in (_PLANE, _BOX) and geom.rgba[3] >= OPAQUE_FROM_ALPHA:
             return geom
     return None
 

@@ -15,6 +15,7 @@ _FIELDS = {
     "cam": "fovy",
 }
 HIDDEN_GROUP = 5
+OPAQUE_FROM_ALPHA = 0.995
 
 
 def describe(model: Any, options: Any) -> dict[str, Any]:

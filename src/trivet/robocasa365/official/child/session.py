@@ -83,9 +83,20 @@ class RobocasaSession:
             stage(self._model, self._data)
         self._capture.render()
 
-    def draw(self, cameras: list[str], height: int, width: int) -> list[Any]:
+    def draw(self, cameras: list[str], height: int, width: int, with_depth: list[str]) -> list[dict[str, Any]]:
         self._renderer = self._renderer or DeferredRenderer(self._env.sim, self._capture)
-        return [self._renderer.draw(camera, height, width) for camera in cameras]
+        return [self._renderer.draw(camera, height, width, depth=camera in with_depth) for camera in cameras]
+
+    def locate(self, camera: str) -> list[Any]:
+        """Its field of view, and its position and rotation in the frame that `draw` would draw."""
+        index, frame = self._model.camera(camera).id, self._capture.frame
+        return [float(self._model.cam_fovy[index]), frame["cam_xpos"][index], frame["cam_xmat"][index]]
+
+    def joint_addresses(self) -> dict[str, list[int]]:
+        """In `qpos`."""
+        robot = self._env.robots[0].robot_model
+        joints = {"joint_pos": robot.arm_joints, "torso_pos": robot.torso_joints}
+        return {key: [int(self._model.joint(name).qposadr[0]) for name in names] for key, names in joints.items()}
 
     def scenery(self) -> dict[str, Any]:
         return scenery.describe(self._model, self._capture.vopt)
