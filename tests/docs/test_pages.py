@@ -29,7 +29,7 @@ def test_a_pages_python_runs(page, pages, tmp_path, monkeypatch):
         write_stage(TASKS["lid"], "lid.xml")
     for text in python(page, pages):
         code = compile(
-            text.replace("count=10", "count=1, max_steps=3").replace("sensors=True", "sensors=False"),
+            text.replace("count=10", "count=1, max_steps=3").replace(" sensors=True", " sensors=False"),
             f"{page}.md",
             "exec",
         )

@@ -117,7 +117,9 @@ def test_hiding_distant_bodies_changes_nothing(monkeypatch):
 
 def test_only_the_cameras_asked_for_are_drawn_and_looking_changes_nothing(monkeypatch):
     drawn, render = [], RasterRenderer.render
-    monkeypatch.setattr(RasterRenderer, "render", lambda self, *args: drawn.append(args[1]) or render(self, *args))
+    monkeypatch.setattr(
+        RasterRenderer, "render", lambda self, *args, depth: drawn.append(args[1]) or render(self, *args)
+    )
     blind, watched = started(LID), started(LID, sensors=True, record_images=True)
     play(watched, holding(side=0.5), 4)
     drawn.clear()

@@ -86,7 +86,7 @@ def test_the_observation_is_as_the_extended_contract_declares(extended):
     assert 0.02 < seen.state["torso_pos"][0] == pytest.approx(seen.state["base_pose"][2] - 0.7, abs=0.001)
 
 
-def test_they_change_no_pixel_series_or_hash_and_are_absent_unless_asked_for(extended):
+def test_they_change_no_pixel_series_or_hash_and_are_absent_unless_asked_for():
     plain, other = moved(started(TASK)), moved(started(TASK, extra_sensors=True))
     seen, more = plain.observe(CAMERAS), other.observe(DEPTHS + CAMERAS)
     assert (set(seen.state), seen.cameras) == ({"ee_pose", "base_pose"}, {})
@@ -125,6 +125,8 @@ def test_a_run_draws_only_what_is_declared_and_is_recorded_resumed_verified_and_
 
     options["signature"] = reading()
     trivet.evaluate("debug-robocasa365", tmp_path / "plain", **options)
+    assert run_trivet("export", "lerobot", run.path, tmp_path / "plain", "--failures", "--to", tmp_path / "both") == 2
+    assert "Only some of the runs had --extra-sensors" in capsys.readouterr().err
     with pytest.raises(UsageError, match="--extra-sensors was False, and is now True"):
         trivet.evaluate("debug-robocasa365", tmp_path / "plain", resume=True, extra_sensors=True, **options)
 

@@ -123,6 +123,13 @@ def test_an_episode_records_its_scene_and_physics_that_diverges_is_a_simulator_f
     assert configuration["objects"]["container"]["model"].startswith("objects/")
     assert configuration["objects"].keys() == evidence.initial_state["objects"].keys()
 
+    # Pointed straight up, the wrist sees its own fingers and the sky, which has no depth.
+    arm = np.isin(series["qpos"][0].astype(np.float32), gl.observe(()).state["joint_pos"])
+    series["qpos"][0, arm] = [0, 0, 0, -0.1, 0, 3, 0]
+    next(gl.film(series, "wrist", 16, 16, [0]))
+    depth_m = gl.observe(["wrist_depth"]).sensors["wrist_depth"]
+    assert depth_m.max() < 0.2 and 0.5 < np.mean(depth_m == 0) < 0.95
+
     series["qpos"][0, -7] = 1e11
     next(gl.film(series, "wrist", 16, 16, [0]))
     assert gl.step(Action(np.zeros(12))).outcome is Outcome.SIMULATOR_FAILURE

@@ -101,6 +101,10 @@ def _shared_contract(plans: Sequence[Plan]) -> Contract:
     first = plans[0].benchmark
     for plan in plans:
         contract = plan.benchmark.contract
+        if plan.options.extra_sensors != plans[0].options.extra_sensors:
+            raise UsageError(
+                "Only some of the runs had --extra-sensors, which widens the state. Export them separately."
+            )
         if (contract.embodiments, contract.cameras) != (first.contract.embodiments, first.contract.cameras):
             raise UsageError(
                 f"{first.name} and {plan.benchmark.name} have different robots or cameras. Export them separately."
