@@ -32,11 +32,16 @@ ACTIONS = {
 
 
 class Gr00tServer:
-    def __init__(self, version, *, flat=False, token=None, horizon=16, video_steps=(0,), **keys):
+    def __init__(self, version, *, flat=False, token=None, horizon=16, video_steps=(0,), state_steps=(0,), **keys):
         self.version, self.token, self.horizon = version, token, horizon
         self.flat = flat or version == "1.5"
         self.keys = {"video": CAMERAS, "state": STATE, "action": ACTIONS, "language": ["annotation.human.task"]} | keys
-        self.steps = {"video": list(video_steps), "state": [0], "action": list(range(horizon)), "language": [0]}
+        self.steps = {
+            "video": list(video_steps),
+            "state": list(state_steps),
+            "action": list(range(horizon)),
+            "language": [0],
+        }
         self.queries, self.resets = [], 0
 
     def __call__(self, message):
@@ -98,6 +103,24 @@ class Gr00tServer:
             return np.load(io.BytesIO(fields["as_npy"])) if "__ndarray_class__" in fields else fields
 
         return msgpack.unpackb(message, object_hook=msgpack_numpy.decode if self.version == "1.7" else from_npy)
+
+
+class RldxServer(Gr00tServer):
+    """RLDX-1's, which keeps a memory for each session. Here that is a count of its queries."""
+
+    def __init__(self):
+        super().__init__("1.6", flat=True, video_steps=(-6, -4, -2, 0))
+        self.memories = {}
+
+    def reset(self, options):
+        for session in (options or {}).get("session_ids", list(self.memories)):
+            self.memories.pop(session, None)
+        return {"cleared_sessions": []}
+
+    def get_action(self, observation, options):
+        (session,), (is_first,) = options["session_ids"], options["reset_memory"]
+        self.memories[session] = 1 if is_first else self.memories.get(session, 0) + 1
+        return self.act(observation), {}
 
 
 @contextmanager

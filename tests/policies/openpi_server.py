@@ -13,7 +13,8 @@ def read_array(fields):
 
 
 class OpenPiServer:
-    def __init__(self, metadata=None, failures=0):
+    def __init__(self, metadata=None, failures=0, chunk=CHUNK):
+        self.chunk = chunk
         self.metadata, self.failures, self.queries = metadata or {}, failures, []
 
     def __call__(self, connection):
@@ -25,6 +26,6 @@ class OpenPiServer:
                 connection.send("Traceback (most recent call last):\nKeyError: 'observation/depth'\n")
                 connection.close(1011)
                 return
-            actions = {b"__ndarray__": True, b"data": CHUNK.tobytes(), b"dtype": "<f8", b"shape": [50, 12]}
+            actions = {b"__ndarray__": True, b"data": self.chunk.tobytes(), b"dtype": "<f8", b"shape": self.chunk.shape}
             timing = {"infer_ms": {b"__npgeneric__": True, b"data": 1.5, b"dtype": "<f4"}}
             connection.send(msgpack.packb({"actions": actions, "policy_timing": timing}))

@@ -5,8 +5,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.policies.gr00t_server import ACTIONS, CAMERAS, STATE, Gr00tServer, zeromq_server
+from tests.policies.gr00t_server import ACTIONS, CAMERAS, STATE, Gr00tServer, RldxServer, zeromq_server
 from tests.policies.servers import connected, observation_for, port_of
+from trivet import StateHistory
 from trivet.contract.errors import IncompatiblePolicyError, PolicyConnectionError, PolicyOutputError, UsageError
 from trivet.policies.clients import zeromq
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
@@ -39,7 +40,8 @@ def test_nvidias_camera_names_and_a_longer_horizon():
     names = ["res256_image_side_0", "res256_image_side_1", "res256_image_wrist_0"]
     server = Gr00tServer("1.6", video=names, horizon=50)
     with zeromq_server(server) as address, connected(address, PRESET) as policy:
-        assert policy.predict(OBSERVATION).shape == (16, 12)
+        assert policy.predict(OBSERVATION).shape == (50, 12)
+        assert policy.signature.execution_steps == 16
     for name, camera in zip(names, CAMERAS, strict=True):
         np.testing.assert_array_equal(server.queries[0][name][0, 0], OBSERVATION.sensors[f"video.{camera}"])
 
@@ -52,10 +54,40 @@ def test_a_signature_of_ones_own_with_history_and_an_order_of_actions():
         assert policy.predict(observation_for(signature))[0].tolist() == [6, 0, 1, 2, 3, 4, 5, 7, 8, 9, 10, 11]
 
 
+@pytest.mark.parametrize(
+    ("signature", "steps"),
+    [(PRESET, 10), ("rldx-robocasa365", 8), (SIGNATURE.replace(chunk_size=1, execution_steps=1), 1)],
+)
+def test_history_and_chunk_length_come_from_the_servers_config(signature, steps):
+    server = Gr00tServer("1.6", video_steps=[-10, -5, 0], state_steps=[-1, 0], horizon=10)
+    with zeromq_server(server) as address, connected(address, signature, **PRESETS[PRESET].arguments) as policy:
+        taken = policy.signature
+    assert {(camera.shape, camera.history_stride) for camera in taken.cameras} == {((3, 256, 256, 3), 5)}
+    assert (taken.state_history, taken.chunk_size, taken.execution_steps) == (StateHistory(steps=2), 10, steps)
+
+
+@pytest.mark.parametrize("steps", [[-7, -1, 0], [-2, -1], [0, 1], [0, 0]], ids=str)
+def test_a_history_that_cannot_be_declared_is_refused(steps):
+    server = Gr00tServer("1.6", video_steps=steps)
+    with zeromq_server(server) as address, pytest.raises(IncompatiblePolicyError, match="evenly spaced and end at 0"):
+        connected(address, PRESET)
+
+
+def test_one_clients_new_episode_leaves_anothers_memory_in_an_rldx_server():
+    server, preset = RldxServer(), "rldx-robocasa365"
+    with zeromq_server(server) as address, connected(address, preset) as first, connected(address, preset) as second:
+        observation = observation_for(first.signature)
+        for policy, queries in (first, 3), (second, 2), (second, 1):
+            policy.reset(0)
+            for _ in range(queries):
+                policy.predict(observation)
+    assert list(server.memories.values()) == [3, 1]
+
+
 def test_every_mismatch_with_the_servers_config_is_named_at_once():
     server = Gr00tServer("1.6", state=["joint_position"], video_steps=[-1, 0], horizon=8)
     with zeromq_server(server) as address, pytest.raises(IncompatiblePolicyError) as raised:
-        connected(address, SIGNATURE)
+        connected(address, SIGNATURE.replace(cameras=PRESETS["rldx-robocasa365"].signature.cameras))
     for expected in ("state.joint_position", "at steps [-1, 0]", "action_keys=", "chunk_size=8"):
         assert expected in str(raised.value)
 

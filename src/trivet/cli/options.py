@@ -35,7 +35,7 @@ _SHARED = [
         str,
         "P",
         "module:factory, path/file.py:factory, expert (the default), zero, random, "
-        "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://...",
+        "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://..., manifold://...",
     ),
     _option("policy_arg", list[str], "K=V", "A keyword for the factory, read as JSON if it is JSON. Repeatable."),
     _option("policy_id", str, "TEXT", "Your name for the checkpoint. Needed to resume a run against a server."),

@@ -13,6 +13,14 @@ from trivet.contract.spec import Spec
 from trivet.contract.values import Observation
 
 
+class BenchmarkForm(Spec):
+    """What a benchmark sends and accepts, for a server that must be told."""
+
+    name: str
+    embodiment: str
+    signature: PolicySignature
+
+
 class PolicySource(Spec):
     """All that a worker needs to load a policy for itself."""
 
@@ -25,6 +33,9 @@ class PolicySource(Spec):
     """The longest wait for one reply."""
     id: str | None = None
     """The user's word for which weights a server holds."""
+    execution_steps: int | None = None
+    """Replaces the signature's."""
+    benchmark: BenchmarkForm | None = None
 
 
 class PolicyIdentity(Spec):

@@ -24,6 +24,8 @@ class Preset:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """For the protocol's client."""
     trained_in: str | None = "robocasa"
+    caveat: str | None = None
+    """What it assumes without its authors' word, to be read with any score."""
 
 
 def _cameras(left: str, right: str, wrist: str, side: int) -> tuple[Camera, ...]:
@@ -60,17 +62,43 @@ _NAMED_KEYS = ROBOCASA365.replace(
     ),
 )
 
+_GR00T_ACTIONS = {"action_keys": "end_effector_position,end_effector_rotation,gripper_close,base_motion,control_mode"}
+
+# Its server writes each image's name into the prompt, in the order in which they arrive: here, the datasets' order.
+_PRTS = ROBOCASA365_DATASET.replace(
+    cameras=(
+        Camera(name="observation/robot0_eye_in_hand", source="wrist", shape=(256, 256, 3), mount=Mount.WRIST),
+        Camera(name="observation/robot0_agentview_left", source="agentview_left", shape=(256, 256, 3)),
+        Camera(name="observation/robot0_agentview_right", source="agentview_right", shape=(256, 256, 3)),
+    ),
+    state_vectors=(StateVector(name="observation/state", parts=("base_pose", "ee_pose")),),
+    chunk_size=32,
+    execution_steps=32,
+)
+
 PRESETS = {
     "robocasa365": Preset(None, ROBOCASA365, trained_in=None),
     "robocasa365-dataset": Preset(None, ROBOCASA365_DATASET, trained_in=None),
     "fallow": Preset(None, FALLOW, trained_in=None),
     "fallow-joints": Preset(None, FALLOW_JOINTS, trained_in=None),
     "openpi-robocasa365": Preset("openpi", _OPENPI),
-    "gr00t-robocasa365": Preset(
-        "gr00t",
-        _NAMED_KEYS.replace(chunk_size=16, execution_steps=16),
-        {"action_keys": "end_effector_position,end_effector_rotation,gripper_close,base_motion,control_mode"},
-    ),
+    "gr00t-robocasa365": Preset("gr00t", _NAMED_KEYS.replace(chunk_size=16, execution_steps=16), _GR00T_ACTIONS),
     # Its server keeps each chunk, and answers every step with the next action of it.
     "vla-eval-robocasa365": Preset("vla-eval", _NAMED_KEYS),
+    "rldx-robocasa365": Preset(
+        "gr00t",
+        _NAMED_KEYS.replace(
+            cameras=[camera.replace(shape=(4, *camera.shape), history_stride=2) for camera in _NAMED_KEYS.cameras],
+            chunk_size=16,
+            execution_steps=8,
+        ),
+        _GR00T_ACTIONS,
+    ),
+    "prts-robocasa365": Preset(
+        "openpi",
+        _PRTS,
+        caveat="The PRTS preset takes its camera names and its orders of cameras, state and action from RoboCasa's "
+        "datasets. They were not checked against its authors' RoboCasa365 client. Compare them with the checkpoint's "
+        "norm_stats.json.",
+    ),
 }

@@ -1,4 +1,4 @@
-"""What all four protocols share: msgpack, plain numeric arrays, a size limit and a token."""
+"""What all the protocols share: msgpack, plain numeric arrays, a size limit and a token."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Clients for `trivet serve`, and for openpi, GR00T and vla-eval servers as they are."""
+"""Clients for `trivet serve`, and for openpi, GR00T, vla-eval and Manifold servers as they are."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from typing import Any
 from trivet.contract.errors import UsageError
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.gr00t import Gr00tPolicy
+from trivet.policies.clients.manifold import ManifoldPolicy
 from trivet.policies.clients.native import TrivetPolicy
 from trivet.policies.clients.openpi import OpenPiPolicy
 from trivet.policies.clients.remote import RemotePolicy
 from trivet.policies.clients.vla_eval import VlaEvalPolicy
 from trivet.policies.policy import PolicySource
+from trivet.policies.presets import PRESETS
 from trivet.policies.signatures import choose_signature
 from trivet.policies.wire import read_token
 
@@ -20,6 +22,7 @@ _CLIENTS: dict[str, Any] = {
     "openpi": OpenPiPolicy,
     "gr00t": Gr00tPolicy,
     "vla-eval": VlaEvalPolicy,
+    "manifold": ManifoldPolicy,
 }
 
 
@@ -32,13 +35,14 @@ def connect(source: PolicySource) -> RemotePolicy:
     arguments = dict(source.arguments)
     if chosen.preset and chosen.preset.protocol and address.protocol != "trivet":
         if chosen.preset.protocol != address.protocol:
+            fitting = " or ".join(name for name, each in PRESETS.items() if each.protocol == address.protocol)
             raise UsageError(
                 f"The preset {source.signature} is for {chosen.preset.protocol}:// servers, not for {address}. "
-                f"Use --signature {address.protocol}-robocasa365."
+                + (f"Use --signature {fitting}." if fitting else "Leave out --signature.")
             )
         arguments = {**chosen.preset.arguments, **arguments}
     policy: RemotePolicy = client(address, chosen, source.timeout_seconds, read_token(), **arguments)
-    policy.vouched_for = bool(source.id)
+    policy.prepare(source)
     try:
         policy.connect()
     except BaseException:

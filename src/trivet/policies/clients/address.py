@@ -9,7 +9,7 @@ from typing_extensions import Self
 
 from trivet.contract.errors import UsageError
 
-DEFAULT_PORTS = {"trivet": 8000, "openpi": 8000, "gr00t": 5555, "vla-eval": 8000}
+DEFAULT_PORTS = {"trivet": 8000, "openpi": 8000, "gr00t": 5555, "vla-eval": 8000, "manifold": None}
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,14 @@ class Address:
         except ValueError as error:
             raise UsageError(f"Cannot read the address {text!r}: {error}. Write trivet://HOST:PORT.") from None
         protocol, tls = parts.scheme.removesuffix("+tls"), parts.scheme.endswith("+tls")
-        if protocol not in DEFAULT_PORTS or (tls and protocol == "gr00t"):
+        if protocol not in DEFAULT_PORTS or (tls and protocol in ("gr00t", "manifold")):
             choices = ", ".join(f"{name}://" for name in DEFAULT_PORTS)
             raise UsageError(f"Start the address with the server's protocol, not {parts.scheme}://. Use {choices}.")
-        if not parts.hostname:
-            raise UsageError(f"{text!r} names no host. Write {protocol}://127.0.0.1:{DEFAULT_PORTS[protocol]}.")
-        return cls(protocol, parts.hostname, port or (443 if tls else DEFAULT_PORTS[protocol]), parts.path, tls)
+        port = port or (443 if tls else DEFAULT_PORTS[protocol])
+        if not parts.hostname or port is None:
+            missing = "port" if parts.hostname else "host"
+            raise UsageError(f"{text!r} names no {missing}. Write {protocol}://127.0.0.1:{port or 'PORT'}.")
+        return cls(protocol, parts.hostname, port, parts.path, tls)
 
     @property
     def host_and_port(self) -> str:

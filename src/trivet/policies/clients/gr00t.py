@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from trivet.contract.errors import IncompatiblePolicyError, PolicyOutputError, UsageError
+from trivet.contract.signature import PolicySignature
+from trivet.contract.spec import LONGEST_HISTORY
+from trivet.contract.state_specs import StateHistory
 from trivet.contract.values import Observation
 from trivet.policies.clients import gr00t_codec
 from trivet.policies.clients.address import Address
@@ -23,6 +27,7 @@ _ROBOCASA_CAMERAS = {
     "res256_image_wrist_0": "robot0_eye_in_hand",
 }
 """NVIDIA's own PandaOmron checkpoints have other names for RoboCasa's cameras."""
+_UNEVEN = "a history must be evenly spaced and end at 0, so keep this one in a policy file and use `trivet serve`"
 
 
 class Gr00tPolicy(ForeignPolicy):
@@ -46,14 +51,38 @@ class Gr00tPolicy(ForeignPolicy):
         keys = action_keys if isinstance(action_keys, list | tuple) else str(action_keys).split(",")
         self._action_keys = [str(key).strip().removeprefix("action.") for key in keys]
         self._dialect = Dialect.N1_5
+        # RLDX-1 keeps its memory by this name, and a `reset` without one clears every client's. NVIDIA's ignore it.
+        self._session = {"session_ids": [f"trivet-{uuid.uuid4().hex}"]}
+        self._is_first_query = True
 
     def _greet(self) -> Mapping[str, Any]:
         self._dialect, self._modalities = gr00t_codec.read_modalities(self._call("get_modality_config"))
         # From N1.6 a server wants nested keys, or flat ones if it has the simulation wrapper, and does not say which.
         # Each kind ignores the other's keys, so the first query carries both and its reply settles the matter.
         self._forms = {"flat"} if self._dialect is Dialect.N1_5 else {"flat", "nested"}
+        self.signature = self._completed(self._modalities)
         self._match(self._modalities)
         return {"dialect": self._dialect, **{f"{name} keys": each for name, each in self._modalities.items()}}
+
+    def _completed(self, modalities: Mapping[str, ModalityConfig]) -> PolicySignature:
+        """The signature with the server's history and chunk length: a preset's always, and another's if it has none."""
+        signature, is_preset = self.signature, self._chosen.preset is not None
+        if signature.adapters:  # They were written for the shapes that it declares.
+            return signature
+        changes: dict[str, Any] = {}
+        if video := _history(modalities["video"].steps):
+            time_axis = (video.steps,) * (video.steps > 1)
+            changes["cameras"] = [
+                camera.replace(shape=time_axis + camera.shape[-3:], history_stride=video.stride)
+                if is_preset or len(camera.shape) == 3
+                else camera
+                for camera in signature.cameras
+            ]
+        if (state := _history(modalities["state"].steps)) and state.steps > 1 and not signature.state_history:
+            changes["state_history"] = state
+        if (horizon := len(modalities["action"].steps)) and (is_preset or signature.chunk_size == 1):
+            changes |= {"chunk_size": horizon, "execution_steps": min(signature.execution_steps, horizon)}
+        return signature.replace(**changes)
 
     def _match(self, modalities: Mapping[str, ModalityConfig]) -> None:
         """Find the signature's name for each of the server's keys, or raise with every mismatch."""
@@ -77,9 +106,10 @@ class Gr00tPolicy(ForeignPolicy):
                     continue
                 self._names[kind][key] = name
                 if steps_by_name[name] != modalities[kind].steps:
+                    fix = "declare that history" if _history(modalities[kind].steps) else _UNEVEN
                     problems.append(
                         f"It needs {kind}.{key} at steps {list(modalities[kind].steps)}, "
-                        f"not {list(steps_by_name[name])}: declare that history."
+                        f"not {list(steps_by_name[name])}: {fix}."
                     )
         keys, horizon = modalities["action"].keys, len(modalities["action"].steps)
         if len(keys) == 1 and not self._action_keys:
@@ -96,14 +126,17 @@ class Gr00tPolicy(ForeignPolicy):
 
     def _begin(self, seed: int) -> None:
         if self._dialect is not Dialect.N1_5:
-            self._call("reset", {"options": None})
+            self._call("reset", {"options": self._session})
+        self._is_first_query = True
 
     def _query(self, observation: Observation) -> Any:
         query = self._arrange(observation)
         if self._dialect is Dialect.N1_5:
             reply = self._call("get_action", query)
         else:
-            reply, _info = self._call("get_action", {"observation": query, "options": None})
+            options = {**self._session, "reset_memory": [self._is_first_query]}
+            reply, _info = self._call("get_action", {"observation": query, "options": options})
+        self._is_first_query = False
         prefix = "action." if f"action.{self._action_keys[0]}" in reply else ""
         self._forms = {"flat" if prefix else "nested"}
         parts = {key: np.asarray(reply[prefix + key]) for key in self._action_keys}
@@ -147,6 +180,14 @@ class Gr00tPolicy(ForeignPolicy):
                 raise self.link.refused()
             raise ServedPolicyError(str(self.address), f"(The server's log has the traceback.)\n{reply['error']}")
         return reply
+
+
+def _history(steps: tuple[int, ...]) -> StateHistory | None:
+    """The length and stride of these steps, if a signature can declare them."""
+    stride = -steps[-2] if len(steps) > 1 else 1
+    if 1 <= stride <= LONGEST_HISTORY and 1 <= len(steps) <= LONGEST_HISTORY and steps == _past(len(steps), stride):
+        return StateHistory(steps=len(steps), stride=stride)
+    return None
 
 
 def _past(count: int, stride: int) -> tuple[int, ...]:

@@ -9,11 +9,13 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from trivet.contract.errors import PolicyOutputError
 from trivet.contract.values import Observation
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.remote import ForeignPolicy
 from trivet.policies.clients.websocket import WebSocketLink
 from trivet.policies.errors import ServedPolicyError
+from trivet.policies.policy import PolicySource
 from trivet.policies.signatures import ChosenSignature
 from trivet.policies.wire import array_bytes, read_array, unpack
 
@@ -46,6 +48,13 @@ class OpenPiPolicy(ForeignPolicy):
         super().__init__(address, chosen)
         self.link = WebSocketLink(address, timeout_seconds, token and f"Api-Key {token}")
 
+    def prepare(self, source: PolicySource) -> None:
+        """A preset serves checkpoints of any horizon, so it insists only on the actions that will run."""
+        super().prepare(source)
+        if self._chosen.preset:
+            steps = max(source.execution_steps or self.signature.execution_steps, 1)
+            self.signature = self.signature.replace(chunk_size=steps, execution_steps=steps)
+
     def _greet(self) -> Mapping[str, Any]:
         metadata = unpack(self.link.greeting(), dict)
         if not isinstance(metadata, dict):
@@ -63,4 +72,16 @@ class OpenPiPolicy(ForeignPolicy):
         if isinstance(reply, str):  # A traceback, after which the server hangs up.
             self.link.close()
             raise ServedPolicyError(str(self.address), reply)
-        return decode(reply)["actions"]
+        return self._first_rows(decode(reply)["actions"])
+
+    def _first_rows(self, actions: Any) -> Any:
+        rows = self.signature.chunk_size
+        # A signature of one's own that has no chunk_size may have forgotten it, and the driver warns of that.
+        if not isinstance(actions, np.ndarray) or actions.ndim < 2 or (rows == 1 and not self._chosen.preset):
+            return actions
+        if self._chosen.preset and 0 < actions.shape[-2] < rows:
+            raise PolicyOutputError(
+                f"{self.address} returned {actions.shape[-2]} actions, but {rows} are to run before the next query. "
+                f"Give --execution-steps {actions.shape[-2]}, or fewer."
+            )
+        return actions[..., :rows, :]

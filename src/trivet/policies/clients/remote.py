@@ -16,7 +16,7 @@ from trivet.policies.clients.address import Address
 from trivet.policies.clients.link import Link
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
 from trivet.policies.imports import code_behind
-from trivet.policies.policy import PolicyIdentity
+from trivet.policies.policy import PolicyIdentity, PolicySource
 from trivet.policies.policy_files import PolicyFiles
 from trivet.policies.presets import PRESETS
 from trivet.policies.signatures import ChosenSignature
@@ -45,6 +45,10 @@ class RemotePolicy(ABC):
         self._process: str | None = None
         """A name that the server's process gives itself, if it does."""
         self._expects_open_link = False
+
+    def prepare(self, source: PolicySource) -> None:
+        """Take what the protocol needs to know of the run, before the first connection."""
+        self.vouched_for = bool(source.id)
 
     def connect(self) -> None:
         self.link.close()
@@ -129,6 +133,8 @@ class ForeignPolicy(RemotePolicy):
                 f"or a preset ({', '.join(PRESETS)})."
             )
         self.signature = chosen.signature
+        if chosen.preset and chosen.preset.caveat:
+            self.warnings.append(chosen.preset.caveat)
         self.identity = PolicyIdentity(
             name=str(address), served=True, files=self._files.digests, takes_seed=False, trained_in=chosen.trained_in
         )

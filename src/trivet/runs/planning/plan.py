@@ -16,7 +16,7 @@ from trivet.catalog.settings import all_settings, settings_model, settings_of
 from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Task
 from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
-from trivet.policies.policy import PolicySource
+from trivet.policies.policy import BenchmarkForm, PolicySource
 from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
 from trivet.runs.storage.records import Manifest
 
@@ -44,12 +44,17 @@ class Plan:
 
     @property
     def policy_source(self) -> PolicySource:
+        contract = self.benchmark.contract
         return PolicySource(
             reference=self.options.policy or "",
             arguments=self.options.policy_args,
             signature=self.options.signature,
             timeout_seconds=self.options.policy_timeout,
             id=self.options.policy_id,
+            execution_steps=self.options.execution_steps,
+            benchmark=BenchmarkForm(
+                name=self.benchmark.name, embodiment=contract.embodiments[0].name, signature=contract.signature
+            ),
         )
 
     @property
