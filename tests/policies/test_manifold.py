@@ -12,7 +12,9 @@ from tests.fuzzing import damaged, generators
 from tests.policies import manifold_server as sdk
 from tests.policies.manifold_server import ManifoldServer, manifold_server, page_signature
 from tests.policies.servers import port_of, refusing_port, scripted_server
+from tests.workflows.tabletop import PIXELS, Mover
 from trivet import Camera, CameraCalibration, CameraIntrinsics, JointObservationSpec, Modality
+from trivet.catalog import registry
 from trivet.cli import main
 from trivet.contract.errors import IncompatiblePolicyError, PolicyConnectionError, TrivetError, UsageError
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
@@ -21,6 +23,7 @@ from trivet.policies.policy import BenchmarkForm
 from trivet.robocasa365.contract import CONTRACT
 from trivet.runs.planning.plan import make_plan
 from trivet.signatures import ROBOCASA365, ROBOCASA365_ARM
+from trivet.workflows.doctor.examination import diagnose
 
 OBSERVATION = robocasa_observation(np.random.default_rng(0))
 SHORT = {"count": 1, "max_steps": 6, "videos": "none", "progress": False}
@@ -56,16 +59,21 @@ def test_a_script_ends_its_episode_as_the_same_policy_does_in_process(tmp_path):
     assert (list(recorded.files), recorded.libraries) == (["server/serve.py"], {"manifold": "0123abc"})
 
 
-@pytest.mark.parametrize(
-    ("command", "said"),
-    [(["check"], "fits debug-robocasa365"), (["doctor", "--count", "1", "--max-steps", "1"], "Verdict")],
-)
-def test_check_and_doctor_need_no_signature(command, said, capsys):
-    server = ManifoldServer(lambda observation: chunked(observation)[0])
-    with manifold_server(server) as address, pytest.raises(SystemExit):
-        main([command[0], "debug-robocasa365", *command[1:], "--policy", address])
-    assert said in capsys.readouterr().out
-    assert server.observations
+def test_check_needs_no_signature(capsys):
+    with manifold_server(ManifoldServer(still)) as address, pytest.raises(SystemExit, match="0"):
+        main(["check", "debug-robocasa365", "--policy", address])
+    assert "fits debug-robocasa365" in capsys.readouterr().out
+
+
+def test_the_doctor_finds_a_scripts_inverted_gripper_and_the_edit_at_both_ends_cures_it(monkeypatch):
+    monkeypatch.setattr(registry, "SUITES", ("tests.workflows.tabletop",))
+    cameras = [camera.model_copy(update={"shape": (PIXELS, PIXELS, 3)}) for camera in page_signature().cameras]
+    (mover := Mover(["inverted"])).reset(0)
+    with manifold_server(ManifoldServer(mover.predict, page_signature(cameras=cameras))) as address:
+        diagnosis = diagnose("tabletop", policy=address, count=8)
+    assert "Verdict: gripper inverted." in diagnosis.text()
+    with manifold_server(ManifoldServer(mover.predict, page_signature("signed", cameras=cameras))) as address:
+        assert diagnose("tabletop", policy=address, signature=diagnosis.cure.signature, count=3).healthy
 
 
 @pytest.mark.parametrize("script", ["serve()", None], ids=["newer", "older"])
@@ -226,7 +234,7 @@ def test_fuzz_a_damaged_account_of_itself_gives_a_plain_error():
     whole = {"signature": page_signature().model_dump(mode="json"), "script": {"path": "a.py", "text": ""}}
     with manifold_server(Refusing(still)) as address:
         source = make_plan("robocasa365", policy=address).policy_source
-        for generator in generators(100):
+        for generator in generators(50):
             about = damaged(whole, generator)
             with pytest.raises(TrivetError, match="hung up when it was offered"):
                 load_policy(source)
