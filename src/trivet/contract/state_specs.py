@@ -7,7 +7,7 @@ from typing_extensions import Self
 
 from trivet.contract.conventions import Frame, GripperFormat, QuaternionSign, RotationFormat
 from trivet.contract.normalization import Normalization
-from trivet.contract.spec import LONGEST_HISTORY, Spec, VectorSpec, require_equal_arms
+from trivet.contract.spec import LONGEST_HISTORY, ExtendedSpec, Spec, VectorSpec, require_equal_arms
 
 
 class GripperObservationSpec(VectorSpec):
@@ -137,7 +137,7 @@ class Proprioception(Spec):
         return found
 
 
-class StateVector(Spec):
+class StateVector(ExtendedSpec):
     """A further key of `Observation.state`: parts of the declared proprioception, end to end, as float32.
 
     Args:
@@ -145,6 +145,8 @@ class StateVector(Spec):
         parts: Such as `base_pose`, `ee_pose.position`, `ee_pose.rotation`, `ee_pose.gripper` or `joint_pos.joints`.
         normalization: The statistics to normalise it with.
         width: Pads the end with zeros, after any normalisation.
+        statistics: What it was like in training, for a model that normalises by itself. They are never applied:
+            `trivet doctor` compares them with what the policy is given.
 
     Example:
         StateVector(name="observation.state", parts=("base_pose", "ee_pose"), width=32)
@@ -154,6 +156,9 @@ class StateVector(Spec):
     parts: tuple[str, ...] = Field(min_length=1)
     normalization: Normalization | None = None
     width: int | None = Field(default=None, ge=1, le=65_536)
+    statistics: Normalization | None = None
+
+    later_fields = ("statistics",)
 
 
 class StateHistory(Spec):
