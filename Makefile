@@ -4,7 +4,7 @@ PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench conformance install-check robocasa-test-env torch constraints
+.PHONY: demo test lint bench conformance install-check robocasa-test-env lerobot-test-env torch constraints
 
 demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
@@ -29,6 +29,8 @@ install-check:
 
 robocasa-test-env: .venv-robocasa/installed
 
+lerobot-test-env: .venv-lerobot/installed
+
 torch: .venv/installed-for-tests
 	$(INSTALL) --requirement examples/learned/requirements.txt
 
@@ -48,4 +50,10 @@ $(BIN)/python:
 
 .venv-robocasa/installed: $(wildcard tools/robocasa_test_env/*.* tools/robocasa_test_env/*/*.py)
 	$(PYTHON) tools/robocasa_test_env/build.py .venv-robocasa
+	touch $@
+
+.venv-lerobot/installed: pyproject.toml tests/lerobot_package/constraints.txt
+	python=$$($(PYTHON) tools/find_python.py 3.12) && $$python -m venv .venv-lerobot
+	.venv-lerobot/bin/python -m pip install --quiet --disable-pip-version-check --constraint tests/lerobot_package/constraints.txt \
+		--editable . 'lerobot[dataset,training,diffusion]' pytest pytest-timeout
 	touch $@

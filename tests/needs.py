@@ -13,6 +13,7 @@ from tools.find_python import find_python
 ROBOCASA_PYTHON = Path(
     os.environ.get("TRIVET_ROBOCASA_PYTHON") or Path(__file__).parents[1] / ".venv-robocasa" / "bin" / "python"
 )
+LEROBOT_PYTHON = Path(__file__).parents[1] / ".venv-lerobot" / "bin" / "python"
 
 
 def _needs(present, advice):
@@ -25,3 +26,4 @@ TORCH = _needs(importlib.util.find_spec("torch"), "needs `make torch`")
 CHROMIUM = _needs(shutil.which("chromium"), "needs chromium")
 ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 and `make robocasa-test-env`")
 PYTHON_3_10 = _needs(find_python("3.10"), "needs Python 3.10")
+LEROBOT = _needs(LEROBOT_PYTHON.exists(), "needs `make lerobot-test-env`")

@@ -32,8 +32,8 @@ class ActionConverter:
         self._robot, self._findings = robot, findings
         self._width = embodiment.action.expected_length()
         self._limits = embodiment.action_range
-        self._units = (self._limits and self._limits.scale) or (1.0,) * self._width
-        self._arm: EndEffector | Joints | None = None
+        self.units = (self._limits and self._limits.scale) or (1.0,) * self._width
+        self.arm: EndEffector | Joints | None = None
         self._parts: list[tuple[slice, slice, Convert | None]] = []
         """Where each part is read, where it is written, and its conversion."""
 
@@ -54,15 +54,15 @@ class ActionConverter:
         else:
             self._plan_parts()
 
-        self.reads_state = bool(self._arm and self._arm.reads_state) or any(
+        self.reads_state = bool(self.arm and self.arm.reads_state) or any(
             body.frame is not self.benchmark.bodies.get(name, body).frame for name, body in self.policy.bodies.items()
         )
-        self.assumes_units = bool(self._arm and self._arm.assumes_units)
+        self.assumes_units = bool(self.arm and self.arm.assumes_units)
         """Whether the arm's deltas are taken to be in the benchmark's units, for want of a scale."""
 
     def reset(self) -> None:
-        if self._arm is not None:
-            self._arm.reset()
+        if self.arm is not None:
+            self.arm.reset()
 
     def __call__(
         self, row: NDArray[np.float64], state: State, state_at_query: State, counts: Counter[str]
@@ -130,12 +130,12 @@ class ActionConverter:
         converts = self._plan_arm() if benchmark.arm else {}
         for name, body in benchmark.bodies.items():
             if name in policy.bodies:
-                units = body.scale or self._units[benchmark.spans[name]]
+                units = body.scale or self.units[benchmark.spans[name]]
                 converts[name] = plan_body(policy.bodies[name], body, units, self._robot, findings)
             else:
                 converts[name] = self._hold_still(name, body.command != "absolute", (0.0,) * body.dof)
         if benchmark.mode_cut is not None:
-            forced = self._arm.forced_mode if self._arm else None
+            forced = self.arm.forced_mode if self.arm else None
             converts["mode"] = plan_mode(policy.mode_cut, benchmark.mode_cut, forced, findings)
         elif policy.mode_cut is not None and benchmark.arm and benchmark.arm.delta:
             findings.refuse("action.mode", "the benchmark has no mode value.", "remove mode_slot.")
@@ -145,10 +145,10 @@ class ActionConverter:
         own, theirs, findings = self.policy.arm, self.benchmark.arm, self._findings
         assert theirs is not None
         if isinstance(own, EEActionSpace) and isinstance(theirs, EEActionSpace):
-            units = self._units[self.benchmark.spans["arm"]]
-            self._arm = EndEffector(own, theirs, units, self.benchmark.mode_cut is not None, self._robot, findings)
+            units = self.units[self.benchmark.spans["arm"]]
+            self.arm = EndEffector(own, theirs, units, self.benchmark.mode_cut is not None, self._robot, findings)
         elif isinstance(own, JointActionSpace) and isinstance(theirs, JointActionSpace):
-            self._arm = Joints(own, theirs, self._robot, findings)
+            self.arm = Joints(own, theirs, self._robot, findings)
         elif own is not None:
             findings.refuse(
                 "action.arm",
@@ -157,8 +157,8 @@ class ActionConverter:
             )
 
         converts: dict[str, Convert | None] = {}
-        if self._arm is not None:
-            converts["arm"] = None if self._arm.untouched else self._arm
+        if self.arm is not None:
+            converts["arm"] = None if self.arm.untouched else self.arm
         elif own is None:
             still = (
                 (0.0,) * theirs.dof if theirs.kind == "joint" else (0.0, 0.0, 0.0, *encode(NO_TURN, theirs.rotation))

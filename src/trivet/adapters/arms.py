@@ -48,9 +48,9 @@ class EndEffector:
         findings: Findings,
     ) -> None:
         self._policy, self._benchmark, self._robot = policy, benchmark, robot
-        self._units = benchmark.scale or ActionScale(position=units[0], rotation=units[3])
+        self.units = benchmark.scale or ActionScale(position=units[0], rotation=units[3])
         self.assumes_units = policy.scale is None and policy.delta and benchmark.delta
-        self._scale = policy.scale or (self._units if self.assumes_units else _PHYSICAL)
+        self.scale = policy.scale or (self.units if self.assumes_units else _PHYSICAL)
         self._frame = benchmark.frame if policy.frame is Frame.TOOL else policy.frame
         """Where targets are worked out and remembered."""
         self._target: QuaternionPose | None = None
@@ -58,11 +58,11 @@ class EndEffector:
         # The controller remembers its target in its own frame, which is not the policy's once either of them moves.
         accumulates = has_mode and (policy.delta_origin, policy.frame) == (DeltaOrigin.PREVIOUS_TARGET, benchmark.frame)
         same_origin = policy.delta_origin is benchmark.delta_origin or accumulates
-        self._stays_delta = policy.delta and benchmark.delta and same_origin
-        self.forced_mode = (True if accumulates else None) if self._stays_delta else False
+        self.stays_delta = policy.delta and benchmark.delta and same_origin
+        self.forced_mode = (True if accumulates else None) if self.stays_delta else False
         """The benchmark's mode that this conversion relies on, if any."""
-        self.reads_state = not (self._stays_delta and policy.frame is benchmark.frame)
-        self.untouched = not self.reads_state and (policy.rotation, self._scale) == (benchmark.rotation, self._units)
+        self.reads_state = not (self.stays_delta and policy.frame is benchmark.frame)
+        self.untouched = not self.reads_state and (policy.rotation, self.scale) == (benchmark.rotation, self.units)
         self._refuse_the_impossible(findings)
         self._describe(findings)
 
@@ -70,14 +70,14 @@ class EndEffector:
         self._target = None
 
     def __call__(self, values: Sequence[float], moment: Moment) -> Sequence[float]:
-        position = [value * self._scale.position for value in values[:3]]
+        position = [value * self.scale.position for value in values[:3]]
         command = QuaternionPose((position[0], position[1], position[2]), self._rotation(values[3:], moment))
         policy, benchmark, robot = self._policy, self._benchmark, self._robot
-        if self._stays_delta:
+        if self.stays_delta:
             if policy.frame is Frame.TOOL:
-                command = _turned(command, robot.tool(benchmark.frame, moment.state).rotation)
+                command = turned(command, robot.tool(benchmark.frame, moment.state).rotation)
             elif policy.frame is not benchmark.frame:
-                command = _turned(
+                command = turned(
                     command, robot.carry(QuaternionPose(), policy.frame, benchmark.frame, moment.state).rotation
                 )
             return self._in_benchmark_units(command)
@@ -91,13 +91,13 @@ class EndEffector:
             add(target.position, tool.position, -1.0), multiply(target.rotation, inverse(tool.rotation))
         )
         wanted = self._in_benchmark_units(offset)
-        return wanted if self._units == _PHYSICAL else _within_reach(wanted, moment)
+        return wanted if self.units == _PHYSICAL else _within_reach(wanted, moment)
 
     def _rotation(self, values: Sequence[float], moment: Moment) -> Quaternion:
         form = self._policy.rotation
         if form.width == 3:
             # Scaling and re-encoding do not commute, so the values become radians first.
-            return decode([value * self._scale.rotation for value in values], form)
+            return decode([value * self.scale.rotation for value in values], form)
         if form.width == 4:
             error = abs(math.hypot(*values) - 1)
             if error > SLACK:
@@ -123,8 +123,8 @@ class EndEffector:
     def _in_benchmark_units(self, pose: QuaternionPose) -> list[float]:
         form = self._benchmark.rotation
         rotation = encode(facing(pose.rotation, NO_TURN) if self._benchmark.delta else pose.rotation, form)
-        unit = self._units.rotation if form.width == 3 else 1.0
-        return [value / self._units.position for value in pose.position] + [value / unit for value in rotation]
+        unit = self.units.rotation if form.width == 3 else 1.0
+        return [value / self.units.position for value in pose.position] + [value / unit for value in rotation]
 
     def _refuse_the_impossible(self, findings: Findings) -> None:
         policy, benchmark, robot = self._policy, self._benchmark, self._robot
@@ -142,7 +142,7 @@ class EndEffector:
                 "declare scale=ActionScale(position=..., rotation=...): 1.0 and 1.0 for metres and radians, "
                 "or 0.05 and 0.5 for RoboCasa365's controller units.",
             )
-        if policy.frame is Frame.TOOL or (not self._stays_delta and (policy.delta or benchmark.delta)):
+        if policy.frame is Frame.TOOL or (not self.stays_delta and (policy.delta or benchmark.delta)):
             if robot.published.ee_pose is None:
                 findings.refuse(
                     "action.delta",
@@ -154,9 +154,9 @@ class EndEffector:
 
     def _describe(self, findings: Findings) -> None:
         policy, benchmark = self._policy, self._benchmark
-        meaning = f"1 means {self._scale.position:g} m"
+        meaning = f"1 means {self.scale.position:g} m"
         if policy.rotation.width == 3:
-            meaning += f" or {self._scale.rotation:g} rad"
+            meaning += f" or {self.scale.rotation:g} rad"
         else:
             meaning += f", and the {policy.rotation.name} is the rotation itself"
         if policy.scale is not None:
@@ -169,21 +169,21 @@ class EndEffector:
         else:
             findings.notices.append("Arm units, assumed: poses are in metres and radians.")
 
-        if self._scale != self._units:
+        if self.scale != self.units:
             findings.convert(
                 "action.scale",
-                f"units of {self._scale.position:g} m and {self._scale.rotation:g} rad "
-                f"to the benchmark's {self._units.position:g} m and {self._units.rotation:g} rad",
+                f"units of {self.scale.position:g} m and {self.scale.rotation:g} rad "
+                f"to the benchmark's {self.units.position:g} m and {self.units.rotation:g} rad",
             )
         if policy.rotation is not benchmark.rotation:
             findings.convert("action.rotation", f"{policy.rotation.name} to {benchmark.rotation.name}")
         if policy.frame is not benchmark.frame:
             findings.convert("action.frame", f"{policy.frame.name} frame to {benchmark.frame.name}")
-        if not self._stays_delta and (policy.delta or benchmark.delta):
+        if not self.stays_delta and (policy.delta or benchmark.delta):
             source = f"delta from {_ORIGINS[policy.delta_origin]}" if policy.delta else "absolute pose"
             target = "an offset from the measured pose" if benchmark.delta else "an absolute pose"
-            limited = benchmark.delta and self._units != _PHYSICAL
-            limit = f", shortened to {self._units.position:g} m and {self._units.rotation:g} rad an axis" * limited
+            limited = benchmark.delta and self.units != _PHYSICAL
+            limit = f", shortened to {self.units.position:g} m and {self.units.rotation:g} rad an axis" * limited
             findings.convert("action.delta", f"{source} to {target}{limit}", lossy=limited)
 
 
@@ -195,13 +195,13 @@ class Joints:
 
     def __init__(self, policy: JointActionSpace, benchmark: JointActionSpace, robot: Robot, findings: Findings) -> None:
         self._policy = policy
-        self._scale, self._unit = policy.scale or 1.0, benchmark.scale or 1.0
+        self.scale, self.unit = policy.scale or 1.0, benchmark.scale or 1.0
         self._target: list[float] | None = None
         self.reads_state = (policy.delta, policy.delta_origin) != (benchmark.delta, benchmark.delta_origin)
-        self.untouched = not self.reads_state and self._scale == self._unit
+        self.untouched = not self.reads_state and self.scale == self.unit
 
         findings.notices.append(
-            f"Arm units, {'as declared' if policy.scale else 'assumed'}: 1 means {self._scale:g} rad."
+            f"Arm units, {'as declared' if policy.scale else 'assumed'}: 1 means {self.scale:g} rad."
         )
         if policy.dof != benchmark.dof:
             findings.refuse(
@@ -209,8 +209,8 @@ class Joints:
                 f"the policy drives {policy.dof} joints, and the arm has {benchmark.dof}.",
                 f"declare dof={benchmark.dof}, which leaves out the gripper.",
             )
-        if self._scale != self._unit:
-            findings.convert("action.scale", f"units of {self._scale:g} rad to the benchmark's {self._unit:g} rad")
+        if self.scale != self.unit:
+            findings.convert("action.scale", f"units of {self.scale:g} rad to the benchmark's {self.unit:g} rad")
         if self.reads_state and (benchmark.delta or robot.published.joint_pos is None):
             findings.refuse(
                 "action.delta",
@@ -224,7 +224,7 @@ class Joints:
         self._target = None
 
     def __call__(self, values: Sequence[float], moment: Moment) -> Sequence[float]:
-        angles = [value * self._scale for value in values]
+        angles = [value * self.scale for value in values]
         if self.reads_state:
             origin = self._policy.delta_origin
             state = moment.state_at_query if origin is DeltaOrigin.CHUNK_START else moment.state
@@ -233,10 +233,10 @@ class Joints:
                 start = self._target
             # `joint_pos` may end with the fingers.
             angles = self._target = [angle + change for angle, change in zip(start, angles, strict=False)]
-        return [angle / self._unit for angle in angles]
+        return [angle / self.unit for angle in angles]
 
 
-def _turned(delta: QuaternionPose, turn: Quaternion) -> QuaternionPose:
+def turned(delta: QuaternionPose, turn: Quaternion) -> QuaternionPose:
     """The same change of pose, along other axes."""
     return QuaternionPose(rotate(turn, delta.position), multiply(multiply(turn, delta.rotation), inverse(turn)))
 

@@ -36,7 +36,7 @@ class Findings:
     def refuse(self, subject: str, problem: str, fix: str) -> None:
         self.mismatches.append(Mismatch(subject=subject, problem=problem, fix=fix))
 
-    def raise_if_refused(self) -> None:
+    def raise_if_refused(self, heading: str = "The policy's signature does not fit this benchmark:") -> None:
         if self.mismatches:
             lines = [f"- {each.subject}: {each.problem}\n  Fix: {each.fix}" for each in self.mismatches]
-            raise IncompatiblePolicyError("\n".join(["The policy's signature does not fit this benchmark:", *lines]))
+            raise IncompatiblePolicyError("\n".join([heading, *lines]))

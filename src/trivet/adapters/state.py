@@ -24,6 +24,14 @@ from trivet.contract.state_specs import (
 
 Read = Callable[[State], Sequence[float]]
 _FIXED_BASE = EEObservationSpec(rotation=RotationFormat.QUATERNION, frame=Frame.WORLD)
+_HALF_TURN_ABOUT_X = (1.0, 0.0, 0.0, 0.0)
+_SIGNS = {
+    QuaternionSign.POSITIVE_W: (NO_TURN, False),
+    QuaternionSign.POSITIVE_X: (_HALF_TURN_ABOUT_X, False),
+    QuaternionSign.CONTINUOUS: (NO_TURN, True),
+    QuaternionSign.CONTINUOUS_FROM_POSITIVE_X: (_HALF_TURN_ABOUT_X, True),
+}
+"""The quaternion that each is to face, and whether it faces its own last value after that."""
 
 
 class StateConverter:
@@ -106,10 +114,11 @@ class StateConverter:
             else:
                 pose = QuaternionPose.read(state[name].tolist(), given.rotation)
             position, rotation = robot.carry(pose, given.frame, wanted.frame, state)
-            if sign is QuaternionSign.CONTINUOUS:
-                rotation = self._last_quaternions[name] = facing(rotation, self._last_quaternions.get(name, NO_TURN))
-            elif sign is not None:
-                rotation = facing(rotation, NO_TURN if sign is QuaternionSign.POSITIVE_W else (1.0, 0.0, 0.0, 0.0))
+            if sign is not None:
+                start, is_continuous = _SIGNS[sign]
+                rotation = facing(rotation, self._last_quaternions.get(name, start))
+                if is_continuous:
+                    self._last_quaternions[name] = rotation
             return position + encode(rotation, wanted.rotation, wrap=wanted.wrap)
 
         return read

@@ -34,6 +34,8 @@ class QuaternionSign(TextEnum):
     """Steady for a hand that points down, where w is near 0."""
     CONTINUOUS = auto()
     """The one nearer to the last that the policy saw. An episode starts with w >= 0."""
+    CONTINUOUS_FROM_POSITIVE_X = auto()
+    """The same, but starting with x >= 0. A hand that points down has w near 0, so w is a poor start for it."""
 
 
 class GripperFormat(TextEnum):

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trivet.contract.benchmark import Embodiment
-from trivet.contract.cameras import Camera
 from trivet.contract.conventions import Modality
 from trivet.contract.environment import EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError, UsageError, unknown_name
-from trivet.contract.values import Action
-from trivet.gym.spaces import action_box, observation_dict, quaternion_slices
+from trivet.contract.signature import PolicySignature
+from trivet.gym.forms import DeclaredForm, NativeForm
 from trivet.runs.planning.options import OPTION_NAMES
 from trivet.runs.planning.plan import make_plan
 
@@ -24,11 +22,12 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class TaskEnv(gymnasium.Env[Any, Any]):
-    """Observations and actions are in the benchmark's own form. The reward is 1 on success, and otherwise 0.
+    """It speaks the benchmark's own form, or a signature's. The reward is 1 on success, and otherwise 0.
 
     Args:
         cameras: The sensors to observe; by default, all. With none, nothing is rendered.
         embodiment: Which of the benchmark's kinds of action `step` takes; by default, its first.
+        signature: Instead of those two: the conventions to speak, as for `--signature`. Each step is one action.
         split, sim, renderer, extra_sensors: As for `trivet run`.
         **settings: The simulator's own options.
     """
@@ -42,6 +41,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         *,
         cameras: Collection[str] | None = None,
         embodiment: str | None = None,
+        signature: str | PolicySignature | None = None,
         split: str | None = None,
         sim: str | None = None,
         renderer: str | None = None,
@@ -57,18 +57,16 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         plan = make_plan(benchmark, policy="zero", tasks=[task], **chosen, **settings)
         contract = plan.benchmark.contract
         self._task, self._split = task, plan.split
-        self._embodiment = _named("embodiment", embodiment or contract.embodiments[0].name, contract.embodiments)
-        names = [cameras] if isinstance(cameras, str) else cameras
-        for camera in contract.extended.cameras if contract.extended else ():
-            if camera.name in (names or ()) and all(camera.name != each.name for each in contract.cameras):
-                raise UsageError(f"The camera {camera.name} is beyond {benchmark}'s contract. Add extra_sensors=True.")
-        self._cameras = contract.cameras if names is None else [_named("camera", n, contract.cameras) for n in names]
+        if signature is not None and (cameras is not None or embodiment is not None):
+            raise UsageError("A signature chooses the cameras and the embodiment. Leave those two out.")
+        self._form = (
+            NativeForm(contract, cameras, embodiment) if signature is None else DeclaredForm(contract, signature)
+        )
         self._render_camera = next((each for each in contract.cameras if each.modality is Modality.RGB), None)
 
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": round(1 / contract.step_seconds)}
-        self.action_space = self._limits = action_box(self._embodiment)
-        self.observation_space = self._observed = observation_dict(self._embodiment, self._cameras)
+        self.action_space, self.observation_space = self._form.action_space, self._form.observation_space
 
         plan.simulator.prepare([task], plan.simulator_options)
         self._environment = plan.open(task)
@@ -90,6 +88,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         episode = EpisodeId(task=self._task, split=self._split, seed=run_seed, index=int(index))
         self._episode = None
         self._environment.reset(episode)
+        self._form.begin(self._environment, episode)
         self._episode, self._ended = episode, False
         observation, info = self._observe(None)
         return observation, info | {"seed": episode.seed, "index": episode.index}
@@ -97,7 +96,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def step(self, action: ArrayLike) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
         if self._episode is None or self._ended:
             raise gymnasium.error.ResetNeeded("No episode is running. Call reset() first.")
-        verdict = self._environment.step(Action(self._accepted(action), self._embodiment.name))
+        verdict = self._environment.step(self._form.action(self._accepted(action)))
         self._ended = verdict is not None
         observation, info = self._observe(verdict)
         return observation, float(info["is_success"]), self._ended, False, info
@@ -116,19 +115,13 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             self._environment.close()
 
     def _accepted(self, action: ArrayLike) -> NDArray[np.float64]:
-        """Any point of the action space is valid, so quaternions are normalised. Values outside it are clipped."""
         values = np.array(action, dtype=np.float64)
-        if values.shape != self._limits.shape or not np.isfinite(values).all():
-            raise InvalidActionError(f"An action is {self._limits.shape[0]} finite numbers, not {values!r}.")
-        for quaternion in quaternion_slices(self._embodiment.action):
-            values[quaternion] /= np.linalg.norm(values[quaternion]) or 1.0
-        return np.clip(values, self._limits.low, self._limits.high)
+        if values.shape != self._form.action_space.shape or not np.isfinite(values).all():
+            raise InvalidActionError(f"An action is {self._form.action_space.shape[0]} finite numbers, not {values!r}.")
+        return values
 
     def _observe(self, verdict: Verdict | None) -> tuple[Arrays, dict[str, Any]]:
-        seen = self._environment.observe([camera.name for camera in self._cameras])
-        arrays = {**seen.state, **seen.sensors}
-        # A space has fixed keys, so a camera that has delivered nothing yet is black.
-        arrays |= {camera.name: camera.example() for camera in self._cameras if camera.name not in arrays}
+        seen = self._form.observe()
         info: dict[str, Any] = {
             "instruction": seen.instruction or "",
             "time": seen.time,
@@ -138,11 +131,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             info["cameras"] = copy.deepcopy(dict(seen.cameras))
         if verdict is not None:
             info |= {"outcome": verdict.outcome.value, "reason": verdict.reason or ""}
-        return {name: np.array(arrays[name], dtype=space.dtype) for name, space in self._observed.items()}, info
-
-
-def _named(kind: str, name: str, choices: Sequence[Camera] | Sequence[Embodiment]) -> Any:
-    by_name = {choice.name: choice for choice in choices}
-    if name not in by_name:
-        raise unknown_name(kind, name, by_name)
-    return by_name[name]
+        arrays, spaces = {**seen.state, **seen.sensors}, self._form.observation_space
+        # A space has fixed keys, so a camera that has delivered nothing yet is black.
+        return {
+            name: np.array(arrays[name], space.dtype) if name in arrays else np.zeros(space.shape or (), space.dtype)
+            for name, space in spaces.items()
+        }, info

@@ -12,6 +12,8 @@ from typing import Any
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.policies.imports import Code, code_behind
+from trivet.policies.lerobot.checkpoint import SCHEME, find_checkpoint, names_a_checkpoint
+from trivet.policies.lerobot.policy import load_checkpoint
 from trivet.policies.local import LocalPolicy, why_not_callable
 from trivet.policies.object_graph import torch_modules_of
 from trivet.policies.policy import Policy, PolicyIdentity, PolicySource
@@ -27,7 +29,7 @@ LOADING_SEED = 0
 
 
 def is_address(reference: str) -> bool:
-    return "://" in reference
+    return "://" in reference and not reference.startswith(SCHEME)
 
 
 def load_policy(source: PolicySource) -> Policy:
@@ -59,11 +61,14 @@ def import_factory(
     reference: str, arguments: Mapping[str, Any], signature: str | PolicySignature | None
 ) -> Callable[[], LocalPolicy]:
     """A function that makes a new instance of the policy each time that it is called."""
+    if names_a_checkpoint(reference):
+        return _CheckpointFactory(reference, arguments, signature)
     if ":" not in reference:
         example = f"{reference}:make_policy" if reference.endswith(".py") else "path/file.py:make_policy"
         raise UsageError(
             f"{reference!r} does not name a policy. Give a factory, as in {example} or module:make_policy, "
-            "or a server's address, as in trivet://127.0.0.1:8000. The built-in policies are expert, zero and random."
+            "a LeRobot checkpoint's folder, or a server's address, as in trivet://127.0.0.1:8000. "
+            "The built-in policies are expert, zero and random."
         )
     if reference.rpartition(":")[2].isdigit():
         raise UsageError(f"A server's address starts with its protocol, as in trivet://{reference}.")
@@ -106,9 +111,11 @@ class _Factory:
             model = self._factory(**self._arguments)
         files.include(self._imported)
         identity = _identity(model, self._name, files, self._code, self._chosen).replace(identified=True)
-        return LocalPolicy(
-            model, self._chosen.signature or _own_signature(model, self._module), identity, files, folder
-        )
+        return self._wrap(model, identity, files, folder)
+
+    def _wrap(self, model: Any, identity: PolicyIdentity, files: PolicyFiles, folder: WorkingFolder) -> LocalPolicy:
+        signature = self._chosen.signature or _own_signature(model, self._module)
+        return LocalPolicy(model, signature, identity, files, folder)
 
     def _require_callable(self) -> None:
         if not callable(self._factory):
@@ -122,6 +129,27 @@ class _Factory:
                 f"Cannot call the factory {self._name}({parameters}): {why}. "
                 "A factory takes each --policy-arg NAME=VALUE as a keyword, and returns the policy."
             )
+
+
+class _CheckpointFactory(_Factory):
+    """For a LeRobot checkpoint, which completes whatever signature it is given."""
+
+    def __init__(self, reference: str, arguments: Mapping[str, Any], signature: str | PolicySignature | None) -> None:
+        if "checkpoint" in arguments:
+            raise UsageError(f"The policy {reference} is itself the checkpoint. Leave out --policy-arg checkpoint.")
+        super().__init__(
+            reference,
+            lambda: (None, functools.partial(load_checkpoint, self._chosen.signature)),
+            {"checkpoint": str(find_checkpoint(reference)), **arguments},
+            signature,
+        )
+        self._code.libraries |= {"lerobot", "torch", "transformers"}
+
+    def _wrap(self, model: Any, identity: PolicyIdentity, files: PolicyFiles, folder: WorkingFolder) -> LocalPolicy:
+        identity = identity.replace(trained_in=identity.trained_in or model.fitted.trained_in)
+        caveat = self._chosen.preset.caveat if self._chosen.preset else None
+        warnings = [*model.fitted.warnings, *filter(None, [caveat])]
+        return LocalPolicy(model, model.signature, identity, files, folder, warnings=warnings)
 
 
 def _identity(model: Any, name: str, files: PolicyFiles, code: Code, chosen: ChosenSignature) -> PolicyIdentity:

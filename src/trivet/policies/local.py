@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -36,13 +36,14 @@ class LocalPolicy:
         folder: WorkingFolder,
         *,
         is_the_callers: bool = False,
+        warnings: Sequence[str] = (),
     ) -> None:
         """`is_the_callers` is for an object that its owner goes on using, whose variables must not be cleared."""
         self.model, self.signature, self.identity, self.sources = model, signature, identity, files.sources
         self.timed: Callable[[Callable[[], Any]], Any] = lambda call: call()
         """Makes each call into the user's code. A run replaces it with one that has a deadline."""
         self._watching = files.watching_a_call if identity.identified else nullcontext
-        self._folder = folder
+        self._folder, self._warnings = folder, warnings
         self._predict = getattr(model, "predict", model)
         if inspect.isclass(model):
             raise UsageError(f"{model.__name__} is a class, but a policy is an instance: write {model.__name__}().")
@@ -65,7 +66,7 @@ class LocalPolicy:
 
     @property
     def warnings(self) -> list[str]:
-        found = [_TRAINING_MODE] if self._is_training else []
+        found = [*self._warnings, *[_TRAINING_MODE] * bool(self._is_training)]
         if self._memory.rewound:
             found.append(
                 f"The policy's actions depended on what earlier episodes left in {self._memory.rewound}, "

@@ -10,6 +10,7 @@ from trivet.contract.cameras import Camera
 from trivet.contract.conventions import (
     ImageFit,
     Mount,
+    Prompt,
 )
 from trivet.contract.signature import PolicySignature
 from trivet.contract.state_specs import StateVector
@@ -81,6 +82,13 @@ PRESETS = {
     "robocasa365-dataset": Preset(None, ROBOCASA365_DATASET, trained_in=None),
     "fallow": Preset(None, FALLOW, trained_in=None),
     "fallow-joints": Preset(None, FALLOW_JOINTS, trained_in=None),
+    "smolvla-robocasa": Preset(
+        None,
+        ROBOCASA365_DATASET.replace(
+            cameras=[camera.replace(name=f"camera{n}") for n, camera in enumerate(ROBOCASA365_DATASET.cameras, 1)],
+            prompt=Prompt.TASK_NAME,
+        ),
+    ),
     "openpi-robocasa365": Preset("openpi", _OPENPI),
     "gr00t-robocasa365": Preset("gr00t", _NAMED_KEYS.replace(chunk_size=16, execution_steps=16), _GR00T_ACTIONS),
     # Its server keeps each chunk, and answers every step with the next action of it.

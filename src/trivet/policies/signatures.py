@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import TypeGuard
 
@@ -25,12 +27,14 @@ class ChosenSignature:
 
 
 def names_a_preset(choice: str | PolicySignature | None) -> TypeGuard[str]:
-    return isinstance(choice, str) and ":" not in choice
+    return isinstance(choice, str) and ":" not in choice and not _names_json(choice)
 
 
 def choose_signature(choice: str | PolicySignature | None) -> ChosenSignature:
     if choice is None:
         return ChosenSignature()
+    if isinstance(choice, str) and _names_json(choice):
+        return ChosenSignature(_read_json(Path(choice).expanduser()))
     if names_a_preset(choice):
         if preset := PRESETS.get(choice.lower().replace("_", "-")):
             return ChosenSignature(preset.signature, preset=preset)
@@ -39,3 +43,18 @@ def choose_signature(choice: str | PolicySignature | None) -> ChosenSignature:
     if not isinstance(signature, PolicySignature):
         raise UsageError(f"The signature is of type {type(signature).__name__}, but must be a trivet.PolicySignature.")
     return ChosenSignature(signature, module)
+
+
+def _names_json(choice: str) -> bool:
+    return choice.lower().endswith(".json")
+
+
+def _read_json(path: Path) -> PolicySignature:
+    """As an export's `meta/signature.json` holds it."""
+    try:
+        return PolicySignature.model_validate(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path} from {Path.cwd()}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        why = str(error).splitlines()[0]
+        raise UsageError(f"{path} holds no signature: {why}. Give an export's meta/signature.json.") from None

@@ -16,8 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from trivet.contract.benchmark import Contract, Embodiment
-from trivet.integrations.lerobot.features import ACTION, SCALARS, STATE, features, filmed_cameras, frame_rate
+from trivet.contract.conventions import Prompt
+from trivet.integrations.lerobot.features import SCALARS, SUBTASK, features
+from trivet.policies.lerobot.form import ACTION, IMAGES, STATE, Conventions
 from trivet.runs.replay.demonstrations import DemonstrationFiles
 from trivet.runs.storage.folder import decode_series
 from trivet.runs.storage.records import Episode
@@ -30,10 +31,10 @@ _NUMBERED = "chunk-{chunk_index:03d}/file-{file_index:03d}"
 class DatasetWriter:
     """`close` it in any case. The dataset is whole once `finish` has also been called."""
 
-    def __init__(self, root: Path, contract: Contract, embodiment: Embodiment) -> None:
-        self._root, self._fps, self.embodiment = root, frame_rate(contract), embodiment
-        self._cameras = {key: camera.name for key, camera in filmed_cameras(contract).items()}
-        self._features = features(contract, embodiment)
+    def __init__(self, root: Path, conventions: Conventions, robot: str, fps: int) -> None:
+        self._root, self._conventions, self._robot, self._fps = root, conventions, robot, fps
+        self._cameras = {IMAGES + camera.name: camera.name for camera in conventions.signature.cameras}
+        self._features = features(conventions.signature, fps)
         self._data = _DataFiles(root / "data", DATA_FILE_MB)
         self._videos = {key: _VideoFiles(root / "videos" / key, VIDEO_FILE_MB, self._fps) for key in self._cameras}
         self._instructions: dict[str, int] = {}
@@ -41,10 +42,11 @@ class DatasetWriter:
         self._values: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self.frames = 0
 
-    def add(self, episode: Episode, files: DemonstrationFiles) -> None:
-        instruction, length = episode.instruction or episode.task, episode.steps
+    def add(self, episode: Episode, files: DemonstrationFiles, subtasks: list[str]) -> None:
+        says_name = self._conventions.signature.prompt is Prompt.TASK_NAME
+        instruction, length = episode.task if says_name else episode.instruction or episode.task, episode.steps
         series, pixels = decode_series(files.series), decode_series(files.pixels)
-        columns = {STATE: series["states"], ACTION: series["actions"]}
+        columns = {key: series[name] for key, name in ((STATE, "states"), (ACTION, "actions")) if key in self._features}
         columns |= self._scalars(episode, self._instructions.setdefault(instruction, len(self._instructions)))
         row = {
             "episode_index": len(self._episodes),
@@ -55,7 +57,7 @@ class DatasetWriter:
             "meta/episodes/chunk_index": 0,
             "meta/episodes/file_index": 0,
         }
-        row |= _under("data", self._data.append(columns))
+        row |= _under("data", self._data.append(columns | {SUBTASK: np.array(subtasks)}))
         for key, camera in self._cameras.items():
             row |= _under(f"videos/{key}", self._videos[key].append(files.videos[camera]))
         for key, values in (columns | {key: pixels[camera] for key, camera in self._cameras.items()}).items():
@@ -75,9 +77,10 @@ class DatasetWriter:
         instructions = pd.Index(list(self._instructions), name="task")
         pd.DataFrame({"task_index": range(len(instructions))}, instructions).to_parquet(meta / "tasks.parquet")
         stats = {key: self._statistics(key, np.concatenate(parts), self.frames) for key, parts in self._values.items()}
+        stats[self._conventions.as_name()] = self._statistics("", np.zeros(self.frames), self.frames)
         info = {
             "codebase_version": "v3.0",
-            "robot_type": self.embodiment.name,
+            "robot_type": self._robot,
             "fps": self._fps,
             "total_episodes": len(self._episodes),
             "total_frames": self.frames,
@@ -90,7 +93,8 @@ class DatasetWriter:
             "video_path": f"videos/{{video_key}}/{_NUMBERED}.mp4" if self._videos else None,
             "features": self._features,
         }
-        for name, content in {"info": info, "stats": stats, "trivet": provenance}.items():
+        signature = self._conventions.signature.model_dump(mode="json")
+        for name, content in {"info": info, "stats": stats, "trivet": provenance, "signature": signature}.items():
             (meta / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
     def _scalars(self, episode: Episode, task_index: int) -> dict[str, NDArray[Any]]:

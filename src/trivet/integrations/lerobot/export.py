@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
-import itertools
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trivet.contract.benchmark import Contract
-from trivet.contract.conventions import Modality
-from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
+from trivet.catalog.registry import find_simulator
+from trivet.contract.benchmark import Contract, Embodiment
+from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.contract.signature import PolicySignature
+from trivet.integrations.lerobot.conventions import export_signature
+from trivet.integrations.lerobot.features import subtasks
+from trivet.policies.lerobot.form import Conventions
 from trivet.reports.privacy import PublicView
 from trivet.runs.execution.scheduler import open_replay_scheduler
 from trivet.runs.planning.plan import Plan, plan_of_run
 from trivet.runs.replay.demonstrations import Demonstrate, DemonstrationFiles
+from trivet.runs.rollout.recording import recorded_actions
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Episode
+
+if TYPE_CHECKING:
+    from trivet.integrations.lerobot.dataset import DatasetWriter
 
 Demonstration = tuple[int, Episode, DemonstrationFiles]
 """With the number of its run."""
@@ -38,6 +45,7 @@ def export_lerobot(
     to: Path,
     *,
     failures: bool = False,
+    signature: str | PolicySignature | None = None,
     cameras: Sequence[str] | None = None,
     renderer: str | None = None,
     workers: int | None = None,
@@ -47,30 +55,36 @@ def export_lerobot(
     """Write the runs' successful episodes, and with `failures` the others too, to the new or empty folder `to`."""
     if not all(map(importlib.util.find_spec, ("pandas", "pyarrow"))):
         raise missing_extra("The LeRobot export", "lerobot")
+    from trivet.integrations.lerobot.dataset import DatasetWriter
+
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"{to} already holds something. Give --to a new or empty folder.")
     runs = [RunFolder(path) for path in {path.resolve(): path for path in run_folders}.values()]
     plans = [plan_of_run(run.manifest, renderer=renderer, workers=workers, **settings) for run in runs]
     chosen, left_out = _choose_episodes(runs, failures)
     contract, total = _shared_contract(plans), sum(map(len, chosen))
-    contract = contract.with_cameras(_colour_cameras(contract, cameras))
-    names = [camera.name for camera in contract.cameras]
+    embodiment = _first_embodiment(contract, runs, chosen)
+    elsewhere = (plan.simulator.name for plan in plans if plan.simulator is not find_simulator(plan.benchmark, None))
+    conventions = Conventions(
+        signature=export_signature(contract, embodiment, signature, cameras), trained_in=next(elsewhere, None)
+    )
     try:
         to.resolve().parent.mkdir(parents=True, exist_ok=True)
         with (
             tempfile.TemporaryDirectory(prefix=f".{to.resolve().name}-", dir=to.resolve().parent) as scratch,
-            contextlib.closing(_replay(runs, plans, chosen, names)) as demonstrations,
+            contextlib.closing(_replay(runs, plans, chosen, conventions.signature)) as demonstrations,
         ):
             root = Path(scratch) / "dataset"
             about = {
                 "renderer": renderer,
                 "runs": [PublicView(run.manifest).manifest.model_dump(mode="json") for run in runs],
             }
-            frames = _write(root, contract, demonstrations, about, lambda done: progress(done, total))
+            writer = DatasetWriter(root, conventions, embodiment.name, round(1 / contract.step_seconds))
+            _write(writer, plans, demonstrations, about, lambda done: progress(done, total))
             root.replace(to.resolve())
     except OSError as error:
         raise TrivetError(f"{to} cannot be written: {error.strerror or error}.") from error
-    return Exported(total, frames, left_out)
+    return Exported(total, writer.frames, left_out)
 
 
 def _choose_episodes(runs: Sequence[RunFolder], failures: bool) -> tuple[list[list[tuple[str, int]]], int]:
@@ -89,12 +103,13 @@ def _choose_episodes(runs: Sequence[RunFolder], failures: bool) -> tuple[list[li
     return chosen, left_out
 
 
-def _colour_cameras(contract: Contract, wanted: Sequence[str] | None) -> Sequence[str]:
-    names = [camera.name for camera in contract.cameras if camera.modality is Modality.RGB]
-    for name in wanted or ():
-        if name not in names:
-            raise unknown_name("colour camera", name, names)
-    return names if wanted is None else wanted
+def _first_embodiment(
+    contract: Contract, runs: Sequence[RunFolder], chosen: Sequence[Sequence[tuple[str, int]]]
+) -> Embodiment:
+    run, key = next((run, keys[0]) for run, keys in zip(runs, chosen, strict=True) if keys)
+    run.intact_episode(*key)
+    kind = recorded_actions(run.series(*key), contract)[0].kind
+    return next(each for each in contract.embodiments if kind in (each.name, None))
 
 
 def _shared_contract(plans: Sequence[Plan]) -> Contract:
@@ -114,44 +129,36 @@ def _shared_contract(plans: Sequence[Plan]) -> Contract:
 
 
 def _write(
-    root: Path,
-    contract: Contract,
+    writer: DatasetWriter,
+    plans: Sequence[Plan],
     demonstrations: Iterator[Demonstration],
     about: dict[str, Any],
     on_episode: Callable[[int], None],
-) -> int:
-    """Returns the number of frames."""
-    from trivet.integrations.lerobot.dataset import DatasetWriter  # Needs the extra.
-
-    first = next(demonstrations)
-    embodiment = next(each for each in contract.embodiments if each.name == first[2].embodiment)
+) -> None:
     origins = []
-    with contextlib.closing(DatasetWriter(root, contract, embodiment)) as writer:
-        for run, episode, files in itertools.chain([first], demonstrations):
-            if files.embodiment != embodiment.name:
-                raise UsageError(
-                    f"The episodes mix {embodiment.name} and {files.embodiment} actions, and a LeRobot dataset can "
-                    "hold only one kind. Export the runs separately."
-                )
-            writer.add(episode, files)
+    with contextlib.closing(writer):
+        for run, episode, files in demonstrations:
+            writer.add(episode, files, subtasks(episode, plans[run].stages(episode.task)))
             origin = episode.model_dump(mode="json", include={"task", "index", "outcome", "start_hash"})
             origins.append({"run": run, **origin})
             on_episode(len(origins))
         writer.finish(about | {"episodes": origins})
-    return writer.frames
 
 
 def _replay(
-    runs: Sequence[RunFolder], plans: Sequence[Plan], chosen: Sequence[Sequence[tuple[str, int]]], cameras: list[str]
+    runs: Sequence[RunFolder],
+    plans: Sequence[Plan],
+    chosen: Sequence[Sequence[tuple[str, int]]],
+    signature: PolicySignature,
 ) -> Generator[Demonstration]:
     """In the chosen order, whichever worker finishes first."""
     for number, (run, plan, keys) in enumerate(zip(runs, plans, chosen, strict=True)):
         with open_replay_scheduler(plan) as scheduler:
-            jobs = (_job(run, *key, cameras) for key in keys)
+            jobs = (_job(run, *key, signature) for key in keys)
             for key, files in zip(keys, scheduler.results(jobs), strict=True):
                 yield number, run.episode(*key), files
 
 
-def _job(run: RunFolder, task: str, index: int, cameras: list[str]) -> Demonstrate:
+def _job(run: RunFolder, task: str, index: int, signature: PolicySignature) -> Demonstrate:
     run.intact_episode(task, index)
-    return Demonstrate(run.episode_files(task, index), cameras)
+    return Demonstrate(run.episode_files(task, index), signature)

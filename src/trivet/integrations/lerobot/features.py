@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from trivet.contract.action_spaces import CompositeActionSpace, EEActionSpace, JointActionSpace
-from trivet.contract.benchmark import Contract, Embodiment
-from trivet.contract.cameras import Camera
-from trivet.contract.conventions import Modality, RotationFormat
+from trivet.contract.action_spaces import CompositeActionSpace, EEActionSpace, JointActionSpace, UnifiedActionSpace
+from trivet.contract.conventions import RotationFormat
+from trivet.contract.environment import EventKind, Stage
+from trivet.contract.signature import PolicySignature
 from trivet.contract.state_specs import EEObservationSpec
+from trivet.policies.lerobot.form import ACTION, IMAGES, STATE, state_columns
+from trivet.runs.storage.records import Episode
 
-STATE, ACTION = "observation.state", "action"
+SUBTASK = "subtask"
 SCALARS = {
     "next.reward": "float32",
     "next.done": "bool",
@@ -28,40 +31,52 @@ _ROTATIONS = {
 }
 
 
-def frame_rate(contract: Contract) -> int:
-    return round(1 / contract.step_seconds)
-
-
-def filmed_cameras(contract: Contract) -> dict[str, Camera]:
-    """By feature name."""
-    return {f"observation.images.{each.name}": each for each in contract.cameras if each.modality is Modality.RGB}
-
-
-def features(contract: Contract, embodiment: Embodiment) -> dict[str, dict[str, Any]]:
-    """As `meta/info.json` lists them."""
-    state = [f"{key}.{name}" for key, spec in embodiment.proprioception.declared().items() for name in _names(spec)]
+def features(signature: PolicySignature, fps: int) -> dict[str, dict[str, Any]]:
+    """As `meta/info.json` lists them. The signature is in the form of a dataset."""
+    declared = signature.proprioception.declared()
+    state = [
+        f"{column[0]}.{_names(declared[column[0]])[column[1]]}" if column else f"padding{number}"
+        for number, column in enumerate(state_columns(signature))
+    ]
     found: dict[str, dict[str, Any]] = {
         key: {"dtype": "float32", "shape": [len(names)], "names": names}
-        for key, names in [(STATE, state), (ACTION, _action_names(embodiment.action))]
+        for key, names in [(STATE, state), (ACTION, _action_names(signature.action_space))]
+        if names
     }
-    for key, camera in filmed_cameras(contract).items():
+    for camera in signature.cameras:
         height, width = camera.height_and_width
-        video = {"height": height, "width": width, "channels": 3, "codec": "h264", "pix_fmt": "yuv420p"}
-        info = {f"video.{name}": value for name, value in (video | {"fps": frame_rate(contract)}).items()}
-        found[key] = {
+        video = {"height": height, "width": width, "channels": 3, "codec": "h264", "pix_fmt": "yuv420p", "fps": fps}
+        info = {f"video.{name}": value for name, value in video.items()}
+        found[IMAGES + camera.name] = {
             "dtype": "video",
             "shape": [height, width, 3],
             "names": ["height", "width", "channels"],
             "info": info | {"has_audio": False, "is_depth_map": False},
         }
-    return found | {key: {"dtype": dtype, "shape": [1], "names": None} for key, dtype in SCALARS.items()}
+    others = SCALARS | {SUBTASK: "string"}
+    return found | {key: {"dtype": dtype, "shape": [1], "names": None} for key, dtype in others.items()}
+
+
+def subtasks(episode: Episode, stages: Sequence[Stage]) -> list[str]:
+    """For each frame, the first stage that is still to be completed. The last one holds to the end."""
+    completed = {event.subject: event.step for event in reversed(episode.events) if event.kind is EventKind.STAGE}
+    names = [stage.name for stage in stages] or [episode.task]
+    return [
+        next((name for name in names if completed.get(name, episode.steps) > frame), names[-1])
+        for frame in range(episode.steps)
+    ]
 
 
 def _action_names(action: Any) -> list[str]:
+    if isinstance(action, UnifiedActionSpace) and action.payload:
+        names = _action_names(action.payload)
+        return names + [f"padding{number}" for number in range(len(names), action.width)]
     if not isinstance(action, CompositeActionSpace):
         return _names(action)
-    groups = [f"{getattr(group, 'part', group.kind)}.{name}" for group in action.groups for name in _names(group)]
-    return groups + ["mode"] * (action.mode_slot is not None)
+    names = [f"{getattr(group, 'part', group.kind)}.{name}" for group in action.groups for name in _names(group)]
+    if action.mode_slot is not None:
+        names.insert(action.mode_index(), "mode")
+    return names
 
 
 def _names(spec: Any) -> list[str]:

@@ -113,7 +113,7 @@ def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[]
     if isinstance(policy, str):
         if is_address(policy) or policy in ("expert", "zero", "random"):
             raise UsageError(
-                "Only a policy of your own can be served, as path/file.py:factory or module:factory. "
+                "Only a policy of your own can be served, as path/file.py:factory, module:factory or lerobot://FOLDER. "
                 "Give a built-in policy or a server's address straight to `trivet run --policy`."
             )
         make = import_factory(policy, arguments, options.signature)

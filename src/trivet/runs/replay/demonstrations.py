@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trivet.contract.benchmark import Contract
-from trivet.contract.conventions import Modality
-from trivet.contract.environment import Environment
+from trivet.adapters.inverse import InverseActionConverter
+from trivet.adapters.plan import plan
 from trivet.contract.errors import UsageError
+from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action
+from trivet.policies.lerobot.form import state_of
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
 from trivet.runs.replay.encoder import Encoder, Frame, frame_rate
 from trivet.runs.replay.resimulation import require_recorded, reset_as_recorded
 from trivet.runs.rollout.recording import recorded_actions
-from trivet.runs.storage.folder import EpisodeFiles, Series, decode_series, encode_series
+from trivet.runs.storage.folder import EpisodeFiles, decode_series, encode_series
 from trivet.runs.storage.records import Episode
 
 _SAMPLED_PIXELS = 2048
@@ -26,55 +29,60 @@ _PIXEL_STRIDE = 251
 
 @dataclass(frozen=True)
 class DemonstrationFiles:
-    embodiment: str
     series: bytes
     """`states` and `actions`, with a row for each step."""
     videos: dict[str, bytes]
-    """An MP4 for each colour camera."""
+    """An MP4 for each camera."""
     pixels: bytes
-    """An array for each colour camera: a sample of its colours, for statistics."""
+    """An array for each camera: a sample of its colours, for statistics."""
 
 
 @dataclass(frozen=True)
 class Demonstrate(Job[DemonstrationFiles]):
     files: EpisodeFiles
-    cameras: list[str]
+    signature: PolicySignature
+    """In the form of a dataset."""
 
     def run(self, context: JobContext) -> DemonstrationFiles:
-        episode, contract = self.files.episode, context.plan.benchmark.contract.with_cameras(self.cameras)
-        return _demonstrate(contract, context.environment(episode.task), episode, decode_series(self.files.series))
+        episode, contract = self.files.episode, context.plan.benchmark.contract
+        conversions = plan(self.signature, contract)
+        in_policy_form = InverseActionConverter(conversions)
+        actions = recorded_actions(decode_series(self.files.series), contract)
+        _require_one_kind(episode, actions, conversions.robot.embodiment.name)
+        # Training reads frames at random, so every second one is a key frame.
+        videos = {
+            camera.name: Encoder(*camera.height_and_width, frame_rate(contract.step_seconds), g="2", bf="0", crf="20")
+            for camera in self.signature.cameras
+        }
+        pixels: dict[str, list[Frame]] = {name: [] for name in videos}
+        rows: dict[str, list[NDArray[Any]]] = {"states": [], "actions": []}
+        environment = context.environment(episode.task)
+        reset_as_recorded(environment, episode)
+        for step, action in enumerate(actions):
+            observation = environment.observe(conversions.observations.cameras)
+            if step == 0:
+                conversions.robot.begin(observation.state)
+            seen = conversions.observations(observation, step)
+            rows["states"].append(state_of(seen, self.signature))
+            rows["actions"].append(in_policy_form(action.values, observation.state))
+            for name, video in videos.items():
+                video.add(seen.sensors[name])
+                colours = seen.sensors[name].reshape(-1, 3)
+                pixels[name].append(colours[step % min(_PIXEL_STRIDE, len(colours)) :: _PIXEL_STRIDE].copy())
+            environment.step(Action(action.values.copy(), action.kind))
+        require_recorded(episode, "end", environment.evidence().final_hash, episode.final_hash)
+        generator = episode.id.generator("pixels")
+        samples = {name: generator.choice(np.concatenate(parts), _SAMPLED_PIXELS) for name, parts in pixels.items()}
+        return DemonstrationFiles(
+            series=encode_series({name: np.array(values, np.float32) for name, values in rows.items()}),
+            videos={name: video.finish() for name, video in videos.items()},
+            pixels=encode_series(samples),
+        )
 
 
-def _demonstrate(contract: Contract, environment: Environment, episode: Episode, series: Series) -> DemonstrationFiles:
-    actions = recorded_actions(series, contract)
-    kinds = {action.kind for action in actions}
-    if len(kinds) > 1:
-        raise UsageError(f"{episode.task} {episode.index} mixes kinds of action, and a dataset can hold only one.")
-    embodiment = next(each for each in contract.embodiments if kinds <= {each.name, None})
-    cameras = {each.name: each for each in contract.cameras if each.modality is Modality.RGB}
-    # Training reads frames at random, so every second one is a key frame.
-    videos = {
-        name: Encoder(*camera.height_and_width, frame_rate(contract.step_seconds), g="2", bf="0", crf="20")
-        for name, camera in cameras.items()
-    }
-    pixels: dict[str, list[Frame]] = {name: [] for name in cameras}
-    states = []
-    reset_as_recorded(environment, episode)
-    for step, action in enumerate(actions):
-        seen = environment.observe(cameras)
-        states.append(np.concatenate([seen.state[key] for key in embodiment.proprioception.declared()]))
-        for name, camera in cameras.items():
-            image = seen.sensors[name] if name in seen.sensors else camera.example()
-            videos[name].add(image)
-            pixels[name].append(image.reshape(-1, 3)[step % _PIXEL_STRIDE :: _PIXEL_STRIDE].copy())
-        environment.step(Action(action.values.copy(), action.kind))
-    require_recorded(episode, "end", environment.evidence().final_hash, episode.final_hash)
-    generator = episode.id.generator("pixels")
-    rows = {"states": states, "actions": [action.values for action in actions]}
-    samples = {name: generator.choice(np.concatenate(parts), _SAMPLED_PIXELS) for name, parts in pixels.items()}
-    return DemonstrationFiles(
-        embodiment=embodiment.name,
-        series=encode_series({name: np.array(values, np.float32) for name, values in rows.items()}),
-        videos={name: video.finish() for name, video in videos.items()},
-        pixels=encode_series(samples),
-    )
+def _require_one_kind(episode: Episode, actions: list[Action], wanted: str) -> None:
+    if others := {action.kind for action in actions} - {wanted, None}:
+        raise UsageError(
+            f"{episode.task} {episode.index} has {others.pop()} actions, and the dataset holds {wanted} actions. "
+            "Export runs of one kind, with a signature of that kind."
+        )

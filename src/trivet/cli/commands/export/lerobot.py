@@ -13,6 +13,10 @@ def lerobot(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders with the same robot and cameras.")],
     to: Annotated[Path, typer.Option(metavar="PATH", help="A new or empty folder for the dataset.")],
     failures: Annotated[bool, typer.Option("--failures", help="Include the episodes that failed.")] = False,
+    signature: Annotated[
+        str | None,
+        typer.Option(metavar="PRESET|FILE.py:NAME", help="The conventions to write. Default: the benchmark's own."),
+    ] = None,
     cameras: Annotated[str | None, typer.Option(metavar="A,B", help="Default: every colour camera.")] = None,
     renderer: Annotated[str | None, typer.Option(metavar="raster|gl|pathtrace", help="Default: the run's.")] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Processes. Default: every core.")] = None,
@@ -31,6 +35,7 @@ def lerobot(
             runs,
             to,
             failures=failures,
+            signature=signature,
             cameras=None if cameras is None else cameras.replace(",", " ").split(),
             renderer=renderer,
             workers=workers,

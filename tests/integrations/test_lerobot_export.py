@@ -8,13 +8,18 @@ import pandas as pd
 import pytest
 
 import trivet
+from tests.adapters.support import whole_body
 from tests.reports.command_line import run_trivet
 from tests.toy.install import toy_installed
+from trivet import Camera, DeltaOrigin, Frame, ImageLayout, Prompt, RotationFormat
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.integrations.lerobot import dataset
 from trivet.integrations.lerobot.export import export_lerobot
 from trivet.integrations.lerobot.features import features
+from trivet.policies.lerobot.form import Conventions, dataset_form
+from trivet.policies.signatures import choose_signature
 from trivet.robocasa365.contract import CONTRACT
+from trivet.signatures import ROBOCASA365, ROBOCASA365_DATASET
 
 CAMERA = "observation.images.top"
 
@@ -57,6 +62,9 @@ def test_each_frame_pairs_an_action_with_what_was_seen_before_it(run, tmp_path, 
         before = series["state"][:-1]
         assert np.stack(rows["action"]) == pytest.approx(series["actions"], abs=1e-6)
         assert np.stack(rows["observation.state"])[:, :3] == pytest.approx(before[:, :3], abs=1e-6)
+        done = [event.step for event in record.events if event.kind == "stage"]
+        stages = ["reached", "grasped", "placed", "released"][: 4 if record.task == "Carry" else 1]
+        assert list(rows["subtask"]) == [stages[sum(step <= frame for step in done)] for frame in range(len(rows))]
         assert rows["next.reward"].sum() == record.succeeded
         assert set(instructions.index[rows["task_index"]]) == {record.instruction}
         assert np.mean(images, axis=(1, 2, 3)) == pytest.approx(255 * before[:, 0], abs=3)
@@ -109,7 +117,7 @@ def test_only_the_chosen_cameras_are_exported(tmp_path, capsys):
 
 
 def test_robocasas_columns_are_named_in_their_order():
-    found = features(CONTRACT, CONTRACT.embodiments[0])
+    found = features(dataset_form(CONTRACT.signature), 20)
     assert found["action"]["names"][5:] == [
         "ee.rz",
         "ee.gripper",
@@ -123,3 +131,77 @@ def test_robocasas_columns_are_named_in_their_order():
         "ee_pose.gripper1",
         "base_pose.x",
     ]
+
+
+@pytest.fixture(scope="module")
+def kitchen_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kitchen")
+    return trivet.evaluate("robocasa365", folder, tasks="TurnOnElectricKettle", count=1, workers=1, videos="none")
+
+
+def exported(run, to, **options):
+    export_lerobot([run.path], to, workers=1, **options)
+    table = pd.read_parquet(to / "data/chunk-000/file-000.parquet")
+    return np.stack(table["observation.state"]), np.stack(table["action"])
+
+
+def test_by_default_the_hands_quaternion_keeps_its_sign(kitchen_run, tmp_path):
+    recorded = kitchen_run.series("TurnOnElectricKettle", 0)["ee_pose"][:-1, 3:7]
+    assert ((recorded[1:] * recorded[:-1]).sum(axis=1) < 0).any()
+    quaternions = exported(kitchen_run, tmp_path, cameras=[])[0][:, 3:7]
+    assert ((quaternions[1:] * quaternions[:-1]).sum(axis=1) > 0.99).all()
+    assert abs((quaternions * recorded).sum(axis=1)) == pytest.approx(1, abs=1e-5)
+    assert quaternions[0, 0] > 0
+
+
+def test_an_export_takes_robocasas_order_and_any_image_size_and_says_so(kitchen_run, tmp_path):
+    camera = Camera(name="a/b", source="wrist", shape=(2, 3, 24, 32), layout=ImageLayout.CHW, dtype="float32")
+    signature = ROBOCASA365_DATASET.replace(cameras=[camera], chunk_size=8, prompt=Prompt.TASK_NAME)
+    states, actions = exported(kitchen_run, tmp_path, signature=signature)
+    series = kitchen_run.series("TurnOnElectricKettle", 0)
+    assert states == pytest.approx(np.c_[series["base_pose"], series["ee_pose"]][:-1], abs=1e-6)
+    own = series["actions"]
+    assert actions == pytest.approx(np.c_[own[:, 7:11], np.where(own[:, 11] > 0.5, 1, -1), own[:, :7]], abs=1e-5)
+    with av.open(tmp_path / "videos/observation.images.a_b/chunk-000/file-000.mp4") as video:
+        assert next(video.decode(video=0)).to_ndarray(format="rgb24").shape == (24, 32, 3)
+    assert list(pd.read_parquet(tmp_path / "meta/tasks.parquet").index) == ["TurnOnElectricKettle"]
+    assert json.loads((tmp_path / "meta/info.json").read_text())["features"]["action"]["names"][4] == "mode"
+    carried = Conventions.among(json.loads((tmp_path / "meta/stats.json").read_text())).signature
+    assert carried == dataset_form(signature) == choose_signature(str(tmp_path / "meta/signature.json")).signature
+
+
+def test_exported_absolute_poses_solve_the_task_when_a_policy_returns_them(kitchen_run, tmp_path):
+    space = whole_body(delta=False, frame=Frame.WORLD, rotation=RotationFormat.ROTATION_6D)
+    signature = ROBOCASA365.replace(action_space=space, cameras=())
+    actions = exported(kitchen_run, tmp_path / "dataset", signature=signature)[1]
+
+    def policy(observation):
+        return actions[min(round(observation.time / 0.05), len(actions) - 1)]
+
+    options = {"tasks": "TurnOnElectricKettle", "count": 1, "videos": "none", "max_steps": len(actions) + 5}
+    assert trivet.evaluate(
+        "robocasa365", tmp_path / "run", policy=policy, signature=signature, **options
+    ).receipt.successes
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"action_space": whole_body(delta_origin=DeltaOrigin.CHUNK_START)}, "CHUNK_START"),
+        ({"cameras": [Camera(name="wrist", shape=(33, 32, 3))]}, "even height"),
+        ({"cameras": [Camera(name="front", shape=(32, 32, 3))]}, "no camera named 'front'"),
+        ({"adapters": ["Mine"]}, "works only one way"),
+    ],
+)
+def test_a_signature_that_no_dataset_can_hold_is_refused(kitchen_run, tmp_path, changes, cause):
+    with pytest.raises(UsageError, match=cause):
+        export_lerobot([kitchen_run.path], tmp_path / "dataset", signature=ROBOCASA365.replace(**changes))
+    assert not list(tmp_path.iterdir())
+
+
+def test_merged_exports_with_different_signatures_are_refused():
+    names = [Conventions(signature=each).as_name() for each in (ROBOCASA365, ROBOCASA365_DATASET)]
+    with pytest.raises(UsageError, match="different signatures"):
+        Conventions.among(names)
+    with pytest.raises(UsageError, match="damaged"):
+        Conventions.among([names[0][:-40]])

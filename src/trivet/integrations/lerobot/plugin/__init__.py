@@ -1,0 +1,4 @@
+"""Trivet's tasks for `lerobot-eval` and `lerobot-train`. See docs/lerobot.md.
+
+LeRobot imports every module of this package, given `--env.discover_packages_path=trivet.integrations.lerobot.plugin`.
+"""
