@@ -102,7 +102,7 @@ def test_each_form_gives_the_plain_arrays_episode_in_process_served_and_in_a_bat
 
     (plain,) = set(hashes(wrap_policy(Model(np.array), None)))
     assert set(hashes(wrap_policy(Model(FORMS[name]), None))) == {plain}
-    is_one_result = name in ("Action", "from_array")
+    is_one_result = name in ("Action", "from_array", "batch axis", "actions", "torch bfloat16")
     for batch in (1, 2):
         model = Model(FORMS[name], stacks=not is_one_result)
         with served(model, batch=batch) as address, connected(address) as policy:
@@ -115,7 +115,7 @@ def test_the_hash_tells_other_actions_apart():
 
 @pytest.mark.parametrize("batch", [{"values": np.zeros(12)}, np.float32(1), np.array(1.0)])
 def test_a_batch_that_is_no_sequence_of_results_is_refused(batch):
-    refusal = pytest.raises(PolicyOutputError, match="one result for each of its 1 observations")
+    refusal = pytest.raises(PolicyOutputError, match="one result for each of its 2 observations")
     with served(Model(lambda chunks: batch, stacks=True), batch=2) as address, connected(address) as policy, refusal:
         final_hash(policy)
 

@@ -72,7 +72,7 @@ def test_an_observation_arrives_as_it_would_in_process():
     with served(lambda observation: seen.append(observation)) as address, connected(address) as policy:
         policy.reset(0)
         policy.predict(sent)
-    np.testing.assert_equal(vars(seen[0]), vars(sent))
+    np.testing.assert_equal(vars(seen[0]), vars(sent) | {"episode": "0"})
     assert seen[0].state["ee_pose"].dtype == np.float32
     assert seen[0].sensors["flipped"].flags.writeable
 
@@ -127,7 +127,6 @@ def test_a_batch_gathers_the_clients_queries_and_each_gets_its_own_answer(monkey
         with ThreadPoolExecutor() as pool:
             replies = pool.map(lambda policy, time: policy.predict(Observation(time=time)), (a, b, c), (1, 2, 3))
         assert np.array(list(replies)).tolist() == [[1, 3], [2, 3], [3, 3]]
-        assert not a.identity.takes_seed
         monkeypatch.setattr(host, "BATCH_WAIT_SECONDS", 0.01)
         assert a.predict(Observation(time=4)).tolist() == [4, 1]
 
@@ -136,7 +135,7 @@ def test_a_batch_with_too_few_results_is_an_error(monkeypatch):
     monkeypatch.setattr(Batched, "predict_batch", lambda self, observations: [])
     with served(Batched, batch=2) as address, connected(address) as policy:
         policy.reset(0)
-        with pytest.raises(PolicyOutputError, match="one result for each of its 1 observations, but returned 0"):
+        with pytest.raises(PolicyOutputError, match="one result for each of its 2 observations, but returned 0"):
             policy.predict(NOTHING)
 
 
@@ -252,8 +251,7 @@ def test_a_restart_with_other_weights_in_the_same_file_is_noticed(tmp_path):
         ({"policy": "expert"}, "Only a policy of your own"),
         ({"policy": draw, "port": 70000}, "65535"),
         ({"policy": draw, "batch": 0}, "at least 1"),
-        ({"policy": draw, "batch": 2}, "predict_batch"),
-        ({"policy": type("Both", (Batched, Counter), {}), "batch": 2}, "cannot be batched"),
+        ({"policy": type("Both", (Batched, Counter), {}), "batch": 2}, r"reset\(self, episode\)"),
         ({"policy": draw, "token": "two\nlines"}, "printable ASCII"),
     ],
 )

@@ -6,7 +6,8 @@ import pytest
 from tests.runs.support import FAULTY, SEEING, episode_files, run
 from trivet import Action, Embodiment, JointActionSpace, Proprioception
 from trivet.contract.environment import Outcome, Verdict
-from trivet.runs.execution.context import open_policy
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.deadlines import call_within
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.rollout.actors import make_actor, make_driver
 from trivet.runs.rollout.episode import Rollout, play
@@ -16,7 +17,7 @@ from trivet.runs.storage.folder import decode_series
 
 def played(max_steps=40, **options):
     plan = make_plan("toy", **options)
-    policy = open_policy(plan)
+    policy = JobContext(plan, call_within).policy
     environment = plan.open("Carry")
     actor = make_actor(plan, policy and make_driver(plan, policy))
     return play(Rollout(environment, plan.episode("Carry", 0), max_steps), actor, policy), environment

@@ -116,7 +116,7 @@ def test_a_random_policy_may_be_shared():
 def test_a_batch_is_refused_a_memory():
     policy = live("Queueing")
     policy.predict_batch = lambda observations: [policy.predict(each) for each in observations]
-    with served(policy, batch=2) as address, pytest.raises(UsageError, match="leave out --batch"):
+    with served(policy, batch=2) as address, pytest.raises(UsageError, match="Or leave out --batch"):
         take_turns(address)
 
 

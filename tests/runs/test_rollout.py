@@ -3,7 +3,8 @@
 import pytest
 
 from tests.runs.support import SEEING, run
-from trivet.runs.execution.context import open_policy
+from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.deadlines import call_within
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.rollout.actors import make_actor, make_driver
 from trivet.runs.rollout.episode import Rollout, play
@@ -17,7 +18,7 @@ def begun(plan, task, index):
 @pytest.mark.parametrize("latency_ms", [0, 100])
 def test_episodes_that_take_turns_are_those_of_a_run_byte_for_byte(tmp_path, latency_ms):
     plan = make_plan("toy", policy=SEEING, latency_ms=latency_ms)
-    policy = open_policy(plan)
+    policy = JobContext(plan, call_within).policy
     policy.reset(0)
     rollouts = [begun(plan, episode.task, episode.index) for episode in plan.episodes()]
     for rollout in rollouts:

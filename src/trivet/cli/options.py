@@ -34,8 +34,9 @@ _SHARED = [
         "policy",
         str,
         "P",
-        "module:factory, path/file.py:factory, expert (the default), zero, random, "
-        "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://..., manifold://...",
+        "module:factory, path/file.py:factory, lerobot://FOLDER_OR_HUB_ID, expert (the default), zero, random, "
+        "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://..., manifold://... "
+        "Servers parted by commas share the episodes.",
     ),
     _option("policy_arg", list[str], "K=V", "A keyword for the factory, read as JSON if it is JSON. Repeatable."),
     _option("policy_id", str, "TEXT", "Your name for the checkpoint. Needed to resume a run against a server."),
@@ -50,7 +51,9 @@ _SHARED = [
     _option("sensors", bool, None, "Run the cameras for any policy, the expert included.", False),
     _option("extra_sensors", bool, None, "Offer what `trivet list BENCHMARK` shows beyond its contract.", False),
     # Running
-    _option("workers", int, "N", "Processes. Default: every core for a built-in policy, and 1 for yours."),
+    _option("workers", int, "N", "Processes. Default: every core for a built-in policy or a batch, or else 1."),
+    _option("batch", int, "N", "Load your policy once, and keep N episodes in flight for it to answer together."),
+    _option("devices", str, "0,1", "Load a copy of your policy on each of these GPUs."),
     _option("scheduler", str, "ADDRESS", "Run on the Dask cluster at this address."),
     _option("resume", bool, None, "Finish the run in OUT.", False),
     _option("against", Path, "RUN", "Stop as soon as this policy is shown better or worse than RUN's."),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from trivet.reports.timing import timing_in_words
 from trivet.reports.wording import counted, percent, points, points_range
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Decision, Status
@@ -47,6 +48,8 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
     )
     if receipt.decision:
         yield _decision(receipt.decision)
+    if receipt.timing and receipt.timing.queries:
+        yield from (f"{label}: {text}" for label, text in timing_in_words(receipt.timing).items())
     if receipt.retries:
         yield f"Restarts after a fault: {len(receipt.retries)}. The receipt lists them."
     yield from (f"Warning: {warning}" for warning in receipt.warnings)

@@ -158,7 +158,9 @@ class Simulator(Protocol):
 
     It may also have `settings`: a pydantic model whose fields become options of every command, such as `--gravity` or
     `evaluate(gravity=...)`. Their values are recorded, except those of a `Field(exclude=True)`. One that can
-    observe as `Contract.extended` says has `has_extra_sensors = True`.
+    observe as `Contract.extended` says has `has_extra_sensors = True`. Under `--batch` each episode in flight has a
+    process of its own, unless `renderers_that_share_a_process` names the renderer: several environments may then be
+    open in one process, each in a thread of its own, though only one runs at a time.
 
     Example:
         class Tabletop:

@@ -25,6 +25,7 @@ class Observation:
         cameras: By camera, where the benchmark publishes them: `intrinsics` (fx, fy, cx, cy), `world_from_camera` (4 x
             4) and `captured_at` (seconds).
         task: The task's name, such as `CloseFridge`. The runner fills it in, so an environment need not.
+        episode: A key that no other episode under way has. It is the one that `reset(episode=...)` was given.
 
     Example:
         Observation(state={"joint_pos": [0.0] * 7}, instruction="Open the drawer.")
@@ -36,6 +37,7 @@ class Observation:
     time: float = 0.0
     cameras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     task: str | None = None
+    episode: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ class FallowSimulator:
     name = "builtin"
     scene_version = 3
     renderers: tuple[str, ...] = RENDERERS
+    renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")
     has_expert = True
 

@@ -17,6 +17,7 @@ def register_tasks() -> None:
                     gymnasium.register(
                         environment_id,
                         entry_point="trivet.gym.environment:TaskEnv",
+                        vector_entry_point="trivet.gym.vector:TaskVectorEnv",
                         kwargs={"benchmark": benchmark.name, "task": task.name},
                         max_episode_steps=task.horizons[benchmark.horizons[0]],
                     )

@@ -14,9 +14,9 @@ from trivet.contract.conventions import Modality
 from trivet.contract.environment import EpisodeId, Outcome, Verdict
 from trivet.contract.errors import InvalidActionError, UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
-from trivet.gym.forms import DeclaredForm, NativeForm
+from trivet.gym.forms import choose_form
 from trivet.runs.planning.options import OPTION_NAMES
-from trivet.runs.planning.plan import make_plan
+from trivet.runs.planning.plan import Plan, make_plan
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,19 +49,11 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        if render_mode not in (None, "rgb_array"):
-            raise unknown_name("render_mode", render_mode, ["rgb_array"])
-        for name in settings.keys() & OPTION_NAMES:
-            raise UsageError(f"{name} is an option of a run, and not of an environment.")
         chosen = {"split": split, "sim": sim, "renderer": renderer, "extra_sensors": extra_sensors}
-        plan = make_plan(benchmark, policy="zero", tasks=[task], **chosen, **settings)
+        plan = plan_environment(benchmark, task, render_mode, chosen | settings)
         contract = plan.benchmark.contract
         self._task, self._split = task, plan.split
-        if signature is not None and (cameras is not None or embodiment is not None):
-            raise UsageError("A signature chooses the cameras and the embodiment. Leave those two out.")
-        self._form = (
-            NativeForm(contract, cameras, embodiment) if signature is None else DeclaredForm(contract, signature)
-        )
+        self._form = choose_form(contract, cameras, embodiment, signature)
         self._render_camera = next((each for each in contract.cameras if each.modality is Modality.RGB), None)
 
         self.render_mode = render_mode
@@ -137,3 +129,11 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             name: np.array(arrays[name], space.dtype) if name in arrays else np.zeros(space.shape or (), space.dtype)
             for name, space in spaces.items()
         }, info
+
+
+def plan_environment(benchmark: str, task: str, render_mode: str | None, options: dict[str, Any]) -> Plan:
+    if render_mode not in (None, "rgb_array"):
+        raise unknown_name("render_mode", render_mode, ["rgb_array"])
+    for name in (options.keys() & OPTION_NAMES) - {"split", "sim", "renderer", "extra_sensors"}:
+        raise UsageError(f"{name} is an option of a run, and not of an environment.")
+    return make_plan(benchmark, policy="zero", tasks=[task], **options)

@@ -81,6 +81,16 @@ class DeclaredForm:
         return self._driver.answer(values)
 
 
+def choose_form(
+    contract: Contract, cameras: Collection[str] | None, embodiment: str | None, signature: str | PolicySignature | None
+) -> NativeForm | DeclaredForm:
+    if signature is None:
+        return NativeForm(contract, cameras, embodiment)
+    if cameras is not None or embodiment is not None:
+        raise UsageError("A signature chooses the cameras and the embodiment. Leave those two out.")
+    return DeclaredForm(contract, signature)
+
+
 def _named(kind: str, name: str, choices: Sequence[Camera] | Sequence[Embodiment]) -> Any:
     by_name = {choice.name: choice for choice in choices}
     if name not in by_name:

@@ -11,8 +11,9 @@ from typing import Any
 
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
+from trivet.policies.addresses import is_address
 from trivet.policies.imports import Code, code_behind
-from trivet.policies.lerobot.checkpoint import SCHEME, find_checkpoint, names_a_checkpoint
+from trivet.policies.lerobot.checkpoint import find_checkpoint, names_a_checkpoint
 from trivet.policies.lerobot.policy import load_checkpoint
 from trivet.policies.local import LocalPolicy, why_not_callable
 from trivet.policies.object_graph import torch_modules_of
@@ -26,10 +27,6 @@ from trivet.policies.working_folder import WorkingFolder
 
 LOADING_SEED = 0
 """Whatever a policy draws while it loads is the same in every worker."""
-
-
-def is_address(reference: str) -> bool:
-    return "://" in reference and not reference.startswith(SCHEME)
 
 
 def load_policy(source: PolicySource) -> Policy:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+import itertools
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from trivet.contract.errors import UsageError
@@ -54,15 +56,26 @@ class LocalPolicy:
                 "Check what the factory returns."
             )
         self._reset = getattr(model, "reset", None)
-        self._reset_takes_seed = self._reset is not None and not why_not_callable(self._reset, seed=0)
-        if self._reset is not None and not self._reset_takes_seed and (why := why_not_callable(self._reset)):
-            raise UsageError(f"The policy's `reset` must be `reset()` or `reset(seed)`: {why}.")
-        self._memory = EpisodeMemory(model, self._begin, self.ask, may_rewind=not is_the_callers)
+        self._reset_keywords = () if self._reset is None else _keywords_of(self._reset)
+        self._episode = ""
+        self._memory = EpisodeMemory(
+            model, lambda seed: self.begin(seed, self._episode), self.ask, may_rewind=not is_the_callers
+        )
         self._is_training: bool | None = None
 
     @property
+    def remembers_by_episode(self) -> bool:
+        """Whether it keeps each episode's memory under that episode's key, so that episodes can share it."""
+        return "episode" in self._reset_keywords
+
+    @property
     def has_episode_state(self) -> bool:
-        return self._reset is not None or self._memory.rewound is not None
+        """Whether it has one memory, which episodes that overlap would mix."""
+        return (self._reset is not None and not self.remembers_by_episode) or self._memory.rewound is not None
+
+    @property
+    def takes_batches(self) -> bool:
+        return callable(getattr(self.model, "predict_batch", None))
 
     @property
     def warnings(self) -> list[str]:
@@ -74,11 +87,24 @@ class LocalPolicy:
             )
         return found
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int, episode: str | None = None) -> None:
+        """For episodes that follow one another. Those that overlap use `begin`, `ask` and `finish`."""
+        self.close()
+        self._episode = episode or episode_key(seed, ())
         self._memory.reset(seed)
 
     def predict(self, observation: Observation) -> Any:
-        return self._memory.predict(observation)
+        return self._memory.predict(dataclasses.replace(observation, episode=observation.episode or self._episode))
+
+    def begin(self, seed: int, episode: str) -> None:
+        seed_generators(seed)
+        if (reset := self._reset) is not None:
+            given = {"seed": seed, "episode": episode}
+            self._call(lambda: reset(**{name: given[name] for name in self._reset_keywords}))
+
+    def finish(self, episode: str) -> None:
+        if self.remembers_by_episode and hasattr(self.model, "finish"):
+            self._call(lambda: self.model.finish(episode))
 
     def ask(self, observation: Observation) -> Any:
         """One call of the user's `predict`, which need not be a step of any episode."""
@@ -88,12 +114,9 @@ class LocalPolicy:
         return self._query(lambda: self.model.predict_batch(observations))
 
     def close(self) -> None:
-        pass
-
-    def _begin(self, seed: int) -> None:
-        seed_generators(seed)
-        if (reset := self._reset) is not None:
-            self._call(lambda: reset(**({"seed": seed} if self._reset_takes_seed else {})))
+        episode, self._episode = self._episode, ""
+        if episode:
+            self.finish(episode)
 
     def _query(self, function: Callable[[], Any]) -> Any:
         reply = self._call(function)
@@ -108,6 +131,27 @@ class LocalPolicy:
 
         with self._folder.entered():
             return self.timed(watched)
+
+
+def episode_key(seed: int, taken: Collection[str]) -> str:
+    """Made from the seed, so that it is the same in every run unless an episode is played twice at once."""
+    keys = itertools.chain([str(seed)], (f"{seed}-{number}" for number in itertools.count(2)))
+    return next(key for key in keys if key not in taken)
+
+
+def _keywords_of(reset: Callable[..., Any]) -> tuple[str, ...]:
+    # One that takes any keyword at all has made no promise to keep episodes apart.
+    with suppress(ValueError, TypeError):  # A compiled function may not describe itself.
+        if "episode" in inspect.signature(reset).parameters:
+            return _first_accepted(reset, [("seed", "episode"), ("episode",)])
+    return _first_accepted(reset, [("seed",), ()])
+
+
+def _first_accepted(reset: Callable[..., Any], choices: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    for keywords in choices:
+        if not (why := why_not_callable(reset, **dict.fromkeys(keywords))):
+            return keywords
+    raise UsageError(f"The policy's `reset` must be `reset()` or `reset(seed)`, and may also take `episode`: {why}.")
 
 
 def why_not_callable(function: Any, /, **arguments: Any) -> str | None:

@@ -7,7 +7,9 @@ was. A policy that leaves nothing behind is never asked an extra question.
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import dataclasses
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -106,7 +108,8 @@ class EpisodeMemory:
 
         def opening() -> list[Any]:
             self._reset(self._seed)
-            return [_numbers(self._predict(copy.deepcopy(each))) for each in [first, *self._samples * is_long]]
+            later = (dataclasses.replace(each, episode=first.episode) for each in self._samples * is_long)
+            return [numbers_in(self._predict(copy.deepcopy(each))) for each in [first, *later]]
 
         ended.restore()
         if _decide_the_answer(self._model, self._left.values(), opening):
@@ -140,8 +143,27 @@ class OverlapCheck:
         return _listed(names) if is_due and not earlier.is_partial and _decide_the_answer(model, changed, ask) else None
 
 
+@contextlib.contextmanager
+def leaving_no_trace(model: Any) -> Iterator[None]:
+    """For a query that is no part of any episode. Whatever the policy loads on first use stays loaded."""
+    before, restore_generators = Snapshot(model), save_generators()
+    try:
+        yield
+    finally:
+        restore(_without_what_was_loaded(before.changes()).values())
+        restore_generators()
+
+
 def _memories(changes: Mapping[Key, Variable]) -> dict[Key, Variable]:
-    """Without random generators, and without what was loaded on first use and the flags that say so."""
+    return {
+        key: each
+        for key, each in _without_what_was_loaded(changes).items()
+        if not any(map(is_random_state, (each.holder, each.value, each.present_value)))
+    }
+
+
+def _without_what_was_loaded(changes: Mapping[Key, Variable]) -> dict[Key, Variable]:
+    """Without what was loaded on first use, and the flags that say so."""
     loaded = {
         key
         for key, each in changes.items()
@@ -151,9 +173,7 @@ def _memories(changes: Mapping[Key, Variable]) -> dict[Key, Variable]:
     return {
         key: each
         for key, each in changes.items()
-        if key not in loaded
-        and not (key[0] in loaders and each.present_value is True)
-        and not any(map(is_random_state, (each.holder, each.value, each.present_value)))
+        if key not in loaded and not (key[0] in loaders and each.present_value is True)
     }
 
 
@@ -165,7 +185,7 @@ def _decide_the_answer(model: Any, variables: Collection[Variable], ask: Callabl
         restore(rewound)
         start = Snapshot(model) if rewound else present
         try:
-            return _numbers(ask())
+            return numbers_in(ask())
         except Exception as error:
             if isinstance(error, TrivetError) and not isinstance(error, InvalidActionError):
                 raise
@@ -179,17 +199,17 @@ def _decide_the_answer(model: Any, variables: Collection[Variable], ask: Callabl
     rounds: list[tuple[Any, Any]] = []
     while len(rounds) < _ROUNDS and (len(rounds) < 2 or time.monotonic() < deadline):
         rounds.append((trial(()), trial(variables)))
-        gap = _distance(*rounds[-1])
+        gap = distance(*rounds[-1])
         # Noise that no seed reaches also parts the two, but then neither of them repeats itself.
         repeats = any(
-            all(_distance(answers[0], each) <= gap / 10 for each in answers) for answers in zip(*rounds, strict=True)
+            all(distance(answers[0], each) <= gap / 10 for each in answers) for answers in zip(*rounds, strict=True)
         )
         if rounds[-1][1] is None or gap <= _SAME_ACTION or not repeats:
             return False
     return True
 
 
-def _numbers(reply: Any) -> NDArray[np.float64]:
+def numbers_in(reply: Any) -> NDArray[np.float64]:
     arrays = _arrays_in(plain_output(reply))
     return np.nan_to_num(np.concatenate([np.zeros(0), *arrays]), nan=1e30, posinf=1e30, neginf=-1e30)
 
@@ -206,7 +226,7 @@ def _arrays_in(reply: Any) -> Iterator[NDArray[np.float64]]:
         yield array.astype(np.float64).ravel()
 
 
-def _distance(a: NDArray[np.float64] | None, b: NDArray[np.float64] | None) -> float:
+def distance(a: NDArray[np.float64] | None, b: NDArray[np.float64] | None) -> float:
     """None stands for an exception."""
     if a is None or b is None or a.shape != b.shape:
         return 0.0 if a is b else 1e30

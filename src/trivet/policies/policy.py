@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import PositiveFloat
 
@@ -33,6 +33,10 @@ class PolicySource(Spec):
     """The longest wait for one reply."""
     id: str | None = None
     """The user's word for which weights a server holds."""
+    slot: int = 0
+    """Which of a run's episodes in flight it is for. That chooses among several servers."""
+    batch: int = 1
+    """How many episodes the run keeps in flight on each server."""
     execution_steps: int | None = None
     """Replaces the signature's."""
     benchmark: BenchmarkForm | None = None
@@ -74,6 +78,13 @@ class PolicyIdentity(Spec):
             if self.libraries.get(name, version) != version:
                 changes.append(f"{name} was version {version}, and is now {self.libraries[name]}")
         return changes
+
+
+class Inference(NamedTuple):
+    """What a server says of the call of its model that answered a query."""
+
+    seconds: float
+    batch: int
 
 
 class Policy(Protocol):

@@ -80,3 +80,13 @@ def keeping_generators() -> Iterator[None]:
         elif "torch" in sys.modules:
             sys.modules["torch"].seed()
         restore()
+
+
+def generator_states() -> bytes:
+    """Differs once anything has drawn from a global generator."""
+    numpys = np.random.get_state(legacy=False)["state"]  # noqa: NPY002
+    states = [repr((hash(random.getstate()[1]), numpys["pos"])).encode(), numpys["key"].tobytes()]
+    if torch := sys.modules.get("torch"):
+        tensors = [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else ())]
+        states += [each.numpy().tobytes() for each in tensors]
+    return b"".join(states)

@@ -21,7 +21,7 @@ def resolve(reference: str, kind: str) -> tuple[ModuleType, Any]:
     if not location or not all(part.isidentifier() for part in name.split(".")):
         raise UsageError(f"Cannot read {reference!r} as a {kind}. Write path/file.py:NAME or module:NAME.")
     with _explaining_import_failures(location):
-        module = _import_file(Path(location).expanduser()) if location.endswith(".py") else _import_module(location)
+        module = import_file(Path(location).expanduser()) if location.endswith(".py") else _import_module(location)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -31,7 +31,7 @@ def resolve(reference: str, kind: str) -> tuple[ModuleType, Any]:
     return module, found
 
 
-def _import_file(path: Path) -> ModuleType:
+def import_file(path: Path) -> ModuleType:
     try:
         source = path.read_bytes()
     except OSError as error:

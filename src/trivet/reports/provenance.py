@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from trivet.reports.results import Run
+from trivet.reports.timing import timing_in_words
 
 
 def provenance(run: Run) -> dict[str, str]:
@@ -39,6 +40,8 @@ def provenance(run: Run) -> dict[str, str]:
         "Retries": "\n".join(f"{each.task} {each.index}: {each.kind}" for each in receipt.retries),
         "Started": manifest.created,
         "Wall time": str(timedelta(seconds=round(receipt.wall_seconds))),
+        **dict.fromkeys(("Time", "Queries", "To go faster"), ""),
+        **timing_in_words(receipt.timing),
         "Platform": manifest.platform,
         "Machine": "\n\n".join(map(_lines, [manifest.machine, *run.public.data(receipt.other_machines)])),
         "Packages": _listed(manifest.packages),

@@ -53,7 +53,7 @@ class CheckReport:
 def check(benchmark: str, **options: Any) -> CheckReport:
     """Takes the options of `evaluate`. Raises `IncompatiblePolicyError`, naming every mismatch, if it does not fit."""
     plan = make_plan(benchmark, **options)
-    warn_of_unused(plan.options, "workers", "scheduler")
+    warn_of_unused(plan.options, "workers", "scheduler", "batch", "devices")
     with open_scheduler(plan, in_process=True) as scheduler:
         admitted = scheduler.run(Admit())
         if plan.policy_is_built_in:

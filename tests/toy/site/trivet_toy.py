@@ -141,6 +141,7 @@ class ToyEnvironment:
 class ToySimulator:
     scene_version = 1
     renderers = ("raster", "gl")
+    renderers_that_share_a_process = ("raster",)
     film_cameras = ("overview", "top")
 
     def __init__(self, name, has_expert):

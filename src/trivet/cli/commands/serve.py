@@ -13,7 +13,9 @@ def register(app: typer.Typer) -> None:
 
 
 def serve(
-    policy: Annotated[str, typer.Argument(metavar="P", help="module:factory or path/file.py:factory.")],
+    policy: Annotated[
+        str, typer.Argument(metavar="P", help="module:factory, path/file.py:factory or lerobot://FOLDER.")
+    ],
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8000,
     policy_arg: Annotated[

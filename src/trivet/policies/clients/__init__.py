@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from trivet.contract.errors import UsageError
+from trivet.policies.addresses import addresses_in
 from trivet.policies.clients.address import Address
 from trivet.policies.clients.gr00t import Gr00tPolicy
 from trivet.policies.clients.manifold import ManifoldPolicy
@@ -27,7 +29,23 @@ _CLIENTS: dict[str, Any] = {
 
 
 def connect(source: PolicySource) -> RemotePolicy:
-    address = Address.parse(source.reference)
+    """To the server or, of several, to the one for the source's slot, once it is shown to be the same as the others."""
+    addresses = [Address.parse(each) for each in addresses_in(source.reference)]
+    if len({address.protocol for address in addresses}) > 1 or len(set(addresses)) < len(addresses):
+        raise UsageError("Servers that share a run must speak one protocol, and each needs an address of its own.")
+    with contextlib.ExitStack() as unused:
+        servers = [unused.enter_context(contextlib.closing(_connect(each, source))) for each in addresses]
+        for other in servers[1:]:
+            servers[0].require_same_as(other)
+        unused.pop_all()
+    chosen = servers[source.slot % len(servers)]
+    for server in servers:
+        if server is not chosen:
+            server.close()
+    return chosen
+
+
+def _connect(address: Address, source: PolicySource) -> RemotePolicy:
     client = _CLIENTS[address.protocol]
     if unknown := [name for name in source.arguments if name not in client.arguments]:
         raise UsageError(f"--policy-arg {unknown[0]} cannot reach a running server. Give it when you start the server.")

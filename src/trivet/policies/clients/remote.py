@@ -16,7 +16,7 @@ from trivet.policies.clients.address import Address
 from trivet.policies.clients.link import Link
 from trivet.policies.errors import PolicyChangedError, ServedPolicyError
 from trivet.policies.imports import code_behind
-from trivet.policies.policy import PolicyIdentity, PolicySource
+from trivet.policies.policy import Inference, PolicyIdentity, PolicySource
 from trivet.policies.policy_files import PolicyFiles
 from trivet.policies.presets import PRESETS
 from trivet.policies.signatures import ChosenSignature
@@ -37,6 +37,8 @@ class RemotePolicy(ABC):
         self.vouched_for = False
         """Whether the user has given their word, with `--policy-id`, for the weights that answer at this address."""
         self.warnings: list[str] = []
+        self.last_inference: Inference | None = None
+        """None unless the server tells."""
         self._chosen = chosen
         # The signature's file may hold adapters, which run here and are as much the policy as its weights.
         self._files = PolicyFiles.of_code(code_behind([chosen.module]).files)
@@ -73,6 +75,23 @@ class RemotePolicy(ABC):
     def predict(self, observation: Observation) -> Any:
         with self._closing_on_failure():
             return self._query(observation)
+
+    def require_same_as(self, other: RemotePolicy) -> None:
+        """Both are connected. Raises `UsageError` unless they can share the episodes of one score."""
+        if not self.vouched_for and (silent := [each for each in (self, other) if not each.identity.identified]):
+            raise UsageError(
+                f"{silent[0].address} does not say which weights it holds, so it cannot be shown to be the same policy "
+                "as the other servers. If it is, say so with --policy-id TEXT."
+            )
+        if differences := self._differences_from(other):
+            raise UsageError(
+                f"{self.address} and {other.address} serve different policies: {'; '.join(differences)}. "
+                "One score is of one policy, so serve the same one at each address."
+            )
+
+    def _differences_from(self, other: RemotePolicy) -> list[str]:
+        own, theirs = self._first_description or {}, other._first_description or {}
+        return [f"they differ in {key}" for key in sorted(own.keys() | theirs) if own.get(key) != theirs.get(key)]
 
     def close(self) -> None:
         self.link.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -95,16 +96,32 @@ class ChunkPolicy(LeRobotPolicy):
 
 
 class StepPolicy(LeRobotPolicy):
-    """For a model that keeps a history or a queue of its own, and so must see every step."""
+    """For a model that keeps a history or a queue of its own, and so must see every step.
+
+    Each episode gets a copy of the model and its processors, around the same weights.
+    """
 
     def __init__(self, pipeline: Pipeline, fitted: Fitted, signature: PolicySignature) -> None:
-        from lerobot.processor import bind_relative_anchor
-
         super().__init__(pipeline, fitted, signature)
-        bind_relative_anchor(pipeline.model, pipeline.preprocessor)
+        self._in_use: dict[str | None, Pipeline] = {}
+        self._free: list[Pipeline] = []
 
-    def reset(self) -> None:
-        self.pipeline.reset()
+    def reset(self, episode: str) -> None:
+        self.finish(episode)
+        self._in_use[episode] = self._free.pop() if self._free else self._copy()
+        self._in_use[episode].reset()
+
+    def finish(self, episode: str) -> None:
+        if episode in self._in_use:
+            self._free.append(self._in_use.pop(episode))
 
     def predict(self, observation: Observation) -> NDArray[Any]:
-        return self._actions(self.pipeline, "select_action", [observation])
+        return self._actions(self._in_use[observation.episode], "select_action", [observation])
+
+    def _copy(self) -> Pipeline:
+        from lerobot.processor import bind_relative_anchor
+
+        weights = {id(each): each for each in self.pipeline.model.parameters()}
+        pipeline = copy.deepcopy(self.pipeline, weights)
+        bind_relative_anchor(pipeline.model, pipeline.preprocessor)
+        return pipeline

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import inspect
 import ipaddress
@@ -18,12 +19,16 @@ from trivet.contract.signature import PolicySignature
 from trivet.contract.text import printable_line
 from trivet.contract.values import Observation
 from trivet.policies import messages
-from trivet.policies.loading import import_factory, is_address, wrap_factory, wrap_policy
+from trivet.policies.addresses import is_address
+from trivet.policies.lerobot.checkpoint import names_a_checkpoint
+from trivet.policies.loading import import_factory, wrap_factory, wrap_policy
 from trivet.policies.local import LocalPolicy, why_not_callable
 from trivet.policies.randomness import keeping_generators
 from trivet.policies.redaction import Secrets, concealed
+from trivet.policies.server.batches import NO_PREDICT_BATCH
 from trivet.policies.server.host import PolicyHost
 from trivet.policies.server.listener import Listener
+from trivet.policies.server.replies import print_and_encode_error
 from trivet.policies.wire import read_token
 
 
@@ -93,16 +98,17 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
     with Listener(options.host, options.port, token) as listener:
         first, make = _load(policy, options)
         name = printable_line(options.policy_id or first.identity.name)
-        host = PolicyHost(
-            first, None if options.shared or options.batch > 1 else make, options.batch, Secrets(options.policy_args)
-        )
+        encode_error = functools.partial(print_and_encode_error, Secrets(options.policy_args))
+        host = PolicyHost(first, None if options.shared else make, options.batch, encode_error)
+        if options.batch > 1 and not first.takes_batches:
+            logging.getLogger("trivet").warning(NO_PREDICT_BATCH)
         ip, number = listener.socket.getsockname()[:2]
         if not token and not ipaddress.ip_address(ip).is_loopback:
             logging.getLogger("trivet").warning(
                 "Anyone who can reach port %d can query this policy. Set TRIVET_TOKEN at both ends to stop that.",
                 number,
             )
-        with listener.serving(host, b"".join(_hello(name, first, options))):
+        with listener.serving(host, b"".join(_hello(name, first, options, host))):
             yield Server(name, f"trivet://{f'[{ip}]' if ':' in ip else ip}:{number}", host)
 
 
@@ -120,29 +126,35 @@ def _load(policy: Any, options: ServerOptions) -> tuple[LocalPolicy, Callable[[]
     elif inspect.isclass(policy) or arguments or (inspect.isfunction(policy) and not why_not_callable(policy)):
         make = wrap_factory(policy, arguments, options.signature)
     first = make() if make else wrap_policy(policy, options.signature, is_the_callers=False)
-    if options.batch > 1 and not hasattr(first.model, "predict_batch"):
-        raise UsageError("--batch needs a method `predict_batch(observations)` that returns a result for each.")
-    if options.batch > 1 and first.has_episode_state:
-        raise UsageError("A batch mixes episodes, so a policy with a `reset` cannot be batched. Leave out --batch.")
     return first, make
 
 
-def _hello(name: str, policy: LocalPolicy, options: ServerOptions) -> messages.Pieces:
-    # Only a hash of these is sent, since arguments can hold secrets.
-    making = [policy.identity.name, concealed(options.policy_args or {}), options.policy_id]
-    digest = hashlib.sha256(json.dumps(making, sort_keys=True, default=repr).encode()).hexdigest()
+def _hello(name: str, policy: LocalPolicy, options: ServerOptions, host: PolicyHost) -> messages.Pieces:
     return messages.encode(
         "hello",
         signature=policy.signature and policy.signature.model_dump(mode="json"),
         name=name,
-        files={**policy.identity.files, "<factory, arguments and id>": digest},
+        files={**policy.identity.files, "<factory, arguments and id>": _making(policy, options)},
         weights=policy.identity.weights,
         libraries=policy.identity.libraries,
         # The server's own id is the user's word for a live policy's weights.
         identified=policy.identity.identified or options.policy_id is not None,
         process=uuid.uuid4().hex,
-        # What a batch holds depends on timing, and so does whatever its members draw at random.
-        takes_seed=options.batch == 1,
+        takes_seed=True,
+        loads_a_copy_for_each_client=host.loads_a_copy_for_each_client,
         trained_in=policy.identity.trained_in,
         observation_fields=[each.name for each in fields(Observation)],
     )
+
+
+def _making(policy: LocalPolicy, options: ServerOptions) -> str:
+    """A hash, since arguments can hold secrets. It is the same wherever the files lie, and on whichever device."""
+    identity = policy.identity
+    arguments = {
+        name: identity.files.get(value, value) if isinstance(value, str) else value
+        for name, value in concealed(options.policy_args or {}).items()
+        if name != "device"
+    }
+    factory = "" if names_a_checkpoint(identity.name) else identity.name.rpartition(":")[2]
+    making = json.dumps([factory, arguments, options.policy_id], sort_keys=True, default=repr)
+    return hashlib.sha256(making.encode()).hexdigest()

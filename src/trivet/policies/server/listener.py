@@ -93,6 +93,13 @@ class _Conversation(BaseHTTPRequestHandler):
         self.connection.settimeout(None)
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         client = Client(self._is_connected)
+        try:
+            self._answer_requests(client)
+        finally:
+            if client.policy:
+                self.server.host.submit(client, None)
+
+    def _answer_requests(self, client: Client) -> None:
         while True:
             try:
                 content = _read_request(messages.read(self.rfile))

@@ -26,6 +26,7 @@ class BuiltinSimulator:
     name: str = "builtin"
     scene_version: int = 2
     renderers: tuple[str, ...] = ("raster", "gl", "pathtrace")
+    renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "agentview_left", "agentview_right", "wrist")
     has_expert: bool = True
     own_tasks: Sequence[KitchenTask] = ()

@@ -10,12 +10,15 @@ import asyncio
 import concurrent.futures
 import contextlib
 import dataclasses
+import itertools
 import queue
+import secrets
 import shutil
 import tempfile
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -201,6 +204,9 @@ class _ProcessPool(distributed.WorkerPlugin):
         self._idle: dict[WorkerProcess, threading.Timer] = {}
         self._busy: set[WorkerProcess] = set()
         self._scratch: str | None = None
+        # Slots share out the servers of `--policy A,B`. No machine knows of the others, so each starts at random.
+        self._slot_numbers = itertools.count(secrets.randbelow(1 << 16))
+        self._slots: weakref.WeakKeyDictionary[WorkerProcess, int] = weakref.WeakKeyDictionary()
         self._options, self._local_directory = self._shipment.options, worker.local_directory
 
     async def teardown(self, worker: distributed.Worker) -> None:
@@ -208,7 +214,7 @@ class _ProcessPool(distributed.WorkerPlugin):
 
     def call(self, request: Message, on_notice: Callable[[str], None]) -> Message:
         with self._process() as process:
-            return process.call(request, on_notice) | {"was_unpacked": self._scratch is not None}
+            return process.call(request, on_notice, self._slots[process]) | {"was_unpacked": self._scratch is not None}
 
     @contextlib.contextmanager
     def _process(self) -> Iterator[WorkerProcess]:
@@ -232,7 +238,9 @@ class _ProcessPool(distributed.WorkerPlugin):
         if self._scratch is None and not self._shipment.is_already_here():
             self._scratch = tempfile.mkdtemp(prefix="trivet-", dir=self._local_directory)
             self._options = self._shipment.unpack(Path(self._scratch))
-        return WorkerProcess(self._benchmark, self._options, self._scratch or self._shipment.working_folder)
+        process = WorkerProcess(self._benchmark, self._options, self._scratch or self._shipment.working_folder)
+        self._slots[process] = next(self._slot_numbers)
+        return process
 
     def _retire(self, process: WorkerProcess) -> None:
         with self._lock:

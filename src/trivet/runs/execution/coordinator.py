@@ -11,10 +11,13 @@ from typing import Any, Protocol
 from trivet.contract.errors import TrivetError, UsageError
 from trivet.policies.driver import warnings_from
 from trivet.policies.redaction import Secrets
+from trivet.runs.execution.advice import advice
+from trivet.runs.execution.capacity import require_room
 from trivet.runs.execution.faults import is_usage, needs_a_mend, to_fault
-from trivet.runs.execution.jobs import Job, Reply
+from trivet.runs.execution.jobs import Job, JobResult, Reply
 from trivet.runs.execution.run_jobs import DescribeRun, PlayedEpisode, PlayEpisode, RunDescription
 from trivet.runs.execution.scheduler import Scheduler
+from trivet.runs.execution.timing import RunTimes
 from trivet.runs.planning.manifests import require_same_run
 from trivet.runs.planning.plan import Plan
 from trivet.runs.storage.folder import DamagedRunError, file_sha256
@@ -76,10 +79,13 @@ class Coordinator:
         self._warnings: dict[str, None] = {}
         """In the order that they were first given."""
         self._fatal: Fault | None = None
+        self._times = RunTimes(plan.layout)
 
     def run(self) -> Receipt:
         """Returns when the run is complete or decided. Otherwise raises, having left a receipt that says why."""
-        self._begin(self._describe())
+        description = self._prepare(DescribeRun())
+        require_room(self._plan, self._prepare)
+        self._begin(description)
         try:
             self._take_stock()
             self._write_receipt(Status.INCOMPLETE)
@@ -90,8 +96,9 @@ class Coordinator:
             self._stop(error)
             raise
 
-    def _describe(self) -> RunDescription:
-        (reply,) = self._scheduler.as_completed([DescribeRun()], on_retry=lambda _, fault: self._retries.append(fault))
+    def _prepare(self, job: Job[JobResult]) -> JobResult:
+        """Does a job that comes before any episode."""
+        (reply,) = self._scheduler.as_completed([job], on_retry=lambda _, fault: self._retries.append(fault))
         if reply.fault and not is_usage(reply.fault) and not self._writer.resuming:
             self._writer.claim()
             receipt = Receipt(status=Status.ERROR, error=reply.fault, retries=tuple(self._retries), **self._labels())
@@ -141,6 +148,7 @@ class Coordinator:
 
     def _run_episodes(self) -> None:
         failed: Reply[PlayedEpisode] | None = None
+        self._times = RunTimes(self._plan.layout)
         for reply in self._scheduler.as_completed(self._unfinished(), on_retry=self._note_retry):
             if reply.fault is None:  # Also after a fault: the episodes that were under way are kept.
                 self._keep(reply.result())
@@ -162,6 +170,7 @@ class Coordinator:
 
     def _keep(self, played: PlayedEpisode) -> None:
         self._note_machine(played.machine)
+        self._times.add(played.times)
         for warning in played.warnings:
             if warning not in self._warnings:
                 self._warnings[warning] = None
@@ -198,14 +207,14 @@ class Coordinator:
             next_step = "The same command will start it afresh."
         elif fault and needs_a_mend(fault) and not self._plan.policy_is_built_in:
             next_step += " If you change the policy, run it in a new folder instead: one score is of one policy."
-        advice = (
+        explanation = (
             f"{where}The run is incomplete: {self._tally.episodes} of {self._manifest.planned_episodes} episodes "
             f"are kept in {self._folder.path}. {next_step}"
         )
         if isinstance(error, TrivetError):
-            error.args = (f"{error}\n{advice}",)
+            error.args = (f"{error}\n{explanation}",)
         else:
-            error.add_note(advice)
+            error.add_note(explanation)
 
     def _labels(self) -> dict[str, str]:
         return {"benchmark": self._plan.benchmark.name, "simulator": self._plan.simulator.name}
@@ -213,6 +222,7 @@ class Coordinator:
     def _write_receipt(self, status: Status, *, error: Fault | None = None, final: bool = False) -> Receipt:
         measured = final and not self._plan.policy_is_built_in
         statistics = (episode.policy_statistics for episode in self._folder.episodes()) if measured else None
+        timing = self._times.timing()
         receipt = Receipt(
             status=status,
             **self._labels(),
@@ -223,6 +233,7 @@ class Coordinator:
             warnings=tuple(self._warnings | dict.fromkeys(warnings_from(statistics) if statistics else ())),
             other_machines=tuple(self._machines),
             wall_seconds=round(self._earlier.wall_seconds + time.monotonic() - self._started, 3),
+            timing=timing.model_copy(update={"advice": advice(timing, self._plan)}) if timing else self._earlier.timing,
             manifest_sha256=file_sha256(self._folder.manifest_path),
         )
         self._writer.write(self._folder.receipt_path, receipt.to_bytes())

@@ -6,7 +6,7 @@ import contextlib
 import logging
 import queue
 import threading
-from collections import deque
+from collections import Counter, deque
 from typing import Any, Protocol
 
 from trivet.policies.object_graph import torch_modules_of
@@ -15,8 +15,9 @@ from trivet.policies.torch_models import keeping_running_statistics
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.deadlines import call_within
 from trivet.runs.execution.faults import to_fault
-from trivet.runs.execution.jobs import Job, Reply, attempt
+from trivet.runs.execution.jobs import Job, Message, Reply, attempt
 from trivet.runs.execution.worker_process import WorkerProcess
+from trivet.runs.planning.layout import count_cores
 from trivet.runs.planning.plan import Plan
 
 
@@ -43,7 +44,7 @@ class InProcess:
     slots = 1
 
     def __init__(self, plan: Plan) -> None:
-        self._context = JobContext(plan, call_within)
+        self.context = JobContext(plan, call_within)
         self._waiting: deque[Job[Any]] = deque()
         self._as_found = contextlib.ExitStack()
         self._as_found.enter_context(keeping_generators())
@@ -53,14 +54,14 @@ class InProcess:
         self._waiting.append(job)
 
     def next_reply(self) -> Reply[Any]:
-        reply = attempt(self._waiting.popleft(), self._context)
+        reply = attempt(self._waiting.popleft(), self.context)
         if isinstance(reply.original_error, KeyboardInterrupt):
             raise reply.original_error
         return reply
 
     def close(self) -> None:
         with self._as_found:
-            self._context.close()
+            self.context.close()
 
 
 class Notices:
@@ -78,30 +79,54 @@ class Notices:
 
 
 class LocalWorkers:
+    """Slot s is in worker s modulo their number."""
+
     def __init__(self, plan: Plan) -> None:
-        self.slots = plan.workers
-        self._workers = [WorkerProcess(plan.benchmark.name, plan.options) for _ in range(self.slots)]
-        self._idle = list(self._workers)
-        self._replies: queue.SimpleQueue[tuple[WorkerProcess, Reply[Any]]] = queue.SimpleQueue()
+        layout = plan.layout
+        self.slots = layout.slots
+        self._workers = [WorkerProcess(plan.benchmark.name, plan.options) for _ in range(layout.workers)]
+        # A batch may yet be refused for want of memory, so it starts no more at once than there are cores.
+        for worker in self._workers[: count_cores() if plan.options.batch > 1 else None]:
+            worker.start()
+        self._idle = list(reversed(range(self.slots)))
+        self._replies: queue.SimpleQueue[tuple[int, Reply[Any]]] = queue.SimpleQueue()
         self._notices = Notices()
 
     def submit(self, job: Job[Any]) -> None:
-        threading.Thread(target=self._call, args=(self._idle.pop(), job), daemon=True).start()
+        threading.Thread(target=self._do, args=(self._take_slot(), job), daemon=True).start()
 
     def next_reply(self) -> Reply[Any]:
-        worker, reply = self._replies.get()
-        self._idle.append(worker)
+        slot, reply = self._replies.get()
+        self._idle.append(slot)
         return reply
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.dismiss() if worker in self._idle else worker.kill()
+        busy = self._jobs_by_worker()
+        for number, worker in enumerate(self._workers):
+            worker.kill() if busy[number] else worker.dismiss()
         for worker in self._workers:
             worker.close()
 
-    def _call(self, worker: WorkerProcess, job: Job[Any]) -> None:
+    def _jobs_by_worker(self) -> Counter[int]:
+        return Counter(slot % len(self._workers) for slot in set(range(self.slots)) - set(self._idle))
+
+    def _take_slot(self) -> int:
+        """In the worker with the least to do, and of those the latest used, which has its policy and task at hand."""
+        busy = self._jobs_by_worker()
+        slot = min(reversed(self._idle), key=lambda slot: busy[slot % len(self._workers)])
+        self._idle.remove(slot)
+        return slot
+
+    def _do(self, slot: int, job: Job[Any]) -> None:
         try:
-            reply = Reply.from_message(job, worker.call(job.to_message(), self._notices.show))
+            reply = self._reply_to(job, slot)
         except Exception as error:  # Such as no memory to start a process in. Unreported, it would hang the run.
             reply = Reply(job, fault=to_fault(error))
-        self._replies.put((worker, reply))
+        self._hand_in(slot, reply)
+
+    def _reply_to(self, job: Job[Any], slot: int, hosting: Message | None = None) -> Reply[Any]:
+        worker = self._workers[slot % len(self._workers)]
+        return Reply.from_message(job, worker.call(job.to_message(), self._notices.show, slot, hosting))
+
+    def _hand_in(self, slot: int, reply: Reply[Any]) -> None:
+        self._replies.put((slot, reply))

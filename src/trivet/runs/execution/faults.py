@@ -25,6 +25,14 @@ class RemoteError(TrivetError):
     """A policy or simulator raised in a worker. Its traceback is this error's note."""
 
 
+class RelayedError(Exception):
+    """A fault that has been described already, by the process that holds the policy."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
+
+
 _KNOWN: dict[str, type[TrivetError]] = {
     kind.__name__: kind
     for kind in (*vars(errors).values(), PolicyChangedError, PolicyMemoryError, PolicyTimeoutError, WorkerDiedError)
@@ -36,6 +44,8 @@ _FINAL = [kind.__name__ for kind in (TrivetError, PolicyChangedError, PolicyMemo
 
 def to_fault(error: BaseException, secrets: Secrets | None = None) -> Fault:
     """Fit to be written and shown. Without `secrets`, it leaves out those of the environment."""
+    if isinstance(error, RelayedError):
+        return error.fault
     fault, secrets = _describe(invalid_declaration(error) or error), secrets or Secrets()
     texts = {"message": fault.message, "traceback": fault.traceback}
     return fault.model_copy(

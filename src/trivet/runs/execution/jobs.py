@@ -34,11 +34,11 @@ class Job(ABC, Generic[JobResult]):
 
     def to_message(self) -> Message:
         kind = type(self)
-        return {"kind": f"{kind.__module__}:{kind.__qualname__}", "fields": _codec(kind).dump_python(self)}
+        return {"kind": f"{kind.__module__}:{kind.__qualname__}", "fields": codec(kind).dump_python(self)}
 
     @staticmethod
     def from_message(message: Message) -> Job[Any]:
-        job: Job[Any] = _codec(pkgutil.resolve_name(message["kind"])).validate_python(message["fields"])
+        job: Job[Any] = codec(pkgutil.resolve_name(message["kind"])).validate_python(message["fields"])
         return job
 
 
@@ -85,7 +85,7 @@ def fault_message(fault: Fault) -> Message:
 
 
 @functools.cache
-def _codec(kind: Any) -> TypeAdapter[Any]:
+def codec(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from trivet.policies.errors import PolicyChangedError
 from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
+from trivet.runs.execution.timing import EpisodeTimes
 from trivet.runs.planning import provenance
 from trivet.runs.planning.manifests import make_manifest, signature_of
 from trivet.runs.rollout.actors import make_actor
@@ -67,6 +69,7 @@ class PlayedEpisode:
     files: EpisodeFiles
     warnings: list[str]
     machine: dict[str, str]
+    times: EpisodeTimes
 
 
 @dataclass(frozen=True)
@@ -84,11 +87,14 @@ class PlayEpisode(Job[PlayedEpisode]):
         if not context.matches_the_run:
             _require(self.fingerprint, context)
         plan, policy = context.plan, context.policy
+        start = time.perf_counter()
         result = play(context.begin(self.task, self.index), make_actor(plan, context.driver), policy)
         if detail := result.verdict.detail:  # It may be the text of the policy's own exception.
             result = replace(result, verdict=result.verdict.replace(detail=context.secrets.removed_from(detail)))
         files = record(result, plan.benchmark.contract, plan.stages(self.task))
-        return PlayedEpisode(files, list(policy.warnings) if policy else [], dict(context.machine))
+        times = policy.times if policy else EpisodeTimes()
+        times.simulation_seconds = time.perf_counter() - start - times.asking_seconds
+        return PlayedEpisode(files, list(policy.warnings) if policy else [], dict(context.machine), times)
 
 
 def _facts(context: JobContext, source_sha256: str) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from trivet.runs.execution.executors import Executor, InProcess, LocalWorkers
 from trivet.runs.execution.faults import retries_allowed
+from trivet.runs.execution.hosted_workers import HostedWorkers
 from trivet.runs.execution.jobs import Job, JobResult, Reply
 from trivet.runs.planning.plan import Plan
 from trivet.runs.storage.records import Fault
@@ -88,9 +89,11 @@ class Scheduler:
 
 
 def open_scheduler(plan: Plan, *, in_process: bool = False) -> closing[Scheduler]:
-    """A live policy's jobs run in this process, and so do any if `in_process`."""
+    """A live policy's jobs run in this process unless it is batched, and so do any if `in_process`."""
     executor: Executor
-    if in_process or plan.options.policy is None:
+    if plan.layout.is_hosted and not in_process:
+        executor = HostedWorkers(plan)
+    elif in_process or plan.options.policy is None:
         executor = InProcess(plan)
     elif plan.options.scheduler:
         from trivet.runs.execution.cluster import Cluster  # Dask is an optional extra.

@@ -10,20 +10,24 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from trivet.contract.text import printable
 from trivet.processes import framing
 from trivet.processes.ending import kill_group
 from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.deadlines import Deadline
 from trivet.runs.execution.faults import to_fault
-from trivet.runs.execution.jobs import Job, Message, attempt, fault_message
+from trivet.runs.execution.hosting import Hosting
+from trivet.runs.execution.jobs import Job, Message, attempt, codec, fault_message
 from trivet.runs.planning.options import RunOptions
 from trivet.runs.planning.plan import plan_from
 
 GRACE_SECONDS = 5.0
 """How long a worker gets to close its policy and its simulator."""
+
+Inbox = queue.SimpleQueue[Message | None]
 
 
 def work() -> None:
@@ -54,34 +58,90 @@ def work() -> None:
     logger = logging.getLogger("trivet")
     logger.addHandler(_Forwarder(send))
     logger.propagate = False
-    inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
-    busy = threading.Event()
-    threading.Thread(target=_listen, args=(requests, inbox, busy), daemon=True).start()
-    context = None
-    while message := inbox.get():
-        if context is None:
-            options = RunOptions.model_validate_json(message["setup"]["options"])
-            try:
-                context = JobContext(plan_from(message["setup"]["benchmark"], options), deadline)
-            except Exception as error:  # Such as a cluster's machine that lacks the benchmark's package.
-                send(fault_message(to_fault(error)))
-                continue
-        reply = attempt(Job.from_message(message["job"]), context).to_message()
-        busy.clear()
-        send(reply)
-    if context is not None:
-        context.close()
+    slots = _Slots(send, deadline)
+    threading.Thread(target=slots.listen, args=(requests,), daemon=True).start()
+    slots.work_in_main_thread()
 
 
-def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Message | None], busy: threading.Event) -> None:
-    with contextlib.suppress(EOFError):
-        while message := framing.receive(requests):
-            busy.set()
-            inbox.put(message)
-    inbox.put(None)
-    if not busy.is_set():
-        time.sleep(GRACE_SECONDS)
-    kill_group(os.getpid())
+class _Slots:
+    """Each slot does one job at a time, in a thread of its own, with a context of its own.
+
+    Only one of them runs at any moment. It steps aside while it waits for the policy, and at no other time, so a
+    simulator needs no locks. The first slot has the main thread, which a policy may need.
+    """
+
+    def __init__(self, send: Callable[[Message], None], deadline: Deadline) -> None:
+        self._send, self._deadline = send, deadline
+        self._first: Inbox = queue.SimpleQueue()
+        self._inboxes: dict[int, Inbox] = {}
+        self._threads: list[threading.Thread] = []
+        self._contexts: dict[int, JobContext] = {}
+        self._busy: set[int] = set()
+        self._turn = threading.Lock()
+
+    def work_in_main_thread(self) -> None:
+        self._work(self._first)
+        for thread in self._threads:
+            thread.join()
+
+    def listen(self, requests: IO[bytes]) -> None:
+        with contextlib.suppress(EOFError):
+            while message := framing.receive(requests):
+                self._busy.add(message["slot"])
+                self._inbox(message["slot"]).put(message)
+        for inbox in {self._first, *self._inboxes.values()}:
+            inbox.put(None)
+        for context in list(self._contexts.values()):
+            if context.host:
+                context.host.server.stop()
+        if not self._busy:
+            time.sleep(GRACE_SECONDS)
+        kill_group(os.getpid())
+
+    def _inbox(self, slot: int) -> Inbox:
+        if not self._inboxes:
+            self._inboxes[slot] = self._first
+        elif slot not in self._inboxes:
+            self._inboxes[slot] = queue.SimpleQueue()
+            self._threads.append(threading.Thread(target=self._work, args=(self._inboxes[slot],), daemon=True))
+            self._threads[-1].start()
+        return self._inboxes[slot]
+
+    def _work(self, inbox: Inbox) -> None:
+        context = None
+        while message := inbox.get():
+            with self._turn:
+                try:
+                    context = self._context_for(message)
+                    reply = attempt(Job.from_message(message["job"]), context).to_message()
+                    self._busy.discard(message["slot"])
+                    self._send({**reply, "slot": message["slot"]})
+                except Exception as error:  # Such as a cluster's machine that lacks the benchmark's package.
+                    self._busy.discard(message["slot"])
+                    self._send({**fault_message(to_fault(error)), "slot": message["slot"]})
+            if context and context.host:
+                context.host.server.run()
+        if context is not None:
+            with self._turn:
+                context.close()
+
+    def _context_for(self, message: Message) -> JobContext:
+        slot, setup = message["slot"], message["setup"]
+        hosting = message["hosting"] and codec(Hosting).validate_python(message["hosting"])
+        if slot in self._contexts and self._contexts[slot].hosting != hosting:  # The policy has been loaded again.
+            self._contexts.pop(slot).close()
+        if slot not in self._contexts:
+            plan = plan_from(setup["benchmark"], RunOptions.model_validate_json(setup["options"]))
+            self._contexts[slot] = JobContext(plan, self._deadline, slot, hosting, self._stepping_aside)
+        return self._contexts[slot]
+
+    @contextlib.contextmanager
+    def _stepping_aside(self) -> Iterator[None]:
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._turn.acquire()
 
 
 class _Forwarder(logging.Handler):

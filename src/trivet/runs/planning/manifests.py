@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from trivet.contract.errors import UsageError
+from trivet.policies.addresses import is_address
 from trivet.policies.driver import Driver
-from trivet.policies.loading import is_address
 from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.policies.redaction import concealed
 from trivet.runs.planning.plan import Plan

@@ -49,6 +49,8 @@ class RunOptions(Spec):
     extra_sensors: bool = False
 
     workers: Annotated[int, Field(gt=0, le=1024)] | None = None
+    batch: Annotated[int, Field(gt=0, le=1024)] = 1
+    devices: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1, max_length=64)] | None = None
     scheduler: str | None = None
     resume: bool = False
     against: Path | None = None
@@ -59,6 +61,13 @@ class RunOptions(Spec):
     @classmethod
     def _split_at_commas(cls, tasks: Any) -> Any:
         return tasks.replace(",", " ").split() if isinstance(tasks, str) else tasks
+
+    @field_validator("devices", mode="before")
+    @classmethod
+    def _numbers_of_gpus(cls, devices: Any) -> Any:
+        if isinstance(devices, str):
+            return devices.lower().replace("cuda:", "").replace(",", " ").split()
+        return [devices] if isinstance(devices, int) else devices
 
     @field_validator("policy_id", mode="before")
     @classmethod

@@ -17,6 +17,7 @@ from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Ta
 from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.policies.policy import BenchmarkForm, PolicySource
+from trivet.runs.planning.layout import RunLayout, visible_device
 from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
 from trivet.runs.storage.records import Manifest
 
@@ -51,6 +52,7 @@ class Plan:
             signature=self.options.signature,
             timeout_seconds=self.options.policy_timeout,
             id=self.options.policy_id,
+            batch=self.options.batch,
             execution_steps=self.options.execution_steps,
             benchmark=BenchmarkForm(
                 name=self.benchmark.name, embodiment=contract.embodiments[0].name, signature=contract.signature
@@ -75,9 +77,12 @@ class Plan:
         return math.ceil(round(self.options.latency_ms / 1000 / self.benchmark.contract.step_seconds, 9))
 
     @property
+    def layout(self) -> RunLayout:
+        return RunLayout.of(self.options, self.simulator, self.renderer, len(self.tasks) * self.count)
+
+    @property
     def workers(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(self.options.workers or (cores if self.policy_is_built_in else 1), len(self.tasks) * self.count)
+        return self.layout.workers
 
     def max_steps(self, task: str) -> int:
         return self.options.max_steps or next(each for each in self.tasks if each.name == task).horizons[self.horizon]
@@ -110,6 +115,8 @@ def make_plan(benchmark: str, *, policy: Any = "expert", **options: Any) -> Plan
     settings = all_settings() if options.keys() - OPTION_NAMES else {}
     parsed = parse_options({**options, "policy": reference}, settings)
     plan = plan_from(benchmark, parsed, live_policy=policy if reference is None else None)
+    for copy in range(plan.layout.copies):  # Both refuse what cannot be laid out, before any process starts.
+        visible_device(parsed, copy)
     for name in parsed.settings.keys() - settings_of([plan.simulator]).keys():
         logging.getLogger("trivet").warning("Ignoring %s, which is for --sim %s.", flag(name), settings[name].simulator)
     return plan
@@ -204,10 +211,10 @@ def _refuse_contradictions(options: RunOptions, simulator: Simulator) -> None:
     if options.policy is None:
         if options.policy_args:
             raise UsageError("policy_args are for a factory, but the policy is already built. Leave them out.")
-        if options.scheduler or (options.workers or 1) > 1:
+        if options.scheduler or ((options.workers or 1) > 1 and options.batch == 1):
             raise UsageError(
-                "A live policy runs only in this process. For more workers or a cluster, "
-                "name a factory that each can load, as in policy='path/file.py:make_policy'."
+                "A live policy runs only in this process. To share it among workers, give batch=N. For a cluster, "
+                "name a factory that each worker can load, as in policy='path/file.py:make_policy'."
             )
     if options.scheduler and options.workers:
         raise UsageError("With --scheduler, the cluster decides how many workers there are. Leave out --workers.")

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from enum import StrEnum, auto
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -16,6 +16,9 @@ from trivet.policies.policy import PolicyIdentity
 
 FORMAT_VERSION = 1
 MAX_COUNT = 1_000_000
+
+Seconds = Annotated[float, Field(ge=0, le=1e12)]
+Count = Annotated[int, Field(gt=0, le=10**12)]
 
 
 class Record(BaseModel):
@@ -229,6 +232,43 @@ class Decision(Record):
     """A 95% confidence sequence, which holds however the run was stopped."""
 
 
+class Timing(Record):
+    """Where the time went, in the latest sitting that played episodes. Loading the policy and filming are left out."""
+
+    episodes: PositiveInt
+    elapsed_seconds: Seconds
+    policy_seconds: Seconds
+    """In the model's calls, summed over its copies. For a server that does not tell, it includes the network."""
+    simulation_seconds: Seconds
+    """Resets, physics, cameras and conversions, summed over the episodes."""
+    waiting_seconds: Seconds
+    """For the model to take an episode's query, or for the episode's turn in its worker, summed over the episodes."""
+    queries: NonNegativeInt
+    latency_ms: Mapping[str, Seconds]
+    """From query to reply: `median`, `p95` and `max`."""
+    batch_sizes: Mapping[Count, Count]
+    """How many calls of the model had each size."""
+    episodes_in_flight: Count
+    workers: Count
+    policy_copies: Count
+    cores: Count
+    advice: str | None = None
+    """What would make such a run faster."""
+
+    @property
+    def policy_busy(self) -> float:
+        """The share of the elapsed time in which a copy of the policy was at work."""
+        return min(self.policy_seconds / max(self.elapsed_seconds * self.policy_copies, 1e-9), 1.0)
+
+    @property
+    def workers_busy(self) -> float:
+        return min(self.simulation_seconds / max(self.elapsed_seconds * self.workers, 1e-9), 1.0)
+
+    @property
+    def mean_batch(self) -> float:
+        return sum(size * calls for size, calls in self.batch_sizes.items()) / max(sum(self.batch_sizes.values()), 1)
+
+
 class Receipt(Record):
     status: Status
     benchmark: str = ""
@@ -246,4 +286,5 @@ class Receipt(Record):
     """Those that ran episodes, and differ from the manifest's."""
     wall_seconds: float = Field(default=0.0, ge=0, le=1e10)
     """Summed over the sittings of a resumed run."""
+    timing: Timing | None = None
     manifest_sha256: str = ""
