@@ -25,10 +25,18 @@ class MyPolicy:
     def __init__(self, speed: float) -> None:
         """Load the weights here."""
         self.speed = speed
+        self.generators: dict[str, np.random.Generator] = {}
 
-    def reset(self, seed: int) -> None:
-        """Runs before each episode. Forget the last one, and seed anything random."""
-        self.generator = np.random.default_rng(seed)
+    def reset(self, seed: int, episode: str) -> None:
+        """Runs before each episode. Keep its memory under its key, so that `--batch` can play many at once."""
+        self.generators[episode] = np.random.default_rng(seed)
+
+    def finish(self, episode: str) -> None:
+        del self.generators[episode]
+
+    def predict_batch(self, observations: list[Observation]) -> list[np.ndarray]:
+        """For `--batch`. Stack the observations, and call the model once."""
+        return [self.predict(observation) for observation in observations]
 
     def predict(self, observation: Observation) -> np.ndarray:
         """Run the model here, on:
@@ -38,8 +46,9 @@ class MyPolicy:
         observation.state["base_pose"]  x, y, z, qx, qy, qz, qw
         observation.instruction         the task, in words
         """
+        generator = self.generators[observation.episode]
         actions = np.zeros((POLICY_SIGNATURE.chunk_size, 12), np.float32)
-        actions[:, 0:3] = self.generator.uniform(-self.speed, self.speed, 3)  # Move the hand. 3:6 turn it.
+        actions[:, 0:3] = generator.uniform(-self.speed, self.speed, 3)  # Move the hand. 3:6 turn it.
         actions[:, 6] = -1.0  # Open the gripper. 7:10 drive the base, and 10 lifts the torso.
         actions[:, 11] = -1.0  # Move the hand from where it is, not from its last target.
         return actions

@@ -64,13 +64,16 @@ class LearnedPolicy:
         with np.load(checkpoint) as weights:
             self.network.load_state_dict({name: torch.from_numpy(values) for name, values in weights.items()})
 
-    @torch.no_grad()
     def predict(self, observation: Observation) -> np.ndarray:
-        images = torch.tensor(np.array([observation.sensors[name] for name in CAMERAS]))
-        state = torch.tensor(observation.state["state"], dtype=torch.float32)
-        actions = self.network(images[None], state[None])[0].clamp(-1, 1).numpy()
+        return self.predict_batch([observation])[0]
+
+    @torch.no_grad()
+    def predict_batch(self, observations: list[Observation]) -> np.ndarray:
+        images = torch.tensor(np.array([[each.sensors[name] for name in CAMERAS] for each in observations]))
+        states = torch.tensor(np.array([each.state["state"] for each in observations]), dtype=torch.float32)
+        actions = self.network(images, states).clamp(-1, 1).numpy()
         # Each has two states in the demonstrations: -1 or 1, and 0 or 1.
-        actions[:, GRIPPER], actions[:, MODE] = np.sign(actions[:, GRIPPER]), actions[:, MODE] > 0.5
+        actions[..., GRIPPER], actions[..., MODE] = np.sign(actions[..., GRIPPER]), actions[..., MODE] > 0.5
         return actions
 
 

@@ -14,6 +14,7 @@ from trivet.runs.storage.folder import RunFolder
 
 RUN_ELSEWHERE = {
     "--sim robocasa": "tests/robocasa365/official",
+    "lerobot://": "tests/lerobot_package",
     "runs/mine": "tests/workflows/test_leaderboard.py",
     "runs/check": "tests/robocasa365/official",
     "--scheduler": "tests/runs/test_cluster.py",

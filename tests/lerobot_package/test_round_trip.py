@@ -12,6 +12,7 @@ from tests.lerobot_package.conftest import PLUGIN, call
 from tests.policies.servers import served
 from tests.reports.command_line import run_trivet
 from trivet.contract.errors import UsageError
+from trivet.policies.lerobot.policy import load_checkpoint
 from trivet.policies.randomness import seed_generators
 from trivet.runs.execution.run_jobs import DescribeRun, PlayEpisode
 from trivet.runs.execution.scheduler import open_scheduler
@@ -73,7 +74,9 @@ def test_a_checkpoint_acts_here_as_under_lerobot_eval(request, tmp_path, monkeyp
 
 
 def test_a_bare_folder_runs_far_from_its_dataset_and_is_identified(copy, tmp_path):
-    run = trivet.evaluate("toy", tmp_path / "run", policy=copy, count=1, videos="none", progress=False)
+    run = trivet.evaluate(
+        "toy", tmp_path / "run", policy=copy, count=1, batch=2, workers=1, videos="none", progress=False
+    )
     policy = run.manifest.policy
     assert run.receipt.episodes == 2
     assert policy.identified
@@ -135,3 +138,15 @@ def test_weights_that_lerobot_would_leave_random_are_refused(copy):
 def test_a_bad_argument_is_named(act, arguments, cause):
     with pytest.raises(UsageError, match=cause):
         play(act, policy_args=arguments)
+
+
+@pytest.mark.parametrize("kind", ["act", "diffusion"])
+def test_episodes_share_one_checkpoint(request, kind, tmp_path):
+    policy = load_checkpoint(None, checkpoint=str(request.getfixturevalue(kind) / FILES))
+    options = {"policy": policy, "tasks": "Reach", "max_steps": 6, "videos": "none", "progress": False}
+    one = trivet.evaluate("toy", tmp_path / "one", **options)
+    many = trivet.evaluate("toy", tmp_path / "many", batch=3, workers=1, **options)
+    for index in range(3):
+        assert many.series("Reach", index)["actions"] == pytest.approx(one.series("Reach", index)["actions"], abs=1e-4)
+    assert max(many.receipt.timing.batch_sizes) == (3 if kind == "act" else 1)
+    assert many.receipt.warnings == one.receipt.warnings

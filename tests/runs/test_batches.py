@@ -3,6 +3,7 @@
 import contextlib
 import threading
 
+import numpy as np
 import psutil
 import pytest
 
@@ -19,6 +20,7 @@ from trivet.runs.execution.deadlines import PolicyTimeoutError
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Timing
+from trivet.workflows.early_stopping import Against
 
 BATCHED = POLICIES.with_name("batched.py")
 KEYED, MISHAP = f"{BATCHED}:Keyed", f"{BATCHED}:Mishap"
@@ -270,3 +272,24 @@ def test_the_advice_follows_the_time(options, measured, flag):
     fields |= {"waiting_seconds": 0, "latency_ms": {}, "batch_sizes": {4: 9}, "episodes_in_flight": 8}
     timing = Timing(**fields | {"workers": 2, "policy_copies": 1, "cores": 4} | measured)
     assert flag in advice(timing, make_plan("toy", **{"policy": KEYED} | options))
+
+
+def test_a_batched_run_stops_against_another_at_the_same_pair(tmp_path):
+    other = run(tmp_path / "zero", policy="zero", count=20)
+    options = {"policy": live("Keyed"), "count": 20, "rule": lambda plan: Against(other, plan)}
+    one, many = run(tmp_path / "one", **options).receipt, batched(tmp_path / "many", **options).receipt
+    assert many.decision == one.decision
+    assert (many.status, many.decision.better) == ("decided", "this")
+
+
+@pytest.mark.parametrize(("benchmark", "task"), [("robocasa365", "TurnOffStove"), ("fallow", "lid")])
+def test_real_simulators_share_a_worker_and_keep_their_episodes(tmp_path, benchmark, task):
+    def policy(observation):
+        """Every pixel has a say in the action."""
+        seen = sum(float(np.nan_to_num(image, posinf=0).sum()) for image in observation.sensors.values()) % 97 / 97
+        if benchmark == "fallow":
+            return {"kind": "ee_pose", "values": observation.state["ee_pose"], "gripper_open": seen}
+        return np.full((2, 12), seen / 2)
+
+    options = {"benchmark": benchmark, "policy": policy, "tasks": task, "count": 3, "max_steps": 8}
+    assert episode_files(batched(tmp_path / "many", **options)) == episode_files(run(tmp_path / "one", **options))

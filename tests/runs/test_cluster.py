@@ -12,6 +12,7 @@ import distributed
 import psutil
 import pytest
 
+from tests.policies.servers import served
 from tests.runs.support import SEEING, episode_files, has_ended, run, wait_until, written
 from tests.toy.install import POLICIES, toy_installed
 from trivet.contract.errors import TrivetError, UsageError
@@ -51,6 +52,19 @@ def machines(tmp_path_factory):
     with toy_installed(), contextlib.closing(Machines(tmp_path_factory.mktemp("cluster"))) as started:
         started.survivor = started.add_worker()
         yield started
+
+
+def test_one_served_model_batches_the_queries_of_a_whole_cluster(machines, tmp_path):
+    policy = f"{POLICIES.with_name('batched.py')}:Keyed"
+    second = machines.add_worker()
+    with distributed.Client(machines.address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+        with served(policy, policy_args={"pause": 0.03}, batch=4) as address:
+            folder = run(tmp_path / "cluster", policy=address, count=8, scheduler=machines.address, in_workers=True)
+        second.kill()
+        wait_until(lambda: len(client.nthreads()) == 1)
+    assert max(folder.receipt.timing.batch_sizes) == 2
+    assert episode_files(folder) == episode_files(run(tmp_path / "local", policy=policy, count=8))
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_episodes_of_a_local_run(machines, tmp_path):

@@ -176,6 +176,14 @@ def test_rasters_recorded_depth_and_calibration_land_on_the_floor_and_at_the_gri
             geometry.assert_on_the_floor(seen, within_m=0.001)
 
 
+def test_a_batch_gives_the_episode_of_one_at_a_time(stock, navigation, tmp_path):
+    policy = driver.make(goal=stock[NAVIGATE.task][0]["goal"].tolist())
+    options = {"sim": "robocasa", "renderer": "raster", "tasks": NAVIGATE.task, "count": 2, "max_steps": 50}
+    run = trivet.evaluate("robocasa365", tmp_path, policy=policy, batch=2, videos="none", **options)
+    assert run.episode(NAVIGATE.task, 0).final_hash == navigation[0].episode(NAVIGATE.task, 0).final_hash
+    assert (run.receipt.episodes, run.receipt.timing.workers) == (2, 2)
+
+
 def test_a_run_changes_nothing_in_the_install(navigation):
     _, untouched = navigation
     assert untouched
@@ -223,6 +231,7 @@ import launcher; launcher.import_this_trivet()
 import numpy as np
 from robosuite.utils.transform_utils import quat2mat
 from trivet.robocasa365.official.child.session import RobocasaSession
+import trivet
 RobocasaSession()
 print(quat2mat(np.array([0.0, 0, 0, 1])).trace())
 """
