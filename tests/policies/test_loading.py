@@ -99,6 +99,7 @@ def test_reset_gets_the_seed_if_it_takes_one(parameters, expected):
 def test_reset_seeds_python_numpy_and_an_imported_torch(monkeypatch):
     torch_seeds = []
     monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(manual_seed=torch_seeds.append))
+    monkeypatch.delitem(sys.modules, "torch.nn", raising=False)
     policy = wrap_policy(lambda observation: (random.random(), np.random.random()))  # noqa: NPY002
     draws = []
     for seed in (1, 2, 1):

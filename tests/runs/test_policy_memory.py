@@ -10,7 +10,7 @@ from tests.policies.servers import connected, served
 from tests.runs.support import run
 from tests.toy.install import POLICIES
 from trivet.contract.environment import EpisodeId
-from trivet.contract.errors import UsageError
+from trivet.contract.errors import TrivetError, UsageError
 from trivet.policies.errors import PolicyMemoryError
 from trivet.runs.planning.plan import make_plan
 
@@ -116,7 +116,7 @@ def test_a_random_policy_may_be_shared():
 def test_a_batch_is_refused_a_memory():
     policy = live("Queueing")
     policy.predict_batch = lambda observations: [policy.predict(each) for each in observations]
-    with served(policy, batch=2) as address, pytest.raises(UsageError, match="Or leave out --batch"):
+    with served(policy, batch=2) as address, pytest.raises(TrivetError, match="memory by episode"):
         take_turns(address)
 
 

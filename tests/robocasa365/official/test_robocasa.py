@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import trivet
 from benchmarks._episodes import CAMERAS, episode, images, moving_action
 from benchmarks._stock_robocasa import StockLoop
 from tests.needs import ROBOCASA, ROBOCASA_PYTHON
@@ -231,7 +232,6 @@ import launcher; launcher.import_this_trivet()
 import numpy as np
 from robosuite.utils.transform_utils import quat2mat
 from trivet.robocasa365.official.child.session import RobocasaSession
-import trivet
 RobocasaSession()
 print(quat2mat(np.array([0.0, 0, 0, 1])).trace())
 """

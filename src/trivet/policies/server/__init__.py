@@ -10,7 +10,7 @@ import json
 import logging
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -108,7 +108,7 @@ def open_server(policy: Any, options: ServerOptions) -> Iterator[Server]:
                 "Anyone who can reach port %d can query this policy. Set TRIVET_TOKEN at both ends to stop that.",
                 number,
             )
-        with listener.serving(host, b"".join(_hello(name, first, options, host))):
+        with closing(host), listener.serving(host, b"".join(_hello(name, first, options, host))):
             yield Server(name, f"trivet://{f'[{ip}]' if ':' in ip else ip}:{number}", host)
 
 

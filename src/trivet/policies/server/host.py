@@ -26,7 +26,7 @@ from trivet.policies.server.replies import EncodeError, encode_actions, encode_r
 from trivet.policies.snapshots import Snapshot
 
 BATCH_WAIT_SECONDS = 0.01
-"""How long a batch waits for the clients that have not asked yet."""
+"""How long a query waits for the clients that have not asked yet."""
 
 
 @dataclass(eq=False)
@@ -47,6 +47,7 @@ class Request:
     content: int | Observation | None
     """A new episode's seed, a query, or None from a client that has gone."""
     reply: Future[bytes] = field(default_factory=Future)
+    arrived: float = field(default_factory=time.monotonic)
 
 
 class PolicyHost:
@@ -77,6 +78,7 @@ class PolicyHost:
         self._drawing: Client | None = None
         self._arrivals: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
         self._waiting: deque[Request | None] = deque()
+        self._unanswered: set[Request] = set()
 
     @property
     def loads_a_copy_for_each_client(self) -> bool:
@@ -85,6 +87,8 @@ class PolicyHost:
     def submit(self, client: Client, content: int | Observation | None) -> Future[bytes]:
         """Safe to call from any thread, as is `stop`."""
         request = Request(client, content)
+        self._unanswered.add(request)
+        request.reply.add_done_callback(lambda _: self._unanswered.discard(request))
         self._arrivals.put(request)
         return request.reply
 
@@ -105,6 +109,8 @@ class PolicyHost:
 
     def close(self) -> None:
         """Lets the policy forget the episodes that are left. Call it in the thread of `run`."""
+        for request in self._unanswered.copy():  # Its thread would otherwise keep the model in memory for ever.
+            request.reply.set_result(b"")
         for client in self._clients:
             with contextlib.suppress(Exception):  # It would hide why the server is closing.
                 self._finish(client)
@@ -113,7 +119,7 @@ class PolicyHost:
         """The queries that arrive before the batch is full, every client has asked, or the wait is over."""
         group = [first]
         size = min(self._batch, sum(client.is_connected() for client in self._clients))
-        deadline = time.monotonic() + BATCH_WAIT_SECONDS
+        deadline = first.arrived + BATCH_WAIT_SECONDS
         while len(group) < size:
             try:
                 request = self._arrivals.get(timeout=max(deadline - time.monotonic(), 0.0))

@@ -57,8 +57,8 @@ class ModelHost:
         self._cleanup = contextlib.ExitStack()
         token = secrets.token_urlsafe()
         listener = self._cleanup.enter_context(Listener("127.0.0.1", 0, token))
-        self._cleanup.enter_context(listener.serving(self.server, b"".join(messages.encode("hello"))))
         self._cleanup.callback(self.server.close)
+        self._cleanup.enter_context(listener.serving(self.server, b"".join(messages.encode("hello"))))
         self.hosting = Hosting(
             port=listener.socket.getsockname()[1],
             token=token,
