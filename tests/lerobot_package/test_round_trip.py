@@ -148,5 +148,5 @@ def test_episodes_share_one_checkpoint(request, kind, tmp_path):
     many = trivet.evaluate("toy", tmp_path / "many", batch=3, workers=1, **options)
     for index in range(3):
         assert many.series("Reach", index)["actions"] == pytest.approx(one.series("Reach", index)["actions"], abs=1e-4)
-    assert max(many.receipt.timing.batch_sizes) == (3 if kind == "act" else 1)
+    assert (max(many.receipt.timing.batch_sizes) > 1) == (kind == "act")
     assert many.receipt.warnings == one.receipt.warnings

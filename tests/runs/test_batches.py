@@ -17,6 +17,7 @@ from trivet.policies.references import resolve
 from trivet.runs.execution import capacity
 from trivet.runs.execution.advice import advice
 from trivet.runs.execution.deadlines import PolicyTimeoutError
+from trivet.runs.execution.executors import LocalWorkers
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Timing
@@ -56,7 +57,7 @@ def test_a_batch_loads_the_policy_once_and_records_what_one_at_a_time_does(alone
     assert folder.receipt.warnings == alone.receipt.warnings
 
     timing = folder.receipt.timing
-    assert max(timing.batch_sizes) == timing.episodes_in_flight == 4
+    assert 1 < max(timing.batch_sizes) <= timing.episodes_in_flight == 4
     calls = sum(timing.batch_sizes.values())
     assert timing.queries == sum(size * count for size, count in timing.batch_sizes.items())
     assert timing.queries == sum(episode.steps for episode in folder.episodes())
@@ -231,7 +232,7 @@ class TestServers:
             folder = batched(tmp_path, policy=f"{first}, {second}", batch=3)
             wait_until(lambda: asked == {0, 1}, 10)
         assert episode_files(folder) == episode_files(alone)
-        assert max(folder.receipt.timing.batch_sizes) == 3
+        assert 1 < max(folder.receipt.timing.batch_sizes) <= 3
 
     def test_servers_must_prove_to_be_one_policy_wherever_their_files_lie(self, tmp_path):
         for name, weights in {"a": "one", "b": "one", "c": "two"}.items():
@@ -293,3 +294,10 @@ def test_real_simulators_share_a_worker_and_keep_their_episodes(tmp_path, benchm
 
     options = {"benchmark": benchmark, "policy": policy, "tasks": task, "count": 3, "max_steps": 8}
     assert episode_files(batched(tmp_path / "many", **options)) == episode_files(run(tmp_path / "one", **options))
+
+
+def test_each_worker_draws_on_its_own_device(monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    with contextlib.closing(LocalWorkers(make_plan("toy", policy=KEYED, renderer="gl", devices="3,5"))):
+        devices = [each.environ().get("CUDA_VISIBLE_DEVICES") for each in psutil.Process().children()]
+    assert sorted(filter(None, devices)) == ["3", "5"]

@@ -202,3 +202,11 @@ def test_a_policy_edited_during_a_run_is_not_mixed_in(tmp_path, fault):
     with pytest.raises(TrivetError, match=r"the file .*mine\.py changed"):
         run(tmp_path / "run", policy=f"{mine}:Faulty", policy_args={"at": 1, "times": 1}, in_workers=True)
     assert written(tmp_path / "run") == 1
+
+
+def test_a_run_is_not_resumed_on_another_opengl(tmp_path, monkeypatch):
+    monkeypatch.setattr("trivet_toy.ToySimulator.gl_backend", lambda *_: "egl", raising=False)
+    assert run(tmp_path, count=1).manifest.gl_backend == "egl"
+    monkeypatch.setattr("trivet_toy.ToySimulator.gl_backend", lambda *_: "osmesa")
+    with pytest.raises(UsageError, match=r"\(MUJOCO_GL\) was 'egl', and is now 'osmesa'"):
+        run(tmp_path, count=1, resume=True)

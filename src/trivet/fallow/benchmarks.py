@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from trivet.contract.benchmark import Benchmark, Expert, Provenance, SimulatorOptions, Task
 from trivet.contract.environment import Environment, Stage
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
+from trivet.render.gl_backend import working_backend
 from trivet.render.renderer import RENDERERS, check_renderer
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ class FallowSimulator:
 
         check_renderer(options.renderer)
         return Provenance(assets=asset_hashes(), details={"physics_hz": PHYSICS_HZ}, limits=_LIMITS)
+
+    def gl_backend(self, renderer: str) -> str | None:
+        return working_backend() if renderer == "gl" else None
 
     def stages(self, task: str) -> tuple[Stage, ...]:
         from trivet.fallow.tasks import find_task

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from trivet.contract.errors import UsageError
 
@@ -24,6 +24,14 @@ context = importlib.import_module("mujoco." + sys.argv[1]).GLContext(16, 16)
 context.make_current()
 mujoco.MjrContext(mujoco.MjModel.from_xml_string(sys.argv[2]), 100).free()
 context.free()
+"""
+_FIND_EGL_DEVICE = """
+import ctypes
+from mujoco import egl
+address = lambda display: ctypes.cast(display, ctypes.c_void_p).value
+EGL = egl.EGL
+displays = [EGL.eglGetPlatformDisplayEXT(EGL.EGL_PLATFORM_DEVICE_EXT, each, None) for each in EGL.eglQueryDevicesEXT()]
+print(list(map(address, displays)).index(address(egl.create_initialized_egl_device_display())))
 """
 _TRIAL_MODEL = '<mujoco><visual><quality shadowsize="0"/></visual></mujoco>'
 _TRIAL_SECONDS = 120
@@ -39,7 +47,7 @@ def working_backend() -> str:
     """The backend that `MUJOCO_GL` names, or else the best that works here."""
     failures = []
     for backend in _candidates():
-        failure = _try_backend(backend)
+        failure, _ = _run_trial(_TRIAL, backend, _TRIAL_MODEL)
         if failure is None:
             return backend
         failures.append(f"\n  {backend}: {failure}")
@@ -49,6 +57,16 @@ def working_backend() -> str:
         "Without a GPU, install OSMesa (on Debian and Ubuntu: apt install libosmesa6); with one, EGL (apt install "
         "libegl1) and the GPU's driver. Or use --renderer raster, which needs neither."
     )
+
+
+@functools.cache
+def egl_device() -> str | None:
+    """EGL's own number for the device that MuJoCo draws on here, which follows `CUDA_VISIBLE_DEVICES`.
+
+    It is for an older MuJoCo or robosuite, which takes CUDA's order for EGL's. None if EGL does not start.
+    """
+    failure, printed = _run_trial(_FIND_EGL_DEVICE)
+    return None if failure else printed
 
 
 def _requested() -> str | None:
@@ -65,19 +83,24 @@ def _candidates() -> list[str]:
     return ["egl", "osmesa", "glfw"] if has_gpu else ["osmesa", "egl", "glfw"]
 
 
-def _try_backend(backend: str) -> str | None:
-    """Why it fails, if it does. A process gets one try at OpenGL, and a bad driver kills it: so a child tries."""
-    command = [sys.executable, "-P", "-c", _TRIAL, backend, _TRIAL_MODEL]
+def _run_trial(script: str, *arguments: str) -> tuple[str | None, str]:
+    """Why it fails, if it does, and the last line that it printed.
+
+    A process gets one try at OpenGL, and a bad driver kills it: so a child tries.
+    """
+    command = [sys.executable, "-P", "-c", script, *arguments]
     environment = os.environ | {"MUJOCO_GL": "disable"}
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        trial = subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=output
-        )
+    with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile("w+") as printed:
+        trial = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=printed, stderr=output)
         try:
             status = trial.wait(_TRIAL_SECONDS)
         except subprocess.TimeoutExpired:
-            return f"no answer in {_TRIAL_SECONDS} s"
+            return f"no answer in {_TRIAL_SECONDS} s", ""
         finally:
             trial.kill()  # `subprocess.run` would then wait for it, which is for ever if it is stuck in the driver.
-        output.seek(0)
-        return None if status == 0 else output.read().strip().rpartition("\n")[2] or f"exit status {status}"
+        return None if status == 0 else _last_line(output) or f"exit status {status}", _last_line(printed)
+
+
+def _last_line(file: IO[str]) -> str:
+    file.seek(0)
+    return file.read().strip().rpartition("\n")[2]

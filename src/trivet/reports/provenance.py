@@ -21,7 +21,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Benchmark": manifest.benchmark,
         "Simulator": f"{manifest.simulator}, scene version {manifest.scene_version}",
         "Simulator options": _lines(manifest.simulator_settings),
-        "Renderer": manifest.renderer,
+        "Renderer": manifest.renderer + (f", on {manifest.gl_backend}" if manifest.gl_backend else ""),
         "Sensors": "--extra-sensors: more than the benchmark's contract gives" * manifest.extra_sensors,
         "Split": manifest.split,
         "Seed": str(manifest.seed),

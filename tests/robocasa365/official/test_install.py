@@ -138,4 +138,4 @@ def test_real_robocasa_with_no_assets_no_opengl_and_the_released_robosuite(tmp_p
     assert "lacks load_model_on_init" in robosuite
     assert "apt install libosmesa6" in opengl
     assert "fixtures, generative_textures, objects/lightwheel, objects/objaverse, textures." in assets
-    assert f"{ROBOCASA_PYTHON} -m robocasa.scripts.download_kitchen_assets" in assets
+    assert f"{ROBOCASA_PYTHON} -P -m robocasa.scripts.download_kitchen_assets" in assets

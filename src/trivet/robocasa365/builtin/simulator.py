@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment, Stage
+from trivet.render.gl_backend import working_backend
 
 if TYPE_CHECKING:
     from trivet.robocasa365.builtin.task import KitchenTask
@@ -44,6 +45,9 @@ class BuiltinSimulator:
         files = {f"task/{task}": Path(inspect.getfile(self._task(task).arrange)) for task in tasks}
         hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
         return Provenance(assets=asset_hashes() | hashes)
+
+    def gl_backend(self, renderer: str) -> str | None:
+        return working_backend() if renderer == "gl" else None
 
     def stages(self, task: str) -> tuple[Stage, ...]:
         return self._task(task).stages

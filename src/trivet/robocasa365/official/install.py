@@ -20,9 +20,17 @@ _TIMESTEP = 0.002
 _DOWNLOADED_FIXTURES = {"blenders", "coffee_machines", "fridges", "microwaves", "sinks", "stoves"}
 _TASKS_WITH_GENERATED_OBJECTS = {"GarnishPancake", "PortionHotDogs"}
 _GUIDE = "docs/official.md has the steps."
-_INSTALL_ROBOSUITE = "git clone https://github.com/ARISE-Initiative/robosuite && {python} -m pip install -e robosuite"
-_INSTALL_ROBOCASA = "git clone https://github.com/robocasa/robocasa && {python} -m pip install -e robocasa"
-_DOWNLOAD = "{python} -m robocasa.scripts.download_kitchen_assets"
+COMMITS = {
+    "ARISE-Initiative/robosuite": "5ce6643f3092639d08f7b0f90ed1c6a84f50552c",
+    "robocasa/robocasa": "be22d659b02db8f6d7f3a3c3edc742934fdcbaae",
+}
+_INSTALL_ROBOSUITE, _INSTALL_ROBOCASA = (
+    f"git clone https://github.com/{project} && git -C {name} checkout {commit} && {{python}} -m pip install -e {name}"
+    for project, commit in COMMITS.items()
+    for name in project.split("/")[1:]
+)
+# Without -P, Python would take a clone in the working folder for the package.
+_DOWNLOAD = "{python} -P -m robocasa.scripts.download_kitchen_assets"
 
 Facts = Mapping[str, Any]
 """What `child.inspection.inspect_install` returns."""

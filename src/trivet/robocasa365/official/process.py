@@ -6,15 +6,23 @@ import os
 
 from trivet.cache.folder import cache_folder
 from trivet.processes.child import ChildProcess
+from trivet.render.gl_backend import egl_device
+
+_EGL_DEVICE = "MUJOCO_EGL_DEVICE_ID"
 
 
 def child_environment(backend: str) -> dict[str, str]:
     """`backend` is a value for `MUJOCO_GL`."""
+    # robosuite would take CUDA_VISIBLE_DEVICES for EGL's number, and fails on an empty one, a UUID, or one that lacks
+    # MUJOCO_EGL_DEVICE_ID. The child has no use for CUDA.
+    inherited = {name: value for name, value in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
+    if backend == "egl" and not inherited.get(_EGL_DEVICE) and (device := egl_device()):
+        inherited[_EGL_DEVICE] = device
     return {
         # RoboCasa's matrices are 7 x 7, and spinning BLAS threads would take the other workers' cores.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
-        **os.environ,
+        **inherited,
         "MUJOCO_GL": backend,
         "PYTHONHASHSEED": "0",
         # These two keep Python and numba from writing into the user's install.

@@ -48,6 +48,11 @@ class OfficialSimulator:
         install.require_sound(facts, python, tasks)
         return install.provenance(facts, options)
 
+    def gl_backend(self, renderer: str) -> str | None:
+        from trivet.robocasa365.official.install import gl_backend
+
+        return gl_backend(renderer) if renderer == "gl" else None
+
     def stages(self, task: str) -> tuple[str, ...]:
         return ()
 

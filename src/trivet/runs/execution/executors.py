@@ -17,7 +17,7 @@ from trivet.runs.execution.deadlines import call_within
 from trivet.runs.execution.faults import to_fault
 from trivet.runs.execution.jobs import Job, Message, Reply, attempt
 from trivet.runs.execution.worker_process import WorkerProcess
-from trivet.runs.planning.layout import count_cores
+from trivet.runs.planning.layout import count_cores, visible_device
 from trivet.runs.planning.plan import Plan
 
 
@@ -84,7 +84,11 @@ class LocalWorkers:
     def __init__(self, plan: Plan) -> None:
         layout = plan.layout
         self.slots = layout.slots
-        self._workers = [WorkerProcess(plan.benchmark.name, plan.options) for _ in range(layout.workers)]
+        self._workers = [
+            # A worker that draws with OpenGL does so on the GPU that its copy of the policy has.
+            WorkerProcess(plan.benchmark.name, plan.options, environment=visible_device(plan.options, number))
+            for number in range(layout.workers)
+        ]
         # A batch may yet be refused for want of memory, so it starts no more at once than there are cores.
         for worker in self._workers[: count_cores() if plan.options.batch > 1 else None]:
             worker.start()

@@ -101,6 +101,7 @@ def _facts(context: JobContext, source_sha256: str) -> dict[str, str]:
     return {
         "The source of Trivet or of the benchmark": source_sha256,
         "The version of a package": json.dumps(provenance.package_versions()),
+        "The OpenGL backend (MUJOCO_GL)": str(context.plan.gl_backend),
         "The policy's signature": json.dumps(signature_of(context.policy)),
     }
 

@@ -21,6 +21,7 @@ _IN_WORDS = {
     "source_sha256": "Trivet's source",
     "benchmark_sha256": "the benchmark's code",
     "policy.id": "--policy-id",
+    "gl_backend": "the OpenGL backend (MUJOCO_GL)",
     "against": "--against",
     "extra_sensors": "--extra-sensors",
 }
@@ -41,6 +42,7 @@ def make_manifest(
         simulator_settings=concealed(plan.settings.model_dump(mode="json")) if plan.settings else {},
         scene_version=simulator.scene_version,
         renderer=plan.renderer,
+        gl_backend=plan.gl_backend,
         step_seconds=benchmark.contract.step_seconds,
         policy=PolicyRecord(
             **identity.model_dump(),

@@ -72,6 +72,12 @@ class Plan:
         )
 
     @property
+    def gl_backend(self) -> str | None:
+        """The OpenGL that draws the images on this machine, if any does. Each backend draws other pixels."""
+        find = getattr(self.simulator, "gl_backend", None)
+        return find(self.renderer) if find else None
+
+    @property
     def latency_steps(self) -> int:
         """An action that is late for one step waits for the next."""
         return math.ceil(round(self.options.latency_ms / 1000 / self.benchmark.contract.step_seconds, 9))

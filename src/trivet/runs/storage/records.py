@@ -94,6 +94,7 @@ class Manifest(Record):
     """The simulator's own options."""
     scene_version: int
     renderer: str
+    gl_backend: str | None = None
     step_seconds: PositiveFloat
     policy: PolicyRecord
     privileged: bool
