@@ -150,3 +150,10 @@ def test_episodes_share_one_checkpoint(request, kind, tmp_path):
         assert many.series("Reach", index)["actions"] == pytest.approx(one.series("Reach", index)["actions"], abs=1e-4)
     assert (max(many.receipt.timing.batch_sizes) > 1) == (kind == "act")
     assert many.receipt.warnings == one.receipt.warnings
+
+
+def test_loading_downloads_no_backbone(copy, monkeypatch):
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"pretrained_backbone_weights": "IMAGENET1K_V1"}))
+    monkeypatch.setattr("torchvision.models._api.load_state_dict_from_url", lambda *_, **__: pytest.fail("a download"))
+    assert play(copy, max_steps=1)[1].episode.steps == 1

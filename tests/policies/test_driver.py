@@ -207,3 +207,14 @@ def test_values_between_zero_and_a_half_draw_a_warning_unless_the_cut_is_declare
 
 def test_frequent_clipping_draws_a_warning():
     assert "clipped, on 20 of 20 steps" in warnings_for(signature(whole_body(scale=METRES)), [0.5, *[0] * 11])
+
+
+@pytest.mark.parametrize(("noise", "is_warned"), [(0.03, False), (0.5, True)])
+def test_a_network_that_just_misses_its_labels_is_not_warned_of(noise, is_warned):
+    generator, driver = np.random.default_rng(0), Driver(ROBOCASA.signature.replace(cameras=()), ROBOCASA)
+    state = {"ee_pose": np.r_[0, 0, 0, 1.0, 0, 0, 0, 0, 0], "base_pose": np.r_[0, 0, 0, 0, 0, 0, 1.0]}
+    for step in range(100):
+        driver.act(lambda _: Observation(state))
+        label = np.r_[0.5, np.zeros(5), 1, np.zeros(4), step % 2]
+        driver.answer(label + generator.normal(0, noise, 12))
+    assert bool(warnings_from(driver.statistics())) == is_warned

@@ -20,6 +20,8 @@ from trivet.contract.signature import PolicySignature
 
 LARGEST_VALUE = 1e30
 """Far enough below the largest float that no conversion overflows."""
+_OVERSHOOT = 0.1
+"""A network that has learnt values of 1, as for a gripper, misses them by this much on either side."""
 _ARM_KINDS = {"ee": "end-effector poses", "joint": "joint angles"}
 
 
@@ -96,7 +98,7 @@ class ActionConverter:
             return
         # A controller with units of its own saturates by design, so no value is too large for it.
         saturates = self._limits.scale is not None
-        clipped = 0
+        clipped, worst = 0, 0.0
         for _, target, convert in self._parts:
             for index in range(*target.indices(self._width)):
                 low, value, high = self._limits.low[index], values[index], self._limits.high[index]
@@ -105,11 +107,11 @@ class ActionConverter:
                 excess = max(low - value, value - high)
                 if not saturates and not excess <= SLACK:
                     raise InvalidActionError(f"Action value {index} is {value:.4g}, far outside {low:g} to {high:g}.")
-                clipped += excess > 1e-6
+                clipped, worst = clipped + (excess > 1e-6), max(worst, excess)
                 if convert or not saturates:
                     values[index] = min(max(value, low), high)
         counts["clipped_values"] += clipped
-        counts["clipped_steps"] += clipped > 0
+        counts["clipped_steps"] += worst > (_OVERSHOOT if saturates else 1e-6)
 
     def _plan_parts(self) -> None:
         policy, benchmark, findings = self.policy, self.benchmark, self._findings

@@ -56,7 +56,10 @@ class SymptomCounter:
         if self._arm is not None:
             self._count_motion(values, [abs(value) for value in values[self._arm]], counts)
         for name, index in self._switches.items():
-            counts[f"{name}_below_cut"] += 0.0 < values[index] < 0.5
+            # A network that has learnt a mode of 0 or 1 is often near 0, and rightly low there.
+            is_about_zero = name == "mode" and 0.0 < abs(values[index]) < _DECIDED
+            counts[f"{name}_about_zero"] += is_about_zero
+            counts[f"{name}_below_cut"] += 0.0 < values[index] < 0.5 and not is_about_zero
 
     def _count_motion(self, values: Sequence[float], arm: Sequence[float], counts: Counter[str]) -> None:
         """Size alone does not tell metres from a model that has learned little, and predicts nearly the mean action."""
@@ -88,7 +91,7 @@ def warnings_from(statistics: Mapping[str, int] | Iterable[Mapping[str, int]]) -
             f"The gripper value was between 0 and 0.5 on {count} of {steps} steps, which opens the gripper. "
             "If the policy means to close it above 0, declare EEActionSpace(gripper_threshold=0.0)."
         )
-    if count := counts["mode_below_cut"]:
+    if (count := counts["mode_below_cut"]) > counts["mode_about_zero"]:
         warnings.append(
             f"The mode value was between 0 and 0.5 on {count} of {steps} steps, which counts as low. "
             "If the policy means it to be high above 0, declare mode_slot=ModeCut.BINARY_0."

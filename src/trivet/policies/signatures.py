@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeGuard
 
+from pydantic import ValidationError
+
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.contract.signature import PolicySignature
 from trivet.policies.presets import PRESETS, Preset
@@ -56,5 +58,6 @@ def _read_json(path: Path) -> PolicySignature:
     except OSError as error:
         raise UsageError(f"Cannot read {path} from {Path.cwd()}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        why = str(error).splitlines()[0]
+        first = error.errors()[0] if isinstance(error, ValidationError) else None
+        why = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}" if first else error
         raise UsageError(f"{path} holds no signature: {why}. Give an export's meta/signature.json.") from None

@@ -61,6 +61,8 @@ def _read_config(folder: Path, overrides: Mapping[str, Any]) -> Any:
     if not is_torch_device_available(device):
         raise UsageError(f"PyTorch finds no device {device} here. Leave out --policy-arg device.")
     texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in overrides.items()}
+    if "pretrained_backbone_weights" in fields:  # LeRobot would download them, only to overwrite them.
+        texts["pretrained_backbone_weights"] = "null"
     flags = [f"--{name}={text}" for name, text in (texts | {"device": device}).items()]
     return PreTrainedConfig.from_pretrained(folder, cli_overrides=flags)
 
