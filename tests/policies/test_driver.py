@@ -18,7 +18,7 @@ from tests.adapters.support import (
 )
 from trivet import Action, Camera, MissingFrames, ModeCut, Normalization, Observation, StateHistory
 from trivet.contract.errors import IncompatiblePolicyError, PolicyOutputError
-from trivet.policies.driver import warnings_from
+from trivet.policies.driver import Driver, warnings_from
 
 MOBILE = robocasa_observation(np.random.default_rng(0))
 WRIST = Camera(name="wrist", shape=(256, 256, 3))
