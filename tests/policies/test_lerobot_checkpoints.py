@@ -99,3 +99,11 @@ def test_a_missing_package_or_folder_is_named_with_its_fix(tmp_path, capsys):
     (tmp_path / "config.json").write_text("{}")
     assert run_trivet("check", "robocasa365", "--policy", tmp_path) == 2
     assert "pip install 'lerobot>=" in capsys.readouterr().err
+
+
+def test_a_signature_that_departs_from_the_carried_one_is_warned_of():
+    cameras = [camera.replace(shape=(128, 128, 3)) for camera in ROBOCASA365_DATASET.cameras]
+    exported = ROBOCASA365_DATASET.replace(cameras=cameras)
+    trained = checkpoint(more=[Conventions(signature=dataset_form(exported)).as_name()])
+    assert not fit(trained, exported).warnings
+    assert "differs in prompt" in fit(trained, exported.replace(prompt=Prompt.TASK_NAME)).warnings[0]

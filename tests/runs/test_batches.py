@@ -165,6 +165,7 @@ class TestWhatCannotBeShared:
             ("Unkeyed", r"reset\(self, episode\)"),
             ("ClearsEveryone", "what other episodes did"),
             ("SharesAClock", "what other episodes did"),
+            ("ForgetsAtTheStart", "what other episodes did"),
             ("Reversed", "order of the observations"),
             ("Broadcast", "order of the observations"),
             ("Small", "Use --batch 3,"),

@@ -74,6 +74,13 @@ class SharesAClock(Keyed):
         return super().row(observation) * (1 + self.steps / 10)
 
 
+class ForgetsAtTheStart(Rows):
+    def row(self, observation):
+        if observation.time == 0:
+            self.start = observation.state["ee_pose"][:3]
+        return np.r_[observation.state["ee_pose"][:3] - self.start, 0, 0, 0, 0]
+
+
 class OneGenerator(Keyed):
     def reset(self, seed, episode):
         self.generator = np.random.default_rng(seed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from trivet.adapters.findings import Findings
 from trivet.contract.cameras import Camera
-from trivet.contract.errors import IncompatiblePolicyError
+from trivet.contract.errors import IncompatiblePolicyError, UsageError
 from trivet.contract.normalization import Normalization
 from trivet.contract.signature import PolicySignature
 from trivet.contract.state_specs import Proprioception
@@ -54,7 +54,7 @@ def fit(checkpoint: Checkpoint, declared: PolicySignature | None) -> Fitted:
     features = {camera.name: feature for feature, camera in cameras.items()}
     if exported:
         return Fitted(signature, features, exported.trained_in, [])
-    return Fitted(signature, features, None, _doubts(signature, checkpoint))
+    return Fitted(signature, features, None, _departures(signature, checkpoint) or _doubts(signature, checkpoint))
 
 
 def _in_dataset_form(declared: PolicySignature | None) -> PolicySignature:
@@ -105,6 +105,20 @@ def _fit_state(signature: PolicySignature, checkpoint: Checkpoint, findings: Fin
         return signature
     trained = Normalization(mean=statistics["mean"][:width].tolist(), std=statistics["std"][:width].tolist())
     return signature.replace(state_vectors=[signature.state_vectors[0].replace(statistics=trained)])
+
+
+def _departures(signature: PolicySignature, checkpoint: Checkpoint) -> list[str]:
+    """From the signature that the checkpoint carries, which is that of the very data that it was trained on."""
+    try:
+        carried = fit(checkpoint, None).signature
+    except UsageError:
+        return []
+    fields = [name for name, value in signature if value != getattr(carried, name)]
+    warning = (
+        f"--signature differs in {', '.join(fields)} from that of the export which the checkpoint was trained on. "
+        "Leave it out, unless that is what you mean to test."
+    )
+    return [warning] if fields else []
 
 
 def _doubts(signature: PolicySignature, checkpoint: Checkpoint) -> list[str]:

@@ -28,7 +28,7 @@ NO_PREDICT_BATCH = (
 
 def ask_batch(policy: LocalPolicy, observations: Sequence[Observation]) -> list[Any]:
     """One result for each. Raises `PolicyOutputError` for any other number, since none can be told from another."""
-    outputs = plain_output(policy.ask_batch(list(observations)))
+    outputs = plain_output(_call(policy, list(observations)))
     is_sequence = isinstance(outputs, list) or (isinstance(outputs, np.ndarray) and outputs.ndim > 0)
     count = len(outputs) if is_sequence else f"a {type(outputs).__name__}"
     if count != len(observations):
@@ -39,8 +39,12 @@ def ask_batch(policy: LocalPolicy, observations: Sequence[Observation]) -> list[
     return list(outputs)
 
 
+def _call(policy: LocalPolicy, observations: list[Observation]) -> Any:
+    return policy.ask_batch(observations) if policy.takes_batches else [policy.ask(each) for each in observations]
+
+
 class Batcher:
-    """For one policy that has `predict_batch`."""
+    """For one policy that all the episodes share."""
 
     def __init__(self, policy: LocalPolicy) -> None:
         self._policy, self._batches = policy, 0
@@ -52,7 +56,7 @@ class Batcher:
         if self._policy.remembers_by_episode or math.isqrt(self._batches) ** 2 != self._batches:
             return
         if names := self._overlaps.interference(
-            self._policy.model, self._as_loaded, lambda: self._policy.ask_batch(copy.deepcopy(list(observations)))
+            self._policy.model, self._as_loaded, lambda: _call(self._policy, copy.deepcopy(list(observations)))
         ):
             raise UsageError(f"The policy's actions depend on what other episodes left in {names}. {BY_EPISODE}")
 

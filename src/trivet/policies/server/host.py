@@ -68,8 +68,9 @@ class PolicyHost:
                 f"A batch mixes episodes, and the policy's `reset` does not say which it clears. {BY_EPISODE}"
             )
         self._make = None if batch > 1 or first.remembers_by_episode else make
-        self._batch, self._encode_error, self._identity = batch, encode_error, first.identity
-        self._batcher = Batcher(first) if batch > 1 and first.takes_batches else None
+        self._encode_error, self._identity = encode_error, first.identity
+        self._batcher = Batcher(first) if batch > 1 else None
+        self._batch = batch if first.takes_batches else 1
         self._overlaps = OverlapCheck()
         self._warnings: list[str] | None = None
         """From the rehearsal, once it has been passed."""
@@ -99,7 +100,7 @@ class PolicyHost:
     def run(self) -> None:
         while request := (self._waiting.popleft() if self._waiting else self._arrivals.get()):
             is_query = isinstance(request.content, Observation)
-            group = self._gather(request) if is_query and self._batcher else [request]
+            group = self._gather(request) if is_query and self._batch > 1 else [request]
             try:
                 replies = self._answer(group) if is_query else [self._change_episode(request)]
             except (Exception, SystemExit) as error:
@@ -151,7 +152,7 @@ class PolicyHost:
 
     def _takes_turns(self, policy: LocalPolicy) -> bool:
         """Whether its episodes are meant to overlap, so that nothing may be cleared between two of them."""
-        return self._batch > 1 or policy.remembers_by_episode
+        return self._batcher is not None or policy.remembers_by_episode
 
     def _answer(self, group: Sequence[Request]) -> list[bytes]:
         client = group[0].client
@@ -163,7 +164,7 @@ class PolicyHost:
             if isinstance(each.content, Observation)
         ]
         if self._warnings is None and self._takes_turns(policy):
-            self._warnings = Rehearsal(policy, self._batch if self._batcher else 1, observations[0]).run()
+            self._warnings = Rehearsal(policy, self._batch, observations[0]).run()
         if self._batcher:
             self._batcher.require_no_hidden_memory(observations)
         else:
@@ -186,9 +187,7 @@ class PolicyHost:
             names := self._overlaps.interference(policy.model, left, lambda: policy.ask(copy.deepcopy(observation)))
         ):
             fix = "Run with --workers 1, or serve a factory without --shared."
-            if self._batch > 1:
-                fix = BY_EPISODE
-            elif self._make:
+            if self._make:
                 fix = "Keep that in the policy's instance, not in a global or its class, or run with --workers 1."
             raise UsageError(f"The policy's actions depend on what other episodes left in {names}. {fix}")
 

@@ -32,6 +32,7 @@ _SHARED_DRAWS = (
 )
 _OUT_OF_MEMORY = re.compile(r"out of memory|RESOURCE_EXHAUSTED|can't allocate memory|failed to allocate", re.I)
 _SAME_ACTION = 1e-3
+_A_STEP_SECONDS = 0.05
 _CONTROLS = 8
 """Noise that no seed reaches also parts two trials, but then neither repeats itself so many times."""
 
@@ -114,7 +115,9 @@ class Rehearsal:
                 changes = start.changes().values()
                 restore(each for each in changes if is_random_state(each.holder) or is_random_state(each.value))
             seed_generators(0)  # A server keeps the global ones apart for each episode.
-            return np.r_[first, self._ask([(own, self._own)])]
+            # A policy may take the time 0 for its cue to forget.
+            later = dataclasses.replace(self._own, time=self._own.time + _A_STEP_SECONDS)
+            return np.r_[first, self._ask([(own, later)])]
 
     @contextlib.contextmanager
     def _episodes(self) -> Iterator[Callable[..., str]]:
