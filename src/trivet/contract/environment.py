@@ -162,6 +162,7 @@ class Evidence:
         series: Numeric arrays, with a row for the start and one after each step unless the suite's docs say otherwise.
         measurements: Anything else that is measured at the end.
         images: Encoded files by name, where images are recorded.
+        nearest_m: How near the hand came to the first thing that it must touch. It guides `trivet doctor`.
 
     Example:
         Evidence("Reach.", {}, {}, {}, hash_state(states[0]), hash_state(states[-1]), None, (), {"state": states})
@@ -178,6 +179,7 @@ class Evidence:
     series: Mapping[str, NDArray[Any]]
     measurements: Mapping[str, Any] = field(default_factory=dict)
     images: Mapping[str, bytes] = field(default_factory=dict)
+    nearest_m: float | None = None
 
 
 class Environment(Protocol):

@@ -135,6 +135,7 @@ class FallowEnvironment:
             series=series | self._final_samples(),
             measurements=measurements | ({"reset_audit": self.reset_audit} if self.reset_audit else {}),
             images=dict(self.recording.images),
+            nearest_m=self._detector.nearest_m,
         )
 
     def film(

@@ -65,6 +65,10 @@ class EventDetector:
         self.events: list[Event] = []
         self.progress = 0.0
         """The share of the stages that have been completed, or 1 after a success."""
+        self.nearest_m: float | None = None
+        """How near the hand has come to the first thing that it must touch."""
+        # A user's task may list a fixture, which has a name but no distance.
+        self._target = next((thing for thing in goal.handled if hasattr(thing, "distance_m")), None)
         self._stages_left = {stage.name: condition for stage, condition in zip(stages, goal.stages, strict=False)}
         self._success_stage = stages[-1].name if len(goal.stages) < len(stages) else None
         self._handled = {thing.name for thing in goal.handled}
@@ -86,6 +90,9 @@ class EventDetector:
         for change in appliance_changes:
             self._note(EventKind.APPLIANCE, change)
         self._watch_stages(solved)
+        if self._target is not None:
+            distance_m = self._target.distance_m(self._world.robot.world_from_grip.position, self._world)
+            self.nearest_m = distance_m if self.nearest_m is None else min(self.nearest_m, distance_m)
 
     def _pinched(self) -> str | None:
         """The object between fingers that are pressing on it."""

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -16,8 +16,15 @@ def register(app: typer.Typer) -> None:
     add_command(app, doctor, with_run_options=True)
 
 
-def doctor(benchmark: BenchmarkArgument, **options: Any) -> None:
-    """Find the convention that a signature gets wrong. Default: 12 episodes, over the first three tasks."""
+def doctor(
+    benchmark: BenchmarkArgument,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most episodes to play in all. Default: 300, or 25 for each of the first."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Find the convention that a signature gets wrong. It begins with 12 episodes, over the first three tasks."""
     from rich.console import Console
     from rich.text import Text
 
@@ -33,5 +40,5 @@ def doctor(benchmark: BenchmarkArgument, **options: Any) -> None:
             say(text, file=sys.stderr)
 
     with console.status("Loading") as status:
-        diagnosis = diagnose(benchmark, say=show, **options)
+        diagnosis = diagnose(benchmark, budget=budget, say=show, **options)
     say(diagnosis.text())

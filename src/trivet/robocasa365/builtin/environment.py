@@ -100,6 +100,7 @@ class KitchenEnvironment:
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
             measurements={"strict": episode.strictly_solved()} if goal.strict else {},
             images=dict(self._frames.recorded),
+            nearest_m=self._detector.nearest_m,
         )
 
     def film(

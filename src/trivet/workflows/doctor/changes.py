@@ -50,8 +50,10 @@ _FLIPS = {
 class Change:
     name: str
     family: str
-    """Changes of one family are shades of one diagnosis, so a tie between them leaves no doubt of it."""
+    """Changes of one family are shades of one diagnosis, so when one helps the others are worth a closer look."""
     signature: PolicySignature
+    is_rare: bool = False
+    """Flipping only the camera that matters most cures much of a flip of all, which is the more common fault."""
 
 
 def changes_for(
@@ -202,7 +204,8 @@ def _cameras(signature: PolicySignature, contract: Contract, ignored: Collection
         edits = {camera: {"orientation": camera.orientation.flipped(flip)} for camera in signature.cameras}
         yield Change(f"images {words}", words, edited(edits))
         for images in read if len(read) > 1 else ():
-            yield Change(f"{images[0].name} {words}", words, edited({camera: edits[camera] for camera in images}))
+            alone = edited({camera: edits[camera] for camera in images})
+            yield Change(f"{images[0].name} {words}", words, alone, is_rare=True)
     if colour := [camera for camera in signature.cameras if camera.modality is Modality.RGB]:
         order = ChannelOrder.BGR if colour[0].channel_order is ChannelOrder.RGB else ChannelOrder.RGB
         yield Change(f"images in {order.name}", "channels", edited({each: {"channel_order": order} for each in colour}))

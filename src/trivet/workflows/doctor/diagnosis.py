@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from statistics import fmean
+from statistics import fmean, median
 
 from trivet.contract.signature import PolicySignature
 from trivet.contract.source import signature_definition, signature_source
 from trivet.workflows.columns import columns
 from trivet.workflows.doctor.changes import Change
-
-ALPHA = 0.05
-"""The chance of accusing a correct declaration, shared among the changes that are confirmed."""
-CLEAR_GAIN = 0.1
-"""The least gain in mean progress that counts, over the declaration and over a rival diagnosis."""
+from trivet.workflows.doctor.confirmation import CLEAR_GAIN, Confirmation
+from trivet.workflows.doctor.estimates import Attempt
 
 
 class Origin(Enum):
@@ -33,15 +31,19 @@ class TrialScore:
 
     progress: tuple[float, ...]
     successes: int
+    nearest_m: float | None
+    """The median of how near the hand came, where the simulator measures it."""
+
+    @classmethod
+    def of(cls, attempts: Iterable[Attempt]) -> TrialScore:
+        attempts = list(attempts)
+        distances_m = [each.nearest_m for each in attempts if each.nearest_m is not None]
+        progress, successes = tuple(each.progress for each in attempts), sum(each.succeeded for each in attempts)
+        return cls(progress, successes, median(distances_m) if distances_m else None)
 
     @property
     def mean(self) -> float:
         return fmean(self.progress)
-
-    @property
-    def rank(self) -> tuple[float, int]:
-        """Sorts the best first."""
-        return -self.mean, -self.successes
 
     def __str__(self) -> str:
         return f"{self.mean:.2f} ({self.successes}/{len(self.progress)} succeed)"
@@ -51,21 +53,25 @@ class TrialScore:
 class Trial:
     change: Change
     screening: TrialScore
-    confirmation: TrialScore | None = None
-    """On other episodes, for the best few of the screening."""
-    p_value: float = 1.0
-    """That the change does no better than the declaration there, corrected for the number confirmed."""
-    same_as: str | None = None
-    """An earlier change that gave the very same actions."""
+    confirmation: TrialScore | None
+    """On the new episodes of its test, if it had one."""
+    test: Confirmation | None
+    same_as: str | None
+    """Another signature that gave the very same actions."""
+    lead: float | None
+    """Its estimated gain in merit over the cure, or else over the declaration. None once it is out of contention."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     headline: str
     baseline: TrialScore
-    """As declared, on every episode."""
+    """As declared, on the first episodes."""
     notices: list[str]
     symptoms: list[str]
+    budget: int
+    spent: int = 0
+    """Episodes played, of the budget."""
     ignored_inputs: list[str] | None = None
     """None where that could not be told."""
     signature: PolicySignature | None = None
@@ -83,22 +89,9 @@ class Diagnosis:
         return episodes - self.baseline.successes < CLEAR_GAIN * episodes
 
     @property
-    def helpful(self) -> list[Trial]:
-        """The changes that clearly beat the declaration, and that no other clearly beats."""
-        if self.confirmation is None:
-            return []
-        means = {
-            trial: trial.confirmation.mean for trial in self.trials if trial.confirmation and trial.p_value < ALPHA
-        }
-        best = max(means.values(), default=0.0)
-        floor = self.confirmation.mean + CLEAR_GAIN
-        return [trial for trial, mean in means.items() if mean >= floor and best - mean < CLEAR_GAIN]
-
-    @property
     def cure(self) -> Change | None:
-        """The change that clearly wins, if one does."""
-        helpful = self.helpful
-        return helpful[0].change if len({trial.change.family for trial in helpful}) == 1 else None
+        """The best of the changes that passed their tests."""
+        return next((trial.change for trial in self.trials if trial.test and trial.test.passed), None)
 
     def text(self) -> str:
         observed = list(self.symptoms)
@@ -109,7 +102,7 @@ class Diagnosis:
         elif self.ignored_inputs is None and self.signature is not None:
             observed.append(
                 "Could not tell which inputs are read: that needs a policy that repeats itself after a reset, "
-                "and has no adapters of its own."
+                "and has no adapters of its own, and an episode of the budget for each input."
             )
         sections = [
             [self.headline],
@@ -121,17 +114,26 @@ class Diagnosis:
         return "\n\n".join("\n".join(section) for section in sections if section)
 
     def _ranking(self) -> list[str]:
-        if not self.trials:
+        if not self.trials or self.screening is None:
             return []
+
+        def row(name: str, screening: TrialScore, confirmation: TrialScore | None, note: str) -> list[str]:
+            nearest = "" if screening.nearest_m is None else f"{100 * screening.nearest_m:.0f} cm"
+            return [name, str(screening), nearest, str(confirmation or ""), note]
+
         rows = [
-            ("", "Screening", "Confirmation", ""),
-            ("as declared", str(self.screening), str(self.confirmation or ""), ""),
+            ["", "Screening", "Nearest" * (self.screening.nearest_m is not None), "Confirmation", ""],
+            row("as declared", self.screening, self.confirmation, ""),
         ]
         for trial in self.trials:
-            note = f"p = {trial.p_value:.2g}" if trial.confirmation else ""
-            note = f"acts as {trial.same_as!r} does" if trial.same_as else note
-            rows.append((trial.change.name, str(trial.screening), str(trial.confirmation or ""), note))
-        return ["Single changes, by mean task progress on paired episodes", *columns(rows)]
+            note = f"acts as {trial.same_as!r} does" if trial.same_as else ""
+            note = f"{trial.test.gain:+.2f}, p = {trial.test.p_value:.2g}" if trial.test else note
+            rows.append(row(trial.change.name, trial.screening, trial.confirmation, note))
+        return [
+            "Single changes, by mean task progress on paired episodes",
+            *columns(rows),
+            f"It played {self.spent} episodes, of a budget of {self.budget}.",
+        ]
 
     def _verdict(self) -> list[str]:
         if self.healthy:
@@ -139,21 +141,16 @@ class Diagnosis:
             return [f"Verdict: nothing to change. {successes} of {episodes} episodes succeeded as declared."]
         if self.signature is None:
             return ["Verdict: inconclusive. A built-in policy has no signature to change: give yours with --policy."]
+        leads = {trial.change.name: trial.lead for trial in self.trials if trial.lead is not None}
         if (cure := self.cure) is not None:
-            return [f"Verdict: {cure.name}.", *self._edit(cure)]
-        if helpful := self.helpful:
-            names = " and ".join(repr(trial.change.name) for trial in helpful)
-            return [f"Verdict: inconclusive. {names} help about equally. A larger --count may tell them apart."]
+            rivals = " and ".join(repr(name) for name, lead in leads.items() if lead > -CLEAR_GAIN / 2)
+            doubt = [f"{rivals} did about as well. A larger --budget may tell them apart."] if rivals else []
+            return [f"Verdict: {cure.name}.", *doubt, *self._edit(cure)]
         verdict = "Verdict: inconclusive. No single change clearly beats the declaration."
-        best = self.trials[0] if self.trials else None
-        found, declared = (best.confirmation, self.confirmation) if best else (None, None)
-        if best and self.confirmation is None:
-            found, declared = best.screening, self.screening
-        if best and found and declared and found.mean >= declared.mean + CLEAR_GAIN:
-            return [
-                verdict,
-                f"The best was {best.change.name!r}, but on so few episodes that may be luck. Raise --count.",
-            ]
+        if not self.trials and self.spent == self.budget:
+            return [verdict, "The budget left no episode to try one on. Raise --budget."]
+        if leads and leads[best := max(leads, key=leads.__getitem__)] >= CLEAR_GAIN:
+            return [verdict, f"The best was {best!r}, but on so few episodes that may be luck. Raise --budget."]
         return [verdict, "The signature may be right, or wrong in two ways at once, or in a way that was not tried."]
 
     def _edit(self, change: Change) -> list[str]:

@@ -1,7 +1,4 @@
-"""Plays a policy as declared, screens every single change on a few episodes, and confirms the best on others.
-
-Among some twenty changes, one will look good by luck. So the test uses only episodes that played no part in the choice.
-"""
+"""Plays a policy as declared, notes what is odd about it, and searches for the single change that helps."""
 
 from __future__ import annotations
 
@@ -11,70 +8,89 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
+from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.policies.signatures import names_a_preset
 from trivet.runs.execution.jobs import Job, JobResult
 from trivet.runs.execution.scheduler import Scheduler, open_scheduler
 from trivet.runs.planning.plan import Plan, make_plan
 from trivet.workflows.admission import Admit, warn_of_unused
+from trivet.workflows.doctor import familiarity
 from trivet.workflows.doctor.changes import Change, changes_for
 from trivet.workflows.doctor.diagnosis import Diagnosis, Origin, Trial, TrialScore
-from trivet.workflows.doctor.inputs import ignored_inputs
+from trivet.workflows.doctor.estimates import Attempt, Prior
+from trivet.workflows.doctor.inputs import ignored_inputs, most_episodes
 from trivet.workflows.doctor.motion import symptoms
+from trivet.workflows.doctor.search import DECLARED, Request, Search
 from trivet.workflows.doctor.trials import Played, PlayTrial, ReadDeclaration
 
 _EPISODES = 12
 _TASKS = 3
-_SCREENING_SHARE = 0.25
-_FINALISTS = 3
-_STRIKING_GAIN = 0.5
-"""Once a change gains this much progress, those that have gained none are screened no further."""
+_BUDGET_FOR_EACH = 25
+"""The default budget, for each of the episodes that are first played as declared."""
+_STARTS = 8
+"""How many are compared with the training statistics."""
 
 Say = Callable[[str], None]
 
 
-def diagnose(benchmark: str, *, say: Say = lambda text: None, **options: Any) -> Diagnosis:
-    """Takes the options of `evaluate`. `say` is told of the work as it goes on."""
-    plan = _shortened(make_plan(benchmark, **options))
+def diagnose(benchmark: str, *, budget: int | None = None, say: Say = lambda text: None, **options: Any) -> Diagnosis:
+    """Takes the options of `evaluate`. It plays at most `budget` episodes, and `say` is told of the work as it goes."""
+    plan = plan_examination(benchmark, **options)
     warn_of_unused(plan.options)
     alone = plan.workers == 1 and not plan.options.scheduler
     with open_scheduler(plan, in_process=alone) as scheduler:
-        return _Examination(plan, scheduler, say).diagnose()
+        return Examination(plan, scheduler, budget, say).diagnose()
 
 
-def _shortened(plan: Plan) -> Plan:
+def plan_examination(benchmark: str, **options: Any) -> Plan:
+    """Its episodes are those that are first played as declared."""
+    plan = make_plan(benchmark, **options)
     tasks = plan.tasks if plan.options.tasks else plan.tasks[:_TASKS]
     count = plan.options.count or math.ceil(_EPISODES / len(tasks))
     # Workers make their plans from the options.
-    options = plan.options.replace(tasks=[task.name for task in tasks], count=count)
-    return dataclasses.replace(plan, options=options, tasks=tasks, count=count)
+    shortened = plan.options.replace(tasks=[task.name for task in tasks], count=count)
+    return dataclasses.replace(plan, options=shortened, tasks=tasks, count=count)
 
 
-class _Examination:
-    def __init__(self, plan: Plan, scheduler: Scheduler, say: Say) -> None:
+class Examination:
+    def __init__(
+        self, plan: Plan, scheduler: Scheduler, budget: int | None = None, say: Say = lambda text: None
+    ) -> None:
         self._plan, self._scheduler, self._say = plan, scheduler, say
+        self._first = len(plan.tasks) * plan.count
+        self._budget, self._spent = _BUDGET_FOR_EACH * self._first if budget is None else budget, 0
+        if self._budget < self._first:
+            raise UsageError(
+                f"--budget {budget} does not cover the {self._first} episodes that are first played as declared. "
+                "Raise it, or lower --count."
+            )
 
     def diagnose(self) -> Diagnosis:
+        return dataclasses.replace(self._examine(), spent=self._spent)
+
+    def _examine(self) -> Diagnosis:
         plan, contract = self._plan, self._plan.benchmark.contract
         admitted = self._scheduler.run(Admit())
         found = None if plan.policy_is_built_in else self._scheduler.run(ReadDeclaration())
-        jobs = [PlayTrial(each.task, each.index, found.signature_json if found else None) for each in plan.episodes()]
-        baseline = self._results("Playing as declared", jobs)
+        requests = [(DECLARED, number) for number in range(self._first)]
+        baseline = self._play("Playing as declared", [found.signature_json if found else None], requests)
         tasks = ", ".join(task.name for task in plan.tasks)
         diagnosis = Diagnosis(
             f"{admitted.policy_name} on {plan.benchmark.name} ({tasks}), in the {plan.simulator.name} simulator.",
-            _score(baseline),
+            TrialScore.of(each.attempt for each in baseline),
             admitted.notices,
             symptoms(baseline, contract),
+            self._budget,
         )
         if not found:
             return diagnosis
 
-        signature = PolicySignature.model_validate_json(found.signature_json)
-        furthest = max(baseline, key=lambda each: (each.progress, -len(each.replies)))
-        ignored = ignored_inputs(signature, furthest, lambda jobs: self._results("Disturbing each input", jobs))
+        signature, ignored = PolicySignature.model_validate_json(found.signature_json), None
+        if self._spent + most_episodes(signature) <= self._budget:
+            furthest = max(baseline, key=lambda each: (each.progress, -len(each.replies)))
+            ignored = ignored_inputs(signature, furthest, lambda jobs: self._episodes("Disturbing each input", jobs))
         origin = Origin.PRESET if names_a_preset(plan.options.signature) else Origin.POLICY
         diagnosis = dataclasses.replace(
             diagnosis,
@@ -87,85 +103,75 @@ class _Examination:
         rows = np.array([row for each in baseline for reply in each.replies for row in reply])
         rows = rows.reshape(-1, signature.action_space.expected_length())
         changes = changes_for(signature, contract, rows, {each.sensor or "" for each in ignored or ()})
+        return self._search(diagnosis, signature, changes, [each.attempt for each in baseline])
 
-        # An episode that succeeds as declared can show no gain. Leaving those to the test only makes it stricter.
-        failures = sorted((each for each in baseline if not each.succeeded), key=lambda each: each.episode_index)
-        screened = failures[: math.ceil(_SCREENING_SHARE * len(baseline))]
-        held_out = [each for each in baseline if not any(each is other for other in screened)]
-        trials = self._screen(changes, screened)
-        if held_out:
-            trials = self._confirm(trials, _score(screened), held_out)
-        confirmation = _score(held_out) if held_out else None
-        return dataclasses.replace(diagnosis, screening=_score(screened), confirmation=confirmation, trials=trials)
+    def _search(
+        self, diagnosis: Diagnosis, signature: PolicySignature, changes: Sequence[Change], baseline: Sequence[Attempt]
+    ) -> Diagnosis:
+        signatures = [each.model_dump_json() for each in (signature, *(change.signature for change in changes))]
+        reliefs, strange = [0.0] * len(changes), []
+        if familiarity.has_statistics(signature):
+            jobs = [familiarity.MeasureDeviations(*self._episode(number), signatures) for number in range(_STARTS)]
+            self._say("Comparing the inputs with their training statistics")
+            declared, *changed = zip(*self._scheduler.results(jobs), strict=True)
+            reliefs = [familiarity.surprise(declared) - familiarity.surprise(each) for each in changed]
+            by_name = {change.name: relief for change, relief in zip(changes, reliefs, strict=True)}
+            strange = list(familiarity.strange_inputs(declared, by_name))
 
-    def _screen(self, changes: Sequence[Change], baseline: Sequence[Played]) -> list[Trial]:
-        """The best first, and of equals the one that comes first among `changes`."""
-        results: dict[Change, list[Played]] = {change: [] for change in changes}
-        for number, declared in enumerate(baseline, 1):
-            phase = f"Screening on episode {number} of {len(baseline)}"
-            for change, played in self._play(phase, changes, [declared]).items():
-                results[change] += played
-            gains = {change: _score(results[change]).mean - _score(baseline[:number]).mean for change in changes}
-            if max(gains.values(), default=0.0) >= _STRIKING_GAIN:
-                changes = [change for change in changes if gains[change] > 0]
+        def play(requests: Sequence[Request]) -> list[Attempt]:
+            return [each.attempt for each in self._play("Trying changes", signatures, requests)]
 
-        trials = []
-        earlier = {"as declared": baseline}
-        for change, played in results.items():
-            same_as = next((name for name, other in earlier.items() if _begins_as(played, other)), None)
-            trials.append(Trial(change, _score(played), same_as=same_as))
-            earlier[change.name] = played
-        return sorted(trials, key=lambda trial: (-len(trial.screening.progress), *trial.screening.rank))
+        priors = [Prior(each.family, familiarity.expected_gain(relief), each.is_rare) for each, relief in zip(changes, reliefs, strict=True)]
+        search = Search(baseline, priors, len(self._plan.tasks), play)
+        search.run(self._budget - self._spent)
+        tested = {episode for test in search.tests.values() for episode in test.pairs}
+        screening, confirmation = _scores(search.attempts[DECLARED], tested)
+        return dataclasses.replace(
+            diagnosis,
+            symptoms=[*diagnosis.symptoms, *strange],
+            screening=screening,
+            confirmation=confirmation,
+            trials=_trials(search, changes),
+        )
 
-    def _confirm(self, trials: list[Trial], screening: TrialScore, baseline: Sequence[Played]) -> list[Trial]:
-        gains = {
-            trial: trial.screening.mean - screening.mean
-            for trial in trials
-            if not trial.same_as and len(trial.screening.progress) == len(screening.progress)
-        }
-        # A change with less than half of the best gain is no rival, and would only weaken the test.
-        promising = [trial for trial, gain in gains.items() if gain > 0 and 2 * gain >= max(gains.values())]
-        finalists = {trial.change: trial for trial in promising[:_FINALISTS]}
-        confirmed = []
-        for change, played in self._play("Confirming", list(finalists), baseline).items():
-            chance = _chance_of_gain([new.progress - old.progress for new, old in zip(played, baseline, strict=True)])
-            confirmed.append((_score(played), min(1.0, len(finalists) * chance), finalists[change]))
-        confirmed.sort(key=lambda each: each[0].rank)
-        return [
-            *(dataclasses.replace(trial, confirmation=score, p_value=p_value) for score, p_value, trial in confirmed),
-            *(trial for trial in trials if trial.change not in finalists),
-        ]
+    def _episode(self, number: int) -> tuple[str, int]:
+        index, place = divmod(number, len(self._plan.tasks))
+        return self._plan.tasks[place].name, index
 
-    def _play(self, phase: str, changes: Sequence[Change], baseline: Sequence[Played]) -> dict[Change, list[Played]]:
-        """The baseline's episodes under each change. Episode by episode, so that a worker keeps its environment."""
-        jobs = [
-            PlayTrial(each.task, each.episode_index, change.signature.model_dump_json(), changed=True)
-            for each in baseline
-            for change in changes
-        ]
-        played = self._results(phase, jobs)
-        return {change: played[place :: len(changes)] for place, change in enumerate(changes)}
+    def _play(self, phase: str, signatures: Sequence[str | None], requests: Sequence[Request]) -> list[Played]:
+        # Task by task, so that a worker keeps its environment.
+        ordered = sorted(requests, key=lambda request: self._episode(request[1]))
+        jobs = [PlayTrial(*self._episode(n), signatures[which], changed=which != DECLARED) for which, n in ordered]
+        played = dict(zip(ordered, self._episodes(phase, jobs), strict=True))
+        return [played[request] for request in requests]
 
-    def _results(self, phase: str, jobs: Sequence[Job[JobResult]]) -> list[JobResult]:
+    def _episodes(self, phase: str, jobs: Sequence[Job[JobResult]]) -> list[JobResult]:
         results: list[JobResult] = []
-        self._say(f"{phase}: 0 of {len(jobs)} done")
+        self._say(f"{phase}: {self._spent} of at most {self._budget} episodes played")
         for result in self._scheduler.results(jobs):
             results.append(result)
-            self._say(f"{phase}: {len(results)} of {len(jobs)} done")
+            self._spent += 1
+            self._say(f"{phase}: {self._spent} of at most {self._budget} episodes played")
         return results
 
 
-def _chance_of_gain(gains: Sequence[float]) -> float:
-    """A one-sided sign-flip test: with no real difference, each pair's gain was as likely to be a loss."""
-    if len(gains) < 2:
-        return 1.0
-    test = stats.permutation_test((gains,), np.mean, permutation_type="samples", alternative="greater", random_state=0)
-    return float(test.pvalue)
+def _scores(attempts: dict[int, Attempt], tested: set[int]) -> tuple[TrialScore | None, TrialScore | None]:
+    """Outside the tests, and in them."""
+    groups = ([each for n, each in sorted(attempts.items()) if (n in tested) == wanted] for wanted in (False, True))
+    screening, confirmation = (TrialScore.of(group) if group else None for group in groups)
+    return screening, confirmation
 
 
-def _score(played: Sequence[Played]) -> TrialScore:
-    return TrialScore(tuple(each.progress for each in played), sum(each.succeeded for each in played))
-
-
-def _begins_as(played: Sequence[Played], other: Sequence[Played]) -> bool:
-    return [each.actions for each in played] == [each.actions for each in other[: len(played)]]
+def _trials(search: Search, changes: Sequence[Change]) -> list[Trial]:
+    """The cure first, if there is one, and then by their estimates."""
+    names, trials = ["as declared", *(change.name for change in changes)], []
+    gains, contenders = search.estimates.gains_over(search.best)[0], search.contenders()
+    for number in sorted(range(1, len(names)), key=lambda n: (n != search.best, n in search.twins, -gains[n])):
+        test = search.tests.get(number)
+        twin = DECLARED if search.episodes_alike(number, DECLARED) else search.twins.get(number)
+        screening, confirmation = _scores(search.attempts[number], set(test.pairs if test else ()))
+        if screening:
+            same_as = None if twin is None else names[twin]
+            lead = float(gains[number]) if number in contenders else None
+            trials.append(Trial(changes[number - 1], screening, confirmation, test, same_as, lead))
+    return trials

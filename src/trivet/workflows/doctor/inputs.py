@@ -39,6 +39,11 @@ class Input:
         return dataclasses.replace(observation, instruction="Turn away and wave at the window.")
 
 
+def most_episodes(signature: PolicySignature) -> int:
+    """That `ignored_inputs` plays."""
+    return 1 + len(list(_inputs(signature)))
+
+
 def ignored_inputs(
     signature: PolicySignature, baseline: Played, results_of: Callable[[Sequence[Job[float]]], list[float]]
 ) -> list[Input] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import math
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +19,7 @@ from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
 from trivet.runs.rollout.actors import make_actor, observer
 from trivet.runs.rollout.episode import Predictor, play
+from trivet.workflows.doctor.estimates import Attempt
 
 Rows = list[list[float]]
 
@@ -37,6 +40,12 @@ class Played:
     replies: list[Rows]
     """For each query, the policy's own rows that were to run."""
     statistics: dict[str, int]
+    nearest_m: float | None
+
+    @property
+    def attempt(self) -> Attempt:
+        actions_hash = hashlib.sha256(repr(self.actions).encode()).hexdigest()
+        return Attempt(self.progress, self.succeeded, self.nearest_m, actions_hash)
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,7 @@ class PlayTrial(Job[Played]):
         policy = RecordingPolicy(context, self.signature_json, forgives=self.changed) if self.signature_json else None
         actor = policy.actor if policy else make_actor(context.plan, None)
         result = play(context.begin(self.task, self.index), actor, policy)
+        nearest_m = result.evidence.nearest_m
         return Played(
             self.task,
             self.index,
@@ -89,6 +99,7 @@ class PlayTrial(Job[Played]):
             [action.kind for action in result.actions],
             policy.replies if policy else [],
             dict(result.statistics),
+            float(nearest_m) if nearest_m is not None and math.isfinite(nearest_m) else None,
         )
 
 
