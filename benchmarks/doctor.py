@@ -26,7 +26,7 @@ def wrong_verdicts(
     for fault, expected in ((None, None), *faults):
         diagnosis = diagnose(benchmark, policy=make(fault), **EPISODES, **options)
         verdict = diagnosis.cure and diagnosis.cure.name
-        after = f", then {diagnosis.helpful[0].confirmation}" if verdict else ""
+        after = f", then {diagnosis.trials[0].confirmation}" if verdict else ""
         wrong += verdict != expected
         print(f"{benchmark}, fault {fault}: {diagnosis.baseline}{after}. Verdict: {verdict}", flush=True)
         if verdict != expected:
@@ -35,7 +35,8 @@ def wrong_verdicts(
 
 
 def main() -> int:
-    shown = demonstrations(make_plan("debug-robocasa365", **EPISODES))
+    # The doctor confirms a change on episodes beyond its first.
+    shown = demonstrations(make_plan("debug-robocasa365", **EPISODES | {"count": 48}))
     wrong = wrong_verdicts(
         "debug-robocasa365",
         functools.partial(Imitator, shown),

@@ -21,6 +21,8 @@ from trivet.workflows.doctor.examination import Examination, plan_examination
 from trivet.workflows.doctor.trials import PlayTrial
 
 SCORED_EPISODES = 20
+ALWAYS_EXAMINED = ("images rotated", "state quaternions")
+"""The others are examined only if they cost half of the score, and only such faults are counted."""
 
 
 class Patient:
@@ -74,6 +76,8 @@ def main(
         print(f"Cured by {cure!r}: {left} of {SCORED_EPISODES} succeed.", flush=True)
         if 2 * left <= score:
             named.append(verdict(signature, seed) == cure)
+        elif cure.startswith(ALWAYS_EXAMINED):
+            verdict(signature, seed)
     print(f"Of faults that cost half or more, it named {sum(named)} of {len(named)}.")
     print(f"It accused the true signature {sum(accused)} times in {len(accused)}.")
 

@@ -121,3 +121,9 @@ def test_the_jar_is_the_wrong_object():
 )
 def test_a_collision_is_what_the_suites_thresholds_say(thresholds, contact, force_n, collides):
     assert Story(thresholds).go_on(30, forces_n={contact: force_n}).mishaps() == ["collision table"] * collides
+
+
+def test_the_nearest_that_the_hand_came_is_kept():
+    story = Story()
+    assert story.detector.nearest_m is None
+    assert story.go_on(hand_m=1.5).go_on(hand_m=1.25).go_on(hand_m=2.0).detector.nearest_m == 0.25

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from tests.policies.servers import served
+from tests.workflows import tabletop as tabletop_suite
 from tests.workflows.tabletop import SIGNATURE, Mover, Table
-from trivet import Action, Adapter, Normalization, UnifiedActionSpace
+from trivet import Action, Adapter, Normalization, StateVector, UnifiedActionSpace
 from trivet.catalog import registry
 from trivet.cli import main
-from trivet.contract.errors import PolicyConnectionError
+from trivet.contract.errors import PolicyConnectionError, UsageError
 from trivet.policies.presets import PRESETS, Preset
+from trivet.runs.execution.executors import InProcess
 from trivet.workflows.doctor.examination import diagnose
 
 
@@ -59,21 +61,21 @@ def test_a_correct_policy_is_accused_of_nothing():
 def test_luck_does_not_convict_a_correct_but_unreliable_policy(seed):
     policy = Mover(skill=0.4, noise=0.002)
     policy.unseeded = np.random.default_rng(seed)
-    diagnosis = diagnose("tabletop", policy=policy, seed=seed)
-    assert diagnosis.trials[0].screening.mean > diagnosis.screening.mean, "some change should look good by chance"
+    diagnosis = diagnose("tabletop", policy=policy, seed=seed, budget=120)
+    assert max(each.screening.mean for each in diagnosis.trials) > diagnosis.screening.mean, "luck should favour some"
     assert diagnosis.cure is None
     assert "inconclusive" in diagnosis.text()
     assert "Could not tell which inputs are read" in diagnosis.text()
 
 
 def test_two_faults_that_no_single_change_helps_are_inconclusive():
-    diagnosis = diagnose("tabletop", policy=Mover(["bgr", "rotated"]))
+    diagnosis = diagnose("tabletop", policy=Mover(["bgr", "rotated"]), count=4)
     assert diagnosis.cure is None
     assert "inconclusive" in diagnosis.text()
 
 
 def test_too_few_episodes_are_inconclusive_and_say_what_led():
-    text = diagnose("tabletop", policy=Mover(["inverted"]), count=2).text()
+    text = diagnose("tabletop", policy=Mover(["inverted"]), count=2, budget=45).text()
     assert "inconclusive" in text
     assert "The best was 'gripper inverted'" in text
 
@@ -188,12 +190,99 @@ def test_a_rare_failure_starts_no_search():
     assert not diagnosis.trials
 
 
-def test_changes_that_gain_nothing_drop_out_once_another_gains_much():
-    episodes = {
-        trial.change.name: len(trial.screening.progress) for trial in diagnose("tabletop", policy=Mover(["bgr"])).trials
-    }
-    assert episodes.pop("images in BGR") == 3
-    assert set(episodes.values()) == {1}
+def test_the_episodes_go_to_the_change_that_gains_and_it_stops_early():
+    diagnosis = diagnose("tabletop", policy=Mover(["bgr"]))
+    cure, *others = diagnosis.trials
+    assert len(cure.confirmation.progress) == 8
+    assert max(len(each.screening.progress) for each in others) < len(cure.screening.progress)
+    assert diagnosis.spent < 100 < diagnosis.budget == 300
+
+
+@pytest.mark.parametrize("budget", [12, 15, 30, 67])
+def test_the_policy_plays_no_more_episodes_than_the_budget(budget):
+    class Counting(Mover):
+        episodes = 0
+
+        def reset(self, seed):
+            self.episodes += 1
+            super().reset(seed)
+
+    diagnosis = diagnose("tabletop", policy=(policy := Counting(skill=0.4)), budget=budget)
+    assert policy.episodes == diagnosis.spent == budget
+    assert ("The budget left no episode" in diagnosis.text()) == (budget == 12)
+
+
+def test_a_budget_below_the_first_episodes_is_refused():
+    with pytest.raises(UsageError, match="--budget 11 does not cover the 12 episodes"):
+        diagnose("tabletop", policy=Mover(), budget=11)
+
+
+def test_a_change_that_only_brings_the_hand_nearer_is_pointed_out(monkeypatch):
+    evidence = Table.evidence
+    monkeypatch.setattr(
+        Table,
+        "evidence",
+        lambda table: replace(evidence(table), progress=0.0, nearest_m=float(np.linalg.norm(table.hand - table.block))),
+    )
+
+    class NeverGrips(Mover):
+        def predict(self, observation):
+            return np.where(np.arange(12) == 6, -1.0, super().predict(observation))
+
+    text = diagnose("tabletop", policy=NeverGrips(["bgr"]), count=4).text()
+    assert "Verdict: inconclusive" in text
+    assert "The best was 'images in BGR'" in text
+    assert " 0 cm" in text
+
+
+HAND, BASE = [0.3, 0, 0, 0, 0, 0, 1, 0.04, -0.04], [1, 2, 0.7, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("field", ["statistics", "normalization"])
+@pytest.mark.parametrize(
+    ("trained_on", "change"),
+    [
+        (HAND + BASE, None),
+        (BASE + HAND, "base and arm exchanged in the state vector"),
+        ([0.3, 0, 0, 1, 0, 0, 0, 0.04, -0.04, 1, 2, 0.7, 1, 0, 0, 0], "state quaternions as w, x, y, z"),
+    ],
+)
+def test_the_states_training_statistics_point_at_a_change_and_it_is_tried_first(field, trained_on, change):
+    # Neither clipping, nor values that never varied, nor padding may hide the misfit.
+    statistics = Normalization(mean=[*trained_on, 0, 0], std=[0.1] * 3 + [0] * 15, clip=True)
+    vector = StateVector(parts=("ee_pose", "base_pose"), width=18, **{field: statistics})
+    signature = SIGNATURE.replace(state_vectors=[vector], cameras=())
+    diagnosis = diagnose("tabletop", policy=lambda observation: np.zeros(12), signature=signature, count=1, budget=2)
+    observed = " ".join(diagnosis.symptoms)
+    assert ("far from its training statistics" in observed) == ("statistics better" in observed) == bool(change)
+    if change:
+        assert f"better with {change!r}" in observed
+        assert [each.change.name for each in diagnosis.trials] == [change]
+
+
+@pytest.mark.parametrize(("layout", "shape"), [("hwc", (16, 16, 3)), ("chw", (2, 3, 16, 16))])
+def test_an_images_statistics_point_at_its_channel_order(layout, shape, monkeypatch):
+    observe = Table.observe
+    orange = np.full((16, 16, 3), (204, 102, 0), np.uint8)
+    monkeypatch.setattr(Table, "observe", lambda *given: replace(observe(*given), sensors={"wrist": orange}))
+    colours = Normalization(mean=(0, 0.4, 0.8), std=(0.2,) * 3)
+    camera = SIGNATURE.cameras[2].replace(shape=shape, layout=layout, dtype="float32", normalization=colours)
+    signature = SIGNATURE.replace(cameras=[camera])
+    diagnosis = diagnose("tabletop", policy=lambda observation: np.zeros(12), signature=signature, count=1, budget=2)
+    assert "better with 'images in BGR'" in " ".join(diagnosis.symptoms)
+
+
+def test_each_task_plays_in_the_test_and_the_order_of_finishing_changes_nothing(monkeypatch):
+    (benchmark,) = tabletop_suite.BENCHMARKS
+    tasks = tuple(benchmark.tasks[0].replace(name=name) for name in ("One", "Two", "Three"))
+    monkeypatch.setattr(tabletop_suite, "BENCHMARKS", (replace(benchmark, name="three", tasks=tasks),))
+    in_order = diagnose("three", policy=Mover(["inverted"]))
+    assert len(in_order.trials[0].confirmation.progress) == 12
+
+    submit = InProcess.submit
+    monkeypatch.setattr(InProcess, "slots", 8)
+    monkeypatch.setattr(InProcess, "submit", lambda self, job: (submit(self, job), self._waiting.reverse()))
+    assert diagnose("three", policy=Mover(["inverted"])).text() == in_order.text()
 
 
 def test_a_chunk_without_a_signature_is_rendered_for_once(monkeypatch):
@@ -208,6 +297,7 @@ def test_a_chunk_without_a_signature_is_rendered_for_once(monkeypatch):
     [
         (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", 'faults=["bgr"]'], "Verdict: images in BGR."),
         (["--policy", "zero", "--workers", "1", "--videos", "all"], "inconclusive"),
+        (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", "skill=0", "--budget", "20"], "a budget of 20."),
     ],
 )
 def test_the_command(options, expected, capsys):

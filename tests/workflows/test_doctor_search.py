@@ -73,9 +73,19 @@ def test_the_cure_of_an_unreliable_policy_is_usually_found(fault, measures, leas
     assert sum(searched(misses, seed, measures=measures).best == 7 for seed in range(30)) >= least
 
 
-def test_a_common_change_is_preferred_to_a_rare_one_that_does_as_well():
-    priors = [Prior("flip", is_rare=True), Prior("flip"), *(Prior(str(number)) for number in range(8))]
-    assert sum(searched([LOST, CORRECT, CORRECT, *[LOST] * 8], seed, priors=priors).best == 2 for seed in range(20)) >= 16
+FLIPS = [Prior(flip, only_camera=camera) for camera in (None, "wrist", "scene") for flip in "vhr"]
+
+
+@pytest.mark.parametrize(
+    ("misses", "expected"),
+    [
+        pytest.param([LOST, CORRECT, LOST, LOST, CORRECT, *[LOST] * 5], 1, id="one does as well as all"),
+        pytest.param([LOST, LOST, LOST, LOST, CORRECT, *[LOST] * 5], 4, id="only one is flipped"),
+        pytest.param([CORRECT, *[LOST] * 6, *[-0.7] * 3], DECLARED, id="any flip of one helps"),
+    ],
+)
+def test_a_flip_of_one_camera_is_named_only_where_nothing_else_explains_it(misses, expected):
+    assert sum(searched(misses, seed, priors=FLIPS).best == expected for seed in range(20)) >= 18
 
 
 @pytest.mark.parametrize("seed", range(20))

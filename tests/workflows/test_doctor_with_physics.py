@@ -12,15 +12,17 @@ from trivet.workflows.doctor.examination import diagnose
 
 def test_the_channel_order_is_named():
     # By this step the lid is in the air.
-    diagnosis = diagnose("fallow-lid", policy=MisdeclaredLid("bgr"), count=7, max_steps=125)
+    diagnosis = diagnose("fallow-lid", policy=MisdeclaredLid("bgr"), count=1, budget=70, max_steps=125)
     assert diagnosis.cure.name == "images in BGR"
 
 
 def test_an_inverted_gripper_is_named_in_a_kitchen():
-    options = {"tasks": ["PickPlaceToasterToCounter"], "count": 7, "max_steps": 130}
-    policy = Imitator(demonstrations(make_plan("robocasa365", **options)), "inverted")
-    diagnosis = diagnose("robocasa365", policy=policy, signature=ROBOCASA.signature.replace(cameras=()), **options)
+    options = {"tasks": ["PickPlaceToasterToCounter"], "max_steps": 130}
+    policy = Imitator(demonstrations(make_plan("robocasa365", count=16, **options)), "inverted")
+    blind = ROBOCASA.signature.replace(cameras=())
+    diagnosis = diagnose("robocasa365", policy=policy, signature=blind, count=1, budget=50, **options)
     assert diagnosis.cure.name == "gripper inverted"
+    assert diagnosis.trials[0].screening.nearest_m < 0.02 < diagnosis.trials[-1].screening.nearest_m
 
 
 def test_the_camera_policy_is_accused_of_nothing():

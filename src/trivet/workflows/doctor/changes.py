@@ -52,8 +52,8 @@ class Change:
     family: str
     """Changes of one family are shades of one diagnosis, so when one helps the others are worth a closer look."""
     signature: PolicySignature
-    is_rare: bool = False
-    """Flipping only the camera that matters most cures much of a flip of all, which is the more common fault."""
+    only_camera: str | None = None
+    """For a flip of one camera among several."""
 
 
 def changes_for(
@@ -205,7 +205,7 @@ def _cameras(signature: PolicySignature, contract: Contract, ignored: Collection
         yield Change(f"images {words}", words, edited(edits))
         for images in read if len(read) > 1 else ():
             alone = edited({camera: edits[camera] for camera in images})
-            yield Change(f"{images[0].name} {words}", words, alone, is_rare=True)
+            yield Change(f"{images[0].name} {words}", words, alone, only_camera=images[0].name)
     if colour := [camera for camera in signature.cameras if camera.modality is Modality.RGB]:
         order = ChannelOrder.BGR if colour[0].channel_order is ChannelOrder.RGB else ChannelOrder.RGB
         yield Change(f"images in {order.name}", "channels", edited({each: {"channel_order": order} for each in colour}))

@@ -21,7 +21,7 @@ _EFFECT = 0.25
 _KINSHIP = 0.5
 """The correlation between the effects of two changes of one family."""
 _HANDICAP = 0.15
-"""How much more a rare change must gain, to stand level with a common one."""
+"""Taken off a flip of one camera. That can cure much of a flip of all, which is the more common fault."""
 _TOUCHING_M, _FAR_M = 0.01, 1.0
 
 
@@ -49,7 +49,13 @@ class Prior:
 
     family: str
     gain: float = 0.0
-    is_rare: bool = False
+    only_camera: str | None = None
+
+
+def other_flips(priors: Sequence[Prior], number: int) -> list[int]:
+    """For a flip of one camera, those of the same camera."""
+    camera = priors[number].only_camera
+    return [other for other, each in enumerate(priors) if camera and each.only_camera == camera and other != number]
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,12 @@ class Estimates:
         covariance = np.linalg.inv(before + (np.diag(played.sum(axis=1)) - shared @ played.T) / NOISE**2)
         evidence = (values.sum(axis=1) - shared @ values.sum(axis=0)) / NOISE**2
         means = covariance @ (evidence + before @ [each.gain for each in priors])
-        return cls(means - [_HANDICAP * each.is_rare for each in priors], covariance)
+        discounts = np.zeros(len(priors))
+        for number in range(len(priors)):
+            if others := other_flips(priors, number):
+                # A network may do better for losing a camera that misleads it. Then any flip helps, and none is a cure.
+                discounts[number] = _HANDICAP + max(0.0, means[others].mean() - means[0])
+        return cls(means - discounts, covariance)
 
     def gains_over(self, other: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each signature's, and their standard deviations."""

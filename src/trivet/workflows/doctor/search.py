@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 
 from trivet.workflows.doctor.confirmation import CLEAR_GAIN, Confirmation
-from trivet.workflows.doctor.estimates import NOISE, Attempt, Estimates, Prior
+from trivet.workflows.doctor.estimates import NOISE, Attempt, Estimates, Prior, other_flips
 
 DECLARED = 0
 """The number of the signature as it is. The changes follow."""
@@ -21,7 +21,7 @@ _ROUND = 8
 _OPTIMISM = 1.5
 """A change stays in contention while a gain is within this many standard deviations of its estimate."""
 _EPISODES_BEFORE_A_TEST = 4
-_EPISODES_OF_A_TWIN = 3
+_EPISODES_OF_A_TWIN, _EPISODES_WITHOUT_EFFECT, _EPISODES_OF_A_CONTROL = 3, 8, 5
 _LAST_SHARE = 0.3
 """With this much of the budget left, a leader is tested however slight its lead."""
 
@@ -41,7 +41,7 @@ class Search:
         self.estimates = Estimates.of(self._merits, self._priors)
         self.tests: dict[int, Confirmation] = {}
         self.twins: dict[int, int] = {}
-        """Each change that acts just as an earlier one does, and so plays no further."""
+        """Each change that acts just as another signature does, and so plays no further."""
         self.spent = 0
 
     def run(self, budget: int) -> None:
@@ -50,7 +50,10 @@ class Search:
         while (left := budget - self.spent) > 0 and (contenders := self.contenders()):
             leader = max(contenders, key=lambda change: self.estimates.means[change])
             if left >= 2 * self._pairs and self._deserves_a_test(leader, is_late=left <= _LAST_SHARE * budget):
-                self._test(leader)
+                if controls := self._controls_due(leader):
+                    self._round(controls[:left])
+                else:
+                    self._test(leader)
             else:
                 self._screen(contenders, min(_ROUND, left))
 
@@ -74,6 +77,11 @@ class Search:
         if is_late or change in self.tests:
             return bool(gains[change] > CLEAR_GAIN / 2)
         return len(self.attempts[change]) >= _EPISODES_BEFORE_A_TEST and gains[change] - doubts[change] > CLEAR_GAIN / 2
+
+    def _controls_due(self, change: int) -> list[Request]:
+        """A flip of one camera is weighed against its other flips, so those must have played too."""
+        others, episodes = other_flips(self._priors, change), range(_EPISODES_OF_A_CONTROL)
+        return [(other, episode) for episode in episodes for other in others if episode not in self.attempts[other]]
 
     def _test(self, change: int) -> None:
         unplayed = 1 + max(max(each, default=0) for each in self.attempts)
@@ -100,6 +108,8 @@ class Search:
             self._look_for_a_twin(change)
 
     def _look_for_a_twin(self, change: int) -> None:
+        if self.episodes_alike(change, DECLARED) >= _EPISODES_WITHOUT_EFFECT:
+            self.twins[change] = DECLARED
         for other in range(1, len(self.attempts)):
             if other != change and not {change, other} & self.twins.keys():
                 alike = self.episodes_alike(change, other)
