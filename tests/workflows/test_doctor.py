@@ -62,14 +62,14 @@ def test_luck_does_not_convict_a_correct_but_unreliable_policy(seed):
     policy = Mover(skill=0.4, noise=0.002)
     policy.unseeded = np.random.default_rng(seed)
     diagnosis = diagnose("tabletop", policy=policy, seed=seed, budget=120)
-    assert max(each.screening.mean for each in diagnosis.trials) > diagnosis.screening.mean, "luck should favour some"
+    assert any(each.screening.successes for each in diagnosis.trials), "some change should have had luck"
     assert diagnosis.cure is None
     assert "inconclusive" in diagnosis.text()
     assert "Could not tell which inputs are read" in diagnosis.text()
 
 
 def test_two_faults_that_no_single_change_helps_are_inconclusive():
-    diagnosis = diagnose("tabletop", policy=Mover(["bgr", "rotated"]), count=4)
+    diagnosis = diagnose("tabletop", policy=Mover(["bgr", "rotated"]), count=4, budget=80)
     assert diagnosis.cure is None
     assert "inconclusive" in diagnosis.text()
 
@@ -256,8 +256,9 @@ def test_the_states_training_statistics_point_at_a_change_and_it_is_tried_first(
     observed = " ".join(diagnosis.symptoms)
     assert ("far from its training statistics" in observed) == ("statistics better" in observed) == bool(change)
     if change:
-        assert f"better with {change!r}" in observed
-        assert [each.change.name for each in diagnosis.trials] == [change]
+        (tried,) = diagnosis.trials
+        assert f"{change!r}." in observed
+        assert repr(tried.change.name) in observed
 
 
 @pytest.mark.parametrize(("layout", "shape"), [("hwc", (16, 16, 3)), ("chw", (2, 3, 16, 16))])

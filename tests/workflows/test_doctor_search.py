@@ -73,6 +73,17 @@ def test_the_cure_of_an_unreliable_policy_is_usually_found(fault, measures, leas
     assert sum(searched(misses, seed, measures=measures).best == 7 for seed in range(30)) >= least
 
 
+def test_a_cure_that_fails_its_first_episodes_is_not_ruled_out():
+    lost, won = Attempt(0.0, False), Attempt(1.0, True)
+
+    def play(requests):
+        return [won if (episode >= 1 if change else episode % 2 == 1) else lost for change, episode in requests]
+
+    search = Search(play([(DECLARED, episode) for episode in range(12)]), [Prior("cure")], 1, play)
+    search.run(280)
+    assert search.best == 1
+
+
 FLIPS = [Prior(flip, only_camera=camera) for camera in (None, "wrist", "scene") for flip in "vhr"]
 
 

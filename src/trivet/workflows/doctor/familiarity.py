@@ -98,5 +98,6 @@ def strange_inputs(declared: Sequence[Deviations], reliefs: dict[str, float]) ->
                 f"{name} starts far from its training statistics, by "
                 f"up to {sizes.max():.0f} times their spread, at the indices {places}."
             )
-    if reliefs and reliefs[best := max(reliefs, key=reliefs.__getitem__)] > _TELLING:
-        yield f"The inputs fit their training statistics better with {best!r}."
+    if (most := max(reliefs.values(), default=0.0)) > _TELLING:
+        best = " or ".join(repr(name) for name, relief in reliefs.items() if relief == most)
+        yield f"The inputs fit their training statistics better with {best}."

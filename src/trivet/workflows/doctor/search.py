@@ -18,8 +18,11 @@ from trivet.workflows.doctor.estimates import NOISE, Attempt, Estimates, Prior, 
 DECLARED = 0
 """The number of the signature as it is. The changes follow."""
 _ROUND = 8
-_OPTIMISM = 1.5
-"""A change stays in contention while a gain is within this many standard deviations of its estimate."""
+_OPTIMISM, _LAST_OPTIMISM = 1.5, 3.0
+"""A change is in contention while a clear gain is within this many standard deviations of its estimate.
+
+The second holds once the first has found nothing, so that an unlucky episode or two cannot rule out the cure.
+"""
 _EPISODES_BEFORE_A_TEST = 4
 _EPISODES_OF_A_TWIN, _EPISODES_WITHOUT_EFFECT, _EPISODES_OF_A_CONTROL = 3, 8, 5
 _LAST_SHARE = 0.3
@@ -43,10 +46,17 @@ class Search:
         self.twins: dict[int, int] = {}
         """Each change that acts just as another signature does, and so plays no further."""
         self.spent = 0
+        self._optimism = _OPTIMISM
 
     def run(self, budget: int) -> None:
         changes = sorted(range(1, len(self._priors)), key=lambda change: -self.estimates.means[change])
         self._round([(change, 0) for change in changes[:budget]])
+        self._contest(budget)
+        if self.best == DECLARED:
+            self._optimism = _LAST_OPTIMISM
+            self._contest(budget)
+
+    def _contest(self, budget: int) -> None:
         while (left := budget - self.spent) > 0 and (contenders := self.contenders()):
             leader = max(contenders, key=lambda change: self.estimates.means[change])
             if left >= 2 * self._pairs and self._deserves_a_test(leader, is_late=left <= _LAST_SHARE * budget):
@@ -66,7 +76,7 @@ class Search:
     def contenders(self) -> list[int]:
         """The changes that may yet prove clearly better than the best."""
         gains, doubts = self.estimates.gains_over(self.best)
-        hopeful = np.flatnonzero(gains + _OPTIMISM * doubts > CLEAR_GAIN).tolist()
+        hopeful = np.flatnonzero(gains + self._optimism * doubts > CLEAR_GAIN).tolist()
         return [change for change in hopeful if change != DECLARED and change not in self.twins]
 
     def _deserves_a_test(self, change: int, *, is_late: bool) -> bool:
@@ -96,7 +106,7 @@ class Search:
         best, means = self.best, self.estimates.means
         variances, requests = np.diag(self.estimates.covariance).copy(), list[Request]()
         for _ in range(size):
-            chosen = max(contenders, key=lambda change: means[change] + _OPTIMISM * math.sqrt(variances[change]))
+            chosen = max(contenders, key=lambda change: means[change] + self._optimism * math.sqrt(variances[change]))
             # A comparison is only as sure as the less sure of its two sides.
             chosen = best if variances[best] > variances[chosen] else chosen
             # All take the episodes in one order, so that they are compared on the same starts.
