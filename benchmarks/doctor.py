@@ -36,7 +36,7 @@ def wrong_verdicts(
 
 def main() -> int:
     # The doctor confirms a change on episodes beyond its first.
-    shown = demonstrations(make_plan("debug-robocasa365", **EPISODES | {"count": 48}))
+    shown = demonstrations(make_plan("debug-robocasa365", **EPISODES | {"count": 110}))
     wrong = wrong_verdicts(
         "debug-robocasa365",
         functools.partial(Imitator, shown),

@@ -16,6 +16,7 @@ from benchmarks.doctor_networks.faults import planted
 from benchmarks.doctor_networks.remembering import Remembering
 from trivet import PolicySignature
 from trivet.runs.execution.scheduler import Scheduler
+from trivet.runs.planning.plan import Plan
 from trivet.workflows.doctor.diagnosis import Diagnosis
 from trivet.workflows.doctor.examination import Examination, plan_examination
 from trivet.workflows.doctor.trials import PlayTrial
@@ -47,7 +48,7 @@ class Patient:
             print(diagnosis.text(), end="\n\n\n", file=file)
         return diagnosis
 
-    def _open(self, signature: PolicySignature, seed: int):
+    def _open(self, signature: PolicySignature, seed: int) -> tuple[Plan, Scheduler]:
         options = {"policy": self._policy, "signature": signature, "seed": seed, "max_steps": self._recipe.MAX_STEPS}
         plan = plan_examination(self._recipe.BENCHMARK, **options, **self._recipe.SCENES)
         return plan, Scheduler(Remembering(plan, self._folder / "episodes"))

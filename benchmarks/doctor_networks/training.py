@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from trivet import Observation, PolicySignature
+from trivet import Action, Observation, PolicySignature, Verdict
 from trivet.adapters.plan import plan as plan_conversions
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.rollout.actors import make_actor
@@ -35,9 +35,11 @@ def demonstrations(benchmark: str, signature: PolicySignature, stride: int, **op
     environment, conversions = plan.open(plan.tasks[0].name), plan_conversions(signature, plan.benchmark.contract)
     convert, step = conversions.observations, environment.step
 
-    def watched_step(action):
+    def watched_step(action: Action) -> Verdict | None:
         number = len(rollout.actions)
-        if (number + episode.index) % stride == 0 and not convert.must_wait(now := environment.observe(convert.cameras)):
+        if (number + episode.index) % stride == 0 and not convert.must_wait(
+            now := environment.observe(convert.cameras)
+        ):
             scene = getattr(environment, "episode", environment)
             world = scene.world
             offset_m = scene.goal.handled[0].position(world) - world.robot.world_from_grip.position

@@ -298,7 +298,10 @@ def test_a_chunk_without_a_signature_is_rendered_for_once(monkeypatch):
     [
         (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", 'faults=["bgr"]'], "Verdict: images in BGR."),
         (["--policy", "zero", "--workers", "1", "--videos", "all"], "inconclusive"),
-        (["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", "skill=0", "--budget", "20"], "a budget of 20."),
+        (
+            ["--policy", "tests.workflows.tabletop:Mover", "--policy-arg", "skill=0", "--budget", "20"],
+            "a budget of 20.",
+        ),
     ],
 )
 def test_the_command(options, expected, capsys):

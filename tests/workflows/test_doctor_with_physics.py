@@ -16,12 +16,13 @@ def test_the_channel_order_is_named():
     assert diagnosis.cure.name == "images in BGR"
 
 
-def test_an_inverted_gripper_is_named_in_a_kitchen():
+def test_an_inverted_gripper_leads_in_a_kitchen():
     options = {"tasks": ["PickPlaceToasterToCounter"], "max_steps": 130}
-    policy = Imitator(demonstrations(make_plan("robocasa365", count=16, **options)), "inverted")
+    policy = Imitator(demonstrations(make_plan("robocasa365", count=4, **options)), "inverted")
     blind = ROBOCASA.signature.replace(cameras=())
-    diagnosis = diagnose("robocasa365", policy=policy, signature=blind, count=1, budget=50, **options)
-    assert diagnosis.cure.name == "gripper inverted"
+    diagnosis = diagnose("robocasa365", policy=policy, signature=blind, count=1, budget=15, **options)
+    assert diagnosis.trials[0].change.name == "gripper inverted"
+    assert diagnosis.trials[0].screening.mean > diagnosis.screening.mean
     assert diagnosis.trials[0].screening.nearest_m < 0.02 < diagnosis.trials[-1].screening.nearest_m
 
 

@@ -60,7 +60,7 @@ def other_flips(priors: Sequence[Prior], number: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Estimates:
-    """The posterior of each signature's effect, in a normal model: merit = effect + the episode's difficulty + noise."""
+    """The posterior of the signatures' effects, where merit = effect + the episode's difficulty + noise."""
 
     means: NDArray[np.float64]
     covariance: NDArray[np.float64]

@@ -121,7 +121,10 @@ class Examination:
         def play(requests: Sequence[Request]) -> list[Attempt]:
             return [each.attempt for each in self._play("Trying changes", signatures, requests)]
 
-        priors = [Prior(each.family, familiarity.expected_gain(relief), each.only_camera) for each, relief in zip(changes, reliefs, strict=True)]
+        priors = [
+            Prior(each.family, familiarity.expected_gain(relief), each.only_camera)
+            for each, relief in zip(changes, reliefs, strict=True)
+        ]
         search = Search(baseline, priors, len(self._plan.tasks), play)
         search.run(self._budget - self._spent)
         tested = {episode for test in search.tests.values() for episode in test.pairs}

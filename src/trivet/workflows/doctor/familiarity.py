@@ -1,6 +1,6 @@
 """Compares what a policy is shown, under each signature, with the statistics of what it was trained on.
 
-Only the starts of episodes are compared. Later on, a policy that has gone astray sees strange things under any signature.
+Only the starts of episodes are compared. Later, a policy that has strayed sees odd things under any signature.
 """
 
 from __future__ import annotations
