@@ -326,3 +326,19 @@ def test_workers_reach_the_same_diagnosis_of_a_served_policy(toy):
         shared_out = diagnose("toy", policy=address, workers=2, **options)
     assert shared_out.cure.name == "images flipped vertically"
     assert replace(shared_out, headline="") == replace(diagnose("toy", policy=UpsideDown(), **options), headline="")
+
+
+def test_a_batch_reaches_the_same_diagnosis_though_the_policy_breaks_on_some_changes(toy):
+    from tests.toy.batched import Rows
+
+    class UpsideDown(Rows):
+        def row(self, observation):
+            image = observation.sensors["top"]
+            if observation.instruction == observation.task:
+                raise KeyError("an unknown instruction")
+            return super().row(replace(observation, sensors={"top": image[::-1]}))
+
+    options = {"policy": UpsideDown(), "tasks": "Carry", "count": 8}
+    batched = diagnose("toy", batch=8, workers=1, **options)
+    assert batched.cure.name == "images flipped vertically"
+    assert batched == diagnose("toy", **options)

@@ -22,7 +22,7 @@ from trivet.policies.signatures import choose_signature
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.executors import Notices
 from trivet.runs.execution.jobs import Job, Reply
-from trivet.runs.execution.worker_process import WorkerProcess
+from trivet.runs.execution.worker_process import ONE_HEAP, WorkerProcess
 from trivet.runs.planning.layout import count_cores, shares_a_process
 
 MOST_COPIES = 1024
@@ -102,7 +102,9 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         names = None if cameras is None else [cameras] if isinstance(cameras, str) else list(cameras)
         opening = OpenCopy(names, embodiment, declared, adapter_modules(declared), render_mode)
         processes = (workers or count_cores()) if shares_a_process(plan.simulator, plan.renderer) else num_envs
-        self._workers += [WorkerProcess(benchmark, plan.options) for _ in range(min(processes, num_envs))]
+        self._workers += [
+            WorkerProcess(benchmark, plan.options, environment=ONE_HEAP) for _ in range(min(processes, num_envs))
+        ]
         self._notices = Notices()
         try:
             self._do([opening] * num_envs)

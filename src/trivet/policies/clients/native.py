@@ -91,6 +91,6 @@ class TrivetPolicy(RemotePolicy):
             raise ValueError(f"its type is {fields['type']!r}, not {expected!r}")
         return fields
 
-    def _error_in(self, reply: dict[str, Any]) -> Exception:
+    def _error_in(self, reply: dict[str, Any]) -> BaseException:
         known, report = _ERRORS.get(reply["cause"]), str(reply["report"])
         return known(report) if known else ServedPolicyError(str(self.address), report)

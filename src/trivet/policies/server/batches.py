@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trivet.contract.errors import InvalidActionError, PolicyOutputError, UsageError
+from trivet.contract.errors import InvalidActionError, PolicyOutputError, TrivetError, UsageError
 from trivet.contract.values import Observation
 from trivet.policies.local import LocalPolicy
 from trivet.policies.memory import OverlapCheck
@@ -61,14 +61,21 @@ class Batcher:
             raise UsageError(f"The policy's actions depend on what other episodes left in {names}. {BY_EPISODE}")
 
     def answer(self, observations: Sequence[Observation]) -> list[Any]:
-        """A result for each, or an `InvalidActionError` for one that the policy itself calls invalid."""
+        """For each, a result or the exception that the policy raises over it. So one episode's fault stays its own."""
         try:
             return ask_batch(self._policy, observations)
-        except InvalidActionError as error:
+        except Exception as error:
+            is_invalid = isinstance(error, InvalidActionError)
+            if isinstance(error, TrivetError) and not is_invalid:
+                raise
             if len(observations) == 1:
                 return [error]
-            if self._policy.remembers_by_episode:  # Asking again would move each episode's memory on twice.
+            # Asking again would move each episode's memory on twice.
+            alone = [] if self._policy.remembers_by_episode else [self.answer([each])[0] for each in observations]
+            if any(isinstance(result, Exception) for result in alone):
+                return alone
+            if is_invalid:
                 raise PolicyOutputError(
                     f"`predict_batch` called a whole batch invalid ({error}). Return NaN in that episode's row instead."
                 ) from None
-        return [result for each in observations for result in self.answer([each])]
+            raise

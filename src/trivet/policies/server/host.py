@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from trivet.contract.errors import InvalidActionError, UsageError
+from trivet.contract.errors import UsageError
 from trivet.contract.values import Observation
 from trivet.policies.errors import PolicyChangedError
 from trivet.policies.local import LocalPolicy, episode_key
@@ -177,7 +177,7 @@ class PolicyHost:
         facts: dict[str, Any] = {"seconds": time.perf_counter() - start, "batch": len(group)}
         facts["warnings"] = [*policy.warnings, *(self._warnings or ())]
         return [
-            self._encode_error(result) if isinstance(result, InvalidActionError) else encode_actions(result, **facts)
+            self._encode_error(result) if isinstance(result, Exception) else encode_actions(result, **facts)
             for result in results
         ]
 

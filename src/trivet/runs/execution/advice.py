@@ -19,7 +19,8 @@ def advice(timing: Timing, plan: Plan) -> str | None:
         return _for_a_cluster(timing, is_served=bool(servers))
     if plan.options.batch == 1:
         return _for_one_at_a_time(timing, servers)
-    if timing.simulation_seconds > _BUSY * timing.elapsed_seconds * min(timing.workers, timing.cores):
+    cores_busy = timing.simulation_seconds / max(timing.elapsed_seconds * min(timing.workers, timing.cores), 1e-9)
+    if cores_busy > max(_BUSY, timing.policy_busy):
         if timing.workers < min(timing.cores, timing.episodes_in_flight):
             return f"Simulation is the limit, and cores are idle: try --workers {timing.cores}."
         if timing.episodes_in_flight >= timing.cores:

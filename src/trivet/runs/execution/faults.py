@@ -26,7 +26,7 @@ class RemoteError(TrivetError):
 
 
 class RelayedError(Exception):
-    """A fault that has been described already, by the process that holds the policy."""
+    """The policy's own exception, as the process that holds the policy described it."""
 
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)
@@ -79,6 +79,11 @@ def to_error(fault: Fault) -> BaseException:
     if fault.traceback:
         error.add_note(fault.traceback)
     return error
+
+
+def relayed(fault: Fault) -> BaseException:
+    """For a fault on its way through a worker. Trivet's own errors keep their kind, and the policy's stay apart."""
+    return to_error(fault) if fault.kind in _KNOWN else RelayedError(fault)
 
 
 def is_usage(fault: Fault) -> bool:

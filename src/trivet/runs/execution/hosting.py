@@ -26,7 +26,7 @@ from trivet.policies.server.host import PolicyHost
 from trivet.policies.server.listener import Listener
 from trivet.policies.server.replies import encode_reply
 from trivet.policies.signatures import ChosenSignature
-from trivet.runs.execution.faults import RelayedError, to_fault
+from trivet.runs.execution.faults import relayed, to_fault
 from trivet.runs.storage.records import Fault
 
 _NO_TIMEOUT = 1e7
@@ -97,5 +97,5 @@ class HostedPolicy(TrivetPolicy):
         """Only the run's own server has the token."""
         return {}
 
-    def _error_in(self, reply: dict[str, Any]) -> Exception:
-        return RelayedError(Fault(**reply["fault"])) if "fault" in reply else super()._error_in(reply)
+    def _error_in(self, reply: dict[str, Any]) -> BaseException:
+        return relayed(Fault(**reply["fault"])) if "fault" in reply else super()._error_in(reply)

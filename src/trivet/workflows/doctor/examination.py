@@ -12,6 +12,7 @@ import numpy as np
 from trivet.contract.errors import UsageError
 from trivet.contract.signature import PolicySignature
 from trivet.policies.signatures import names_a_preset
+from trivet.runs.execution.capacity import require_room
 from trivet.runs.execution.jobs import Job, JobResult
 from trivet.runs.execution.scheduler import Scheduler, open_scheduler
 from trivet.runs.planning.plan import Plan, make_plan
@@ -39,7 +40,7 @@ def diagnose(benchmark: str, *, budget: int | None = None, say: Say = lambda tex
     """Takes the options of `evaluate`. It plays at most `budget` episodes, and `say` is told of the work as it goes."""
     plan = plan_examination(benchmark, **options)
     warn_of_unused(plan.options)
-    alone = plan.workers == 1 and not plan.options.scheduler
+    alone = plan.layout.slots == 1 and not plan.options.scheduler and not plan.layout.is_hosted
     with open_scheduler(plan, in_process=alone) as scheduler:
         return Examination(plan, scheduler, budget, say).diagnose()
 
@@ -73,6 +74,7 @@ class Examination:
     def _examine(self) -> Diagnosis:
         plan, contract = self._plan, self._plan.benchmark.contract
         admitted = self._scheduler.run(Admit())
+        require_room(plan, self._scheduler.run)
         found = None if plan.policy_is_built_in else self._scheduler.run(ReadDeclaration())
         requests = [(DECLARED, number) for number in range(self._first)]
         baseline = self._play("Playing as declared", [found.signature_json if found else None], requests)
