@@ -59,6 +59,8 @@ def test_a_pages_commands_work_in_their_order(page, pages, readers_folder):
         shutil.copy("examples/fallow_lid_camera.py", "my_policy.py")
     steps = [shlex.split(f"trivet run robocasa365-atomic-seen {rest}") for rest in PREMISES.get(page, [])]
     for words in commands(page, pages):
+        if words[2:3] == ["puck"]:
+            continue  # Its options exist only once the page's package is installed.
         if is_run_elsewhere(words):
             assert run_trivet(*words[1:], "--help") == 0, words
         else:

@@ -72,7 +72,10 @@ def test_random_actions_repeat_and_export_but_cannot_pass_for_a_success(benchmar
     export_lerobot([folder.path], tmp_path / "dataset", failures=True)
     rows, series = pd.read_parquet(tmp_path / "dataset/data/chunk-000/file-000.parquet"), folder.series(episode.task, 0)
     assert np.stack(rows["action"]) == pytest.approx(series["actions"], abs=1e-6)
-    assert np.stack(rows["observation.state"])[:, :7] == pytest.approx(series["ee_pose"][:-1, :7], abs=1e-6)
+    exported, recorded = np.stack(rows["observation.state"]), series["ee_pose"][:-1]
+    assert exported[:, :3] == pytest.approx(recorded[:, :3], abs=1e-6)
+    # An export chooses the quaternion's sign, and both signs are one rotation.
+    assert np.abs((exported[:, 3:7] * recorded[:, 3:7]).sum(axis=1)) == pytest.approx(1, abs=1e-6)
 
     edit_json(folder.episode_path(episode.task, 0), outcome="success", ending="success", reason=None, reseal=True)
     assert "does not repeat: outcome is policy_failure" in verify(folder.path, resimulate=True).problems[-1]

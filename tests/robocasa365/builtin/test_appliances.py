@@ -37,7 +37,8 @@ def before(kind):
         return Goal("", handled=[], success=[When(lambda world: False)], stages=[], solve=None, located=True)
 
     episode = sample_episode(idle, episode_id(kind.label))
-    return episode, episode.kitchen.one(kind), KitchenExpert(episode)
+    expert = KitchenExpert(episode.world, episode.kitchen, episode.items, episode.id.generator("expert"))
+    return episode, episode.kitchen.one(kind), expert
 
 
 def perform(episode, motion):

@@ -192,6 +192,18 @@ def test_every_task_of_the_benchmark_is_built_in():
     assert sorted(TASKS) == sorted(HORIZONS)
 
 
+def test_a_closed_environment_is_freed_without_waiting_for_the_collector():
+    environment = started(LID, sensors=True)
+    kitchen = weakref.ref(environment.episode)
+    gc.disable()
+    try:
+        environment.close()
+        del environment
+        assert kitchen() is None
+    finally:
+        gc.enable()
+
+
 def test_a_reset_frees_the_last_kitchen_without_waiting_for_the_collector():
     environment = started(LID, sensors=True)
     environment.step(SIMULATOR.expert(environment)())

@@ -118,6 +118,8 @@ class KitchenEnvironment:
         if self._renderer:
             self._renderer.close()
             self._renderer = None
+        # The frames refer back to this, so a scene of 40 MB would stay until Python's next full collection.
+        vars(self).pop("_frames", None)
 
     def _begin(self, episode: EpisodeId) -> None:
         self.close()
