@@ -27,7 +27,9 @@ conformance: .venv/installed-for-tests
 install-check:
 	$(PYTHON) tools/check_install.py $(PYTHONS)
 
-robocasa-test-env: .venv-robocasa/installed
+# FIXTURES is a folder or an archive of RoboCasa's appliance models. Without it, appliances are boxes.
+robocasa-test-env:
+	$(PYTHON) tools/robocasa_test_env/build.py .venv-robocasa $(FIXTURES)
 
 lerobot-test-env: .venv-lerobot/installed
 
@@ -47,10 +49,6 @@ $(BIN)/python:
 .venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
 	touch .venv/installed $@
-
-.venv-robocasa/installed: $(wildcard tools/robocasa_test_env/*.* tools/robocasa_test_env/*/*.py)
-	$(PYTHON) tools/robocasa_test_env/build.py .venv-robocasa
-	touch $@
 
 .venv-lerobot/installed: pyproject.toml tests/lerobot_package/constraints.txt
 	python=$$($(PYTHON) tools/find_python.py 3.12) && $$python -m venv .venv-lerobot

@@ -1,4 +1,7 @@
-"""Writes a placeholder wherever the RoboCasa of this interpreter expects an asset. No existing file is replaced."""
+"""Writes a placeholder wherever the RoboCasa of this interpreter expects an asset. No real asset is replaced.
+
+Its one optional argument is a folder or an archive of real appliance models, which take the place of the boxes.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +9,14 @@ import hashlib
 import importlib.util
 import re
 import runpy
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 from PIL import Image, ImageDraw
 
+from placeholders.appliances import read_models, without_meshes
 from placeholders.fixtures import cabinet_part, fixture
 from placeholders.mjcf import Model, Size
 from placeholders.objects import kitchen_object, usable_as_object
@@ -74,18 +79,25 @@ def objects() -> Iterator[tuple[str, Model]]:
                 files.append("model_upright.xml")
             for folder in category[registry].get("model_folders", [f"{REGISTRY_FOLDERS[registry]}/{name}"]):
                 for path in (f"objects/{folder}/placeholder_{i}/{file}" for i in range(INSTANCES) for file in files):
-                    yield path, kitchen_object(name, category[registry].get("scale", 1.0), colour(path))
+                    yield path, kitchen_object(name, category[registry].get("scale", 1.0), colour(path), "upright" in path)
 
 
 def is_vacant(path: Path) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return not path.exists()
+    return not path.exists() or path.read_bytes().startswith(b'<mujoco model="placeholder"')
 
 
 if __name__ == "__main__":
     for path in filter(is_vacant, texture_paths()):
         texture(path.name).save(path)
-    for name, model in (*cabinet_parts(), *fixtures(), *objects()):
+    appliances = read_models(Path(sys.argv[1])) if sys.argv[1:] else {}
+    # An accessory shares its path with an object, and must stay an accessory.
+    models = dict([*objects(), *fixtures(), *cabinet_parts()])
+    if sys.argv[1:] and models.keys().isdisjoint(appliances):
+        sys.exit(f"{sys.argv[1]} holds none of RoboCasa's appliances. It should have KIND/NAME/model.xml for each.")
+    for name, model in models.items():
         if is_vacant(ASSETS / name):
-            (ASSETS / name).write_text(model.text())
+            real = appliances.get(name)
+            (ASSETS / name).write_text(without_meshes(real, colour(name)) if real else model.text())
+    print(f"{len(models.keys() & appliances)} appliances are RoboCasa's own models.")
     print(f"RoboCasa's placeholder assets are in {ASSETS}.")

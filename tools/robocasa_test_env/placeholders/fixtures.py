@@ -133,6 +133,11 @@ def _blender(body: Body, size: Size) -> None:
     _button(body, "power_button_main", (0, -size.y - 0.005, -0.1))
 
 
+def _lid(body: Body, size: Size) -> None:
+    body.box("cover", (size.x, size.y, 0.004), (0, 0, 0.004 - size.z))
+    body.box("handle", (0.015, 0.015, size.z - 0.004), (0, 0, 0.004))
+
+
 def _fridge(body: Body, size: Size, left_door: str, compartments: Mapping[str, tuple[float, float]]) -> None:
     """A compartment is given by its centre and half-width."""
     body.hollow(size, "front")
@@ -157,7 +162,7 @@ def _fridge_beside_freezer(body: Body, size: Size) -> None:
 _FRIDGE = Size(0.42, 0.4, 0.88)
 _KINDS: dict[str, tuple[Callable[[Body, Size], None], Size]] = {
     "blender": (_blender, Size(0.1, 0.1, 0.2)),
-    "blender_lid": (_block, Size(0.1, 0.1, 0.02)),
+    "blender_lid": (_lid, Size(0.06, 0.06, 0.02)),
     "coffee_machine": (_coffee_machine, Size(0.1, 0.14, 0.17)),
     "dishwasher": (_dishwasher, Size(0.3, 0.3, 0.44)),
     "electric_kettle": (_kettle, Size(0.08, 0.08, 0.12)),

@@ -12,6 +12,8 @@ _SLAB_HALF_WIDTHS = {
     "plate": 0.09,
     "tray": 0.13,
 }
+_UPRIGHT_SLICE = Size(0.005, 0.04, 0.055)
+"""Bread that fits a real toaster's slot, and stands out of it."""
 _CONTAINER_HALF_WIDTHS = {
     "basket": 0.1,
     "bowl": 0.08,
@@ -26,10 +28,11 @@ _CONTAINER_HALF_WIDTHS = {
 }
 
 
-def kitchen_object(category: str, scale: float | Vector, rgb: Vector) -> Model:
+def kitchen_object(category: str, scale: float | Vector, rgb: Vector, upright: bool = False) -> Model:
     """Sized so that it comes out right once RoboCasa has applied the category's `scale`."""
     scales = scale if isinstance(scale, list | tuple) else (scale,) * 3
-    size = Size(*(half / factor for half, factor in zip(_finished_size(category), scales, strict=True)))
+    finished = _UPRIGHT_SLICE if upright else _finished_size(category)
+    size = Size(*(half / factor for half, factor in zip(finished, scales, strict=True)))
     model = Model(size, rgb)
     if category in _CONTAINER_HALF_WIDTHS:
         model.body.hollow(size, "top", thickness=min(size) / 10)
