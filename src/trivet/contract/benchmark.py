@@ -185,6 +185,7 @@ class Simulator(Protocol):
     film_cameras: tuple[str, ...]
     """What `Environment.film` accepts. The first gives the best overview."""
     has_expert: bool
+    """If it has one for only some tasks, `expert_tasks` names them."""
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         """Check, once for a run, that these tasks can run here with these options. Raises `UsageError` if not."""

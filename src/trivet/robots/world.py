@@ -34,17 +34,11 @@ class RobotWorld(MujocoWorld, Generic[Panda]):
     def measure_contacts(self) -> None:
         """With elliptic cones, a contact's first row of constraint force is its normal force."""
         self.forces_n, self._pressing = {}, {}
-        if not self.data.ncon:
-            return
-        contact, forces = self.data.contact, self.data.efc_force.tolist()
-        pairs = self.part_of_geom[contact.geom].tolist()
-        for (first, second), row in zip(pairs, contact.efc_address.tolist(), strict=True):
-            if row >= 0 and forces[row] > 0 and first != second:
-                pair = (first, second) if first < second else (second, first)
-                self.forces_n[pair] = self.forces_n.get(pair, 0.0) + forces[row]
-        for (first, second), force in self.forces_n.items():
-            self._pressing.setdefault(self.parts[first], {})[self.parts[second]] = force
-            self._pressing.setdefault(self.parts[second], {})[self.parts[first]] = force
+        if self.data.ncon:
+            contact, forces = self.data.contact, [*self.data.efc_force.tolist(), 0.0]
+            normal_n = [forces[row] for row in contact.efc_address.tolist()]
+            self.forces_n = forces_between(self.part_of_geom[contact.geom].tolist(), normal_n)
+            self._pressing = forces_by_part(self.forces_n, self.parts)
 
     def pressing_on(self, part: str) -> Mapping[str, float]:
         """Newtons, by the other part. A sleeping body has none."""
@@ -52,3 +46,21 @@ class RobotWorld(MujocoWorld, Generic[Panda]):
 
 
 MobilePandaWorld = RobotWorld[MobilePanda]
+
+
+def forces_between(pairs: Sequence[Sequence[int]], normal_n: Sequence[float]) -> dict[tuple[int, int], float]:
+    """Sums the forces of contacts, each of which is between a pair of parts. The lower index comes first."""
+    forces_n: dict[tuple[int, int], float] = {}
+    for (first, second), force in zip(pairs, normal_n, strict=True):
+        if force > 0 and first != second:
+            pair = (first, second) if first < second else (second, first)
+            forces_n[pair] = forces_n.get(pair, 0.0) + force
+    return forces_n
+
+
+def forces_by_part(forces_n: Mapping[tuple[int, int], float], parts: Sequence[str]) -> dict[str, dict[str, float]]:
+    pressing: dict[str, dict[str, float]] = {}
+    for (first, second), force in forces_n.items():
+        pressing.setdefault(parts[first], {})[parts[second]] = force
+        pressing.setdefault(parts[second], {})[parts[first]] = force
+    return pressing

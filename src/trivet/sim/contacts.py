@@ -26,17 +26,17 @@ class Contacts:
 
     def touching(self, first: str, second: str) -> bool:
         ours, theirs = self.geoms(first), self.geoms(second)
-        if self._data.ncon and _between(self._data.contact.geom, ours, theirs).any():
+        if self._data.ncon and between(self._data.contact.geom, ours, theirs).any():
             return True
         # Whatever is wholly awake wakes all that it touches, so its contacts are all live.
         if self._awake(first) or self._awake(second):
             return False
-        return bool(_between(self._resting(), ours, theirs).any())
+        return bool(between(self._resting(), ours, theirs).any())
 
     def normal_force_n(self, first: str, second: str | None = None) -> float:
         """Summed over the contacts of `first` with `second`, or with anything else. Zero for a sleeping body."""
         ours, contact = self.geoms(first), self._data.contact
-        rows = np.flatnonzero(_between(contact.geom, ours, ~ours if second is None else self.geoms(second)))
+        rows = np.flatnonzero(between(contact.geom, ours, ~ours if second is None else self.geoms(second)))
         wrench, total = np.empty(6), 0.0
         for row in rows:
             mujoco.mj_contactForce(self._model, self._data, row, wrench)
@@ -70,12 +70,17 @@ def _find_geoms(model: mujoco.MjModel, name: str) -> Mask:
     root = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
     if root < 0:
         return np.arange(model.ngeom) == model.geom(name).id
+    return geoms_below(root, model.body_parentid, model.geom_bodyid)
+
+
+def geoms_below(root: int, parents: NDArray[np.int32], body_of_geom: NDArray[np.int32]) -> Mask:
+    """Those of a body, and of all that hangs from it."""
     # Bodies are numbered depth first, so a subtree ends at the first body whose parent comes before its root.
-    outside = np.flatnonzero(model.body_parentid[root + 1 :] < root)
-    stop = root + 1 + outside[0] if len(outside) else model.nbody
-    return (model.geom_bodyid >= root) & (model.geom_bodyid < stop)
+    outside = np.flatnonzero(parents[root + 1 :] < root)
+    stop = root + 1 + outside[0] if len(outside) else len(parents)
+    return (body_of_geom >= root) & (body_of_geom < stop)
 
 
-def _between(pairs: NDArray[np.int32], first: Mask, second: Mask) -> Mask:
+def between(pairs: NDArray[np.int32], first: Mask, second: Mask) -> Mask:
     ours = first[pairs] & second[pairs[:, ::-1]]
     return ours[:, 0] | ours[:, 1]

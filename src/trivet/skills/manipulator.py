@@ -155,7 +155,7 @@ class MobileManipulator:
 
     def _travel(self, route: Sequence[Path], load: AttachedBody | None = None) -> Motion[bool]:
         def lost() -> bool:
-            return load is not None and not (self.world.contacts.touching(HAND, load.name) or self.holds(load.name))
+            return load is not None and not (self.world.touching(HAND, load.name) or self.holds(load.name))
 
         for path in route:
             if not (yield from self.follower.follow(path, until=lost)) or lost():

@@ -173,3 +173,8 @@ class EventDetector:
 
     def _note(self, kind: EventKind, subject: str) -> None:
         self.events.append(Event(step=self._step, kind=kind, subject=subject))
+
+
+def switchings(on_before: set[str], on_now: set[str]) -> list[str]:
+    """The `appliance_changes` of a step."""
+    return [f"{name} {'on' if name in on_now else 'off'}" for name in sorted(on_before ^ on_now)]

@@ -65,6 +65,7 @@ class Handle:
     outward: Vector = (0.0, -1.0, 0.0)
     """The side from which a hand comes."""
     thickness_m: float = 0.012
+    """Zero for a spot on a face, which can only be pushed."""
     round: bool = True
     """Whether it can turn between the fingers, as a bar does."""
 
@@ -78,11 +79,14 @@ class Mechanism:
     turns: bool
     axis: Array
     limits: tuple[float, float]
+    """Shut, and then fully open."""
     world_from_rest: Pose
     """Where the body is when the joint is at 0."""
     handle: Handle
     start: float = 0.0
     """The joint's position when the episode begins."""
+    anchor: Vector = (0.0, 0.0, 0.0)
+    """A point on a hinge's axis, in the body's frame."""
 
     def position(self, world: World) -> Array:
         """Of its handle."""
@@ -106,5 +110,6 @@ class Mechanism:
     def pose_at(self, position: float) -> Pose:
         rest = self.world_from_rest
         if self.turns:
-            return Pose(rest.position, rest.rotation @ rotation_about(self.axis * position))
+            rotation = rest.rotation @ rotation_about(self.axis * position)
+            return Pose(rest.position + (rest.rotation - rotation) @ self.anchor, rotation)
         return rest.advanced(self.axis * position)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.robocasa365.builtin.support import episode_id, teleport
+from trivet.kitchen.controls import spout_side
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
 from trivet.kitchen.fixtures.mixers import Blender
@@ -128,8 +129,8 @@ def test_the_toaster_ovens_timer_winds_back_and_its_door_snaps_shut():
 def test_the_spout_swivels_and_takes_the_stream_with_it():
     episode, sink, cook = before(Sink)
     world, straight = episode.world, sink.outlet(episode.world)
-    assert sink.spout_side(world) == "centre"
-    perform(episode, cook.operate(sink.spout, 0.7, When(lambda world: sink.spout_side(world) == "right")))
+    assert spout_side(sink.spout, world) == "centre"
+    perform(episode, cook.operate(sink.spout, 0.7, When(lambda world: spout_side(sink.spout, world) == "right")))
     assert world.joint(sink.spout.name) > math.pi / 6
     assert (sink.outlet(world) - straight) @ sink.pose.rotation[:, 0] > 0.1
 

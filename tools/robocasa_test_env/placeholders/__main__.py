@@ -79,7 +79,10 @@ def objects() -> Iterator[tuple[str, Model]]:
                 files.append("model_upright.xml")
             for folder in category[registry].get("model_folders", [f"{REGISTRY_FOLDERS[registry]}/{name}"]):
                 for path in (f"objects/{folder}/placeholder_{i}/{file}" for i in range(INSTANCES) for file in files):
-                    yield path, kitchen_object(name, category[registry].get("scale", 1.0), colour(path), "upright" in path)
+                    yield (
+                        path,
+                        kitchen_object(name, category[registry].get("scale", 1.0), colour(path), "upright" in path),
+                    )
 
 
 def is_vacant(path: Path) -> bool:

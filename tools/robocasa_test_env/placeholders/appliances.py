@@ -17,7 +17,9 @@ def read_models(path: Path) -> dict[str, bytes]:
         files = {file.as_posix(): file.read_bytes() for file in path.rglob("model.xml")}
     else:
         with tarfile.open(path) as archive:
-            files = {each.name: archive.extractfile(each).read() for each in archive if each.name.endswith("/model.xml")}
+            files = {
+                each.name: archive.extractfile(each).read() for each in archive if each.name.endswith("/model.xml")
+            }
     return {"/".join(("fixtures", *PurePosixPath(name).parts[-3:])): text for name, text in files.items()}
 
 

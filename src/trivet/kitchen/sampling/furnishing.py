@@ -25,6 +25,7 @@ from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.sampling.placement import NoRoomError, find_spot
 from trivet.sim.geoms import GRIPPED_SOLIMP
 from trivet.sim.pose import Array, Pose
+from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
 Kind = TypeVar("Kind", bound=Appliance)
@@ -71,6 +72,16 @@ class Item:
     def box_at(self, pose: Pose) -> Box:
         width, depth, height = self.shape.size_m
         return Box(pose.advanced((0, 0, -height / 2)), (width, depth, height))
+
+    def contains(self, other: Movable, world: World) -> bool:
+        """Whether the other's middle is over this one's mouth, and some of it is below the rim."""
+        shape, cavity = self.shape, self.shape.cavity
+        assert cavity, f"The {self.label} is not hollow."
+        pose = world.pose(self.name).advanced(shape.base_m).inverse() @ world.pose(other.name)
+        lowest_m = pose.apply(other.outline_m)[:, 2].min()
+        (x, y, _), (length, width, _) = np.abs(pose.position), shape.size_m / 2
+        is_over = math.hypot(x, y) < width if shape.is_round_vessel else x < length and y < width
+        return bool(is_over and 0 < lowest_m < cavity.rim_m)
 
     def floor_at(self, pose: Pose) -> Pose:
         """The middle of the surface that other things rest on: the floor of its hollow, or else its top."""

@@ -19,24 +19,14 @@ from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
 from trivet.robocasa365.frames import Frame, Frames
+from trivet.robocasa365.thresholds import EVENT_THRESHOLDS
 from trivet.robots.mobile_panda.robot import READINGS
 from trivet.robots.panda import ROOT
 from trivet.sim.engine import fault
-from trivet.tasks.events import EventDetector, EventThresholds
+from trivet.tasks.events import EventDetector, switchings
 from trivet.tasks.world import robot_parts
 
 _DIRTYING_STEPS = 10
-EVENT_THRESHOLDS = EventThresholds(
-    grip_force_n=0.0,
-    lost_after_steps=3,
-    rattle_m=0.01,
-    fall_m=0.15,
-    fall_steps=12,
-    shut_half_opening_m=0.001,
-    near_m=0.07,
-    knock_n=40.0,
-    quiet_steps=20,
-)
 
 
 class KitchenEnvironment:
@@ -79,8 +69,7 @@ class KitchenEnvironment:
         reason = fault(episode.data)
         solved = not reason and episode.solved()
         before, self._effects = self._effects, episode.shown_effects()
-        changes = [f"{name} {'on' if name in self._effects else 'off'}" for name in sorted(before ^ self._effects)]
-        self._detector.after_step(solved=solved, appliance_changes=changes)
+        self._detector.after_step(solved=solved, appliance_changes=switchings(before, self._effects))
         self._record()
         if reason:
             return Verdict(outcome=Outcome.SIMULATOR_FAILURE, reason=reason)

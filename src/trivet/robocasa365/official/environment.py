@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
-from trivet.contract.errors import SimulatorError, unknown_name
+from trivet.contract.errors import SimulatorError, UsageError, unknown_name
 from trivet.contract.values import Action, Observation
 from trivet.processes.child import ChildProcess
 from trivet.render.renderer import Image
 from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
 from trivet.robocasa365.frames import Frames
+from trivet.robocasa365.official.diagnosis import EpisodeWatch
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
 from trivet.robocasa365.official.process import start_robocasa
 from trivet.robocasa365.official.replica import SceneReplica
@@ -37,6 +39,9 @@ _UNSTABLE = Verdict(
 
 class OfficialEnvironment:
     """Plays episodes of any task in one child process, which a reset replaces if it has died."""
+
+    episode: EpisodeId
+    watch: EpisodeWatch
 
     def __init__(self, options: SimulatorOptions) -> None:
         self._options = options
@@ -69,6 +74,7 @@ class OfficialEnvironment:
 
     def step(self, action: Action) -> Verdict | None:
         reply = self._call("step", action=checked_values(action))
+        self.watch.after_step(reply["measured"], solved=reply["success"] and not reply["unstable"])
         self._record(reply["row"])
         # A kitchen with every joint at zero has its doors shut, which some tasks would count as a success.
         if reply["unstable"]:
@@ -76,7 +82,7 @@ class OfficialEnvironment:
         return Verdict(outcome=Outcome.SUCCESS) if reply["success"] else None
 
     def evidence(self) -> Evidence:
-        start, end = self._start, self._call("state")
+        start, end, detector = self._start, self._call("state"), self.watch.detector
         return Evidence(
             instruction=start["instruction"],
             configuration=start["configuration"],
@@ -84,8 +90,10 @@ class OfficialEnvironment:
             final_state=_summary(end, self._rows[-1]),
             start_hash=self._start_hash(),
             final_hash=hash_state(end["qpos"], end["qvel"]),
-            progress=None,
-            events=(),
+            progress=detector.progress,
+            events=tuple(detector.events),
+            measurements=self.watch.measurements(),
+            nearest_m=detector.nearest_m,
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
             images=dict(self._frames.recorded),
         )
@@ -104,6 +112,12 @@ class OfficialEnvironment:
     def _begin(self, episode: EpisodeId) -> None:
         self._replica_is_stale, self._rows, self._frames = True, [], Frames(self._options, self._draw, self._locate)
         self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
+        if idle := self._start["idle_patches"]:
+            raise UsageError(
+                f"Trivet's patch {' and '.join(idle)} has no effect on this RoboCasa or robosuite, whose code must "
+                "have changed. Install the commits that docs/official.md names."
+            )
+        self.episode, self.watch = episode, EpisodeWatch(episode.task, self._start)
         if self._options.extra_sensors:
             self._joints = self._call("joint_addresses")
         self._record(self._start["row"])
@@ -121,6 +135,10 @@ class OfficialEnvironment:
         return hash_state(start["qpos"], start["qvel"], {**start["configuration"], "instruction": start["instruction"]})
 
     def _record(self, row: dict[str, Any]) -> None:
+        target = self.watch.world.base_from_target
+        row["ee_target"] = target.xyz_xyzw.astype(np.float32)
+        row["tracking_error_m"] = math.dist(row["ee_pose"][:3], target.position)
+        row["contact_force_n"] = float(self.watch.contact_force_n())
         self._rows.append(row)
         self._frames.advance()
 

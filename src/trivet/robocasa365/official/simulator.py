@@ -11,9 +11,10 @@ from pathlib import Path
 from pydantic import Field
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
-from trivet.contract.environment import Environment
+from trivet.contract.environment import Environment, Stage
 from trivet.contract.errors import SimulatorError, UsageError
 from trivet.contract.spec import Spec
+from trivet.robocasa365.task_sets import TASK_SETS
 
 
 class OfficialSettings(Spec):
@@ -27,7 +28,8 @@ class OfficialSimulator:
     scene_version: int = 1
     renderers: tuple[str, ...] = ("gl", "raster")
     film_cameras: tuple[str, ...] = ("agentview_center", "agentview_left", "agentview_right", "wrist")
-    has_expert: bool = False
+    has_expert: bool = True
+    expert_tasks: tuple[str, ...] = tuple(task.name for task in TASK_SETS["atomic-seen"])
     settings: type[Spec] = OfficialSettings
     has_extra_sensors: bool = True
 
@@ -53,8 +55,10 @@ class OfficialSimulator:
 
         return gl_backend(renderer) if renderer == "gl" else None
 
-    def stages(self, task: str) -> tuple[str, ...]:
-        return ()
+    def stages(self, task: str) -> tuple[Stage, ...]:
+        from trivet.robocasa365.rules import RULES
+
+        return RULES[task].stages
 
     def open(self, task: str, options: SimulatorOptions) -> Environment:
         from trivet.robocasa365.official.environment import OfficialEnvironment
@@ -62,4 +66,8 @@ class OfficialSimulator:
         return OfficialEnvironment(options)
 
     def expert(self, environment: Environment) -> Expert:
-        raise UsageError("The official simulator has no expert. Give --policy, or use --sim builtin.")
+        from trivet.robocasa365.official.environment import OfficialEnvironment
+        from trivet.robocasa365.official.expert.solutions import expert_actions
+
+        assert isinstance(environment, OfficialEnvironment)
+        return expert_actions(environment.watch, environment.episode.generator("expert")).__next__

@@ -133,7 +133,9 @@ def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
     simulator = find_simulator(benchmark, options.sim)
     if options.extra_sensors:
         benchmark = _with_extra_sensors(benchmark, simulator)
-    _refuse_contradictions(options, simulator)
+    _refuse_contradictions(options)
+    if options.policy == "expert":
+        _require_expert(simulator, _choose_tasks(benchmark, options.tasks))
     return Plan(
         benchmark=benchmark,
         options=options,
@@ -205,11 +207,18 @@ def _choose_tasks(benchmark: Benchmark, names: Sequence[str] | None) -> tuple[Ta
     return tuple(task for task in benchmark.tasks if task.name in names)
 
 
-def _refuse_contradictions(options: RunOptions, simulator: Simulator) -> None:
-    if options.policy == "expert" and not simulator.has_expert:
+def _require_expert(simulator: Simulator, tasks: Sequence[Task]) -> None:
+    advice = "Give --policy: your own, or zero or random for a trial."
+    if not simulator.has_expert:
+        raise UsageError(f"The {simulator.name} simulator has no expert. {advice}")
+    known = getattr(simulator, "expert_tasks", None)
+    if lacking := [task.name for task in tasks if known is not None and task.name not in known]:
         raise UsageError(
-            f"The {simulator.name} simulator has no expert. Give --policy: your own, or zero or random for a trial."
+            f"The {simulator.name} simulator has no expert for {', '.join(lacking)}. {advice} Or choose other --tasks."
         )
+
+
+def _refuse_contradictions(options: RunOptions) -> None:
     if options.policy in BUILT_IN_POLICIES:
         for name in ("policy_args", "signature", "execution_steps"):
             if getattr(options, name):

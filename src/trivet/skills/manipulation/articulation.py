@@ -18,6 +18,7 @@ from trivet.tasks.things import Mechanism
 _FINGERTIP_M = 0.009
 """Beyond the grip site."""
 _OVERSHOOT_M = 0.006
+_WIDE_ARC_RAD, _LONG_PUSH_M = 0.6, 0.1
 
 
 def operate(
@@ -26,13 +27,20 @@ def operate(
     goal: float,
     done: Callable[[], bool],
     riders: tuple[str, ...] = (),
+    holds: Callable[[float], Mechanism] | None = None,
 ) -> Motion[None]:
-    """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes."""
+    """Take its handle toward a position of its joint until `done`, with a fresh grip as often as that takes.
+
+    Where no one handle is known, `holds` proposes the mechanism with another for each draw, given the exploration.
+    """
 
     def draw(exploration: float) -> list[Segment]:
         start, rng = manipulator.world.joint(mechanism.name), manipulator.rng
+        held = holds(exploration) if holds else mechanism
+        if not held.handle.thickness_m:
+            return _pushing(held, start, goal, rng, exploration)
         # The wrist has most room when the hand points a little downward, and none when it points up.
-        drawn = [_pulling(mechanism, start, goal, riders, rng, max(exploration, 0.3 * number)) for number in range(4)]
+        drawn = [_pulling(held, start, goal, riders, rng, max(exploration, 0.3 * number)) for number in range(4)]
         rises = [max(-0.35, *(key.rotation[2, 2] for key in segments[1].keys)) for segments in drawn]
         return drawn[np.argmin(rises + 0.05 * np.arange(4) + rng.normal(0, 0.3 * exploration, 4))]
 
@@ -40,29 +48,17 @@ def operate(
         if done():
             return
         if plan := (yield from manipulator.go_to(manipulator.plans(draw, [mechanism.name]))):
-            yield from _pull(manipulator, mechanism.name, plan)
+            is_pull = plan.segments[0].context.finger_m
+            yield from _pull(manipulator, mechanism.name, plan) if is_pull else _thrust(manipulator, plan, done)
     if not done():
         raise StuckError(f"could not work the {mechanism.name}")
 
 
 def push(manipulator: MobileManipulator, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
     """Push its handle toward a position of its joint with closed fingertips, until `done`."""
-    handle, rng = mechanism.handle, manipulator.rng
 
     def draw(exploration: float) -> list[Segment]:
-        start = manipulator.world.joint(mechanism.name)
-        points = [mechanism.pose_at(at).apply(handle.position) for at in _positions(mechanism, start, goal)]
-        along = (points[1] - points[0]) / math.dist(points[0], points[1])
-        outward = mechanism.pose_at(start).rotation @ handle.outward
-        hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
-        keys = [
-            hand.shifted(point - along * handle.thickness_m / 2).advanced((0, 0, -_FINGERTIP_M)) for point in points
-        ]
-        above = keys[0].shifted(-0.012 * along)
-        return [
-            Segment([above.advanced((0, 0, -0.06)), above], CollisionContext(0.0, touches=(mechanism.name,))),
-            Segment([above, *keys], CollisionContext(0.0, None, (mechanism.name,), {mechanism.name: (start, goal)})),
-        ]
+        return _pushing(mechanism, manipulator.world.joint(mechanism.name), goal, manipulator.rng, exploration)
 
     yield from _poke(manipulator, draw, done, mechanism.name)
 
@@ -89,7 +85,7 @@ def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan) -> Motion
     follower, (approach, pull) = manipulator.follower, plan.segments
 
     def slipped() -> bool:
-        return manipulator.robot.fingers_m[0] < 0.001 and not manipulator.world.contacts.touching(HAND, name)
+        return manipulator.robot.fingers_m[0] < 0.001 and not manipulator.world.touching(HAND, name)
 
     if (yield from manipulator.take_hold(plan, name)):
         yield from follower.follow(plan.paths[1], CLOSE_PACE, until=slipped)
@@ -99,20 +95,23 @@ def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan) -> Motion
 
 
 def _poke(manipulator: MobileManipulator, draw: SegmentSampler, done: Callable[[], bool], name: str) -> Motion[None]:
-    follower = manipulator.follower
     for _ in range(ATTEMPTS):
         if done():
             return
         if plan := (yield from manipulator.go_to(manipulator.plans(draw))):
-            approach, poke = plan.segments
-            yield from follower.move_fingers(0.0)
-            yield from follower.follow(plan.paths[0], CLOSE_PACE)
-            yield from follower.settle(approach.keys[-1])
-            yield from follower.follow(plan.paths[1], CLOSE_PACE / 2, until=done)
-            yield from follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
-            yield from manipulator.back_off()
+            yield from _thrust(manipulator, plan, done)
     if not done():
         raise StuckError(f"could not press the {name}")
+
+
+def _thrust(manipulator: MobileManipulator, plan: MotionPlan, done: Callable[[], bool]) -> Motion[None]:
+    follower, (approach, poke) = manipulator.follower, plan.segments
+    yield from follower.move_fingers(0.0)
+    yield from follower.follow(plan.paths[0], CLOSE_PACE)
+    yield from follower.settle(approach.keys[-1])
+    yield from follower.follow(plan.paths[1], CLOSE_PACE if poke.base_may_move else CLOSE_PACE / 2, until=done)
+    yield from follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
+    yield from manipulator.back_off()
 
 
 def _pointing(direction: Array, rng: np.random.Generator, exploration: float) -> Pose:
@@ -125,9 +124,38 @@ def _pointing(direction: Array, rng: np.random.Generator, exploration: float) ->
 
 def _positions(mechanism: Mechanism, start: float, end: float) -> Array:
     """From start to a little past the end, which makes up for the give in the arm and the grip."""
-    lever_m = max(float(np.linalg.norm(np.cross(mechanism.handle.position, mechanism.axis))), 0.08)
+    lever_m = max(
+        float(np.linalg.norm(np.cross(np.subtract(mechanism.handle.position, mechanism.anchor), mechanism.axis))), 0.08
+    )
     past = end + math.copysign(_OVERSHOOT_M / (lever_m if mechanism.turns else 1.0), end - start)
     return np.linspace(start, past, math.ceil(abs(past - start) / 0.15) + 1 if mechanism.turns else 2)
+
+
+def _pushing(
+    mechanism: Mechanism, start: float, goal: float, rng: np.random.Generator, exploration: float
+) -> list[Segment]:
+    handle, end, following = mechanism.handle, goal, 0.0
+    if is_wide := mechanism.turns and abs(goal - start) > _WIDE_ARC_RAD:
+        following = rng.random()  # The share of the part's turn that the hand makes too.
+        if exploration == 1 and rng.random() < 0.4:
+            end = start + (goal - start) * rng.uniform(0.35, 0.8)
+    positions = _positions(mechanism, start, end)
+    points = [mechanism.pose_at(at).apply(handle.position) for at in positions]
+    along = (points[1] - points[0]) / math.dist(points[0], points[1])
+    outward = mechanism.pose_at(start).rotation @ handle.outward
+    hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
+    axis = mechanism.world_from_rest.rotation @ mechanism.axis
+    hands = [hand.turned(axis * following * (at - start)) if is_wide else hand for at in positions]
+    keys = [
+        each.shifted(point - along * handle.thickness_m / 2).advanced((0, 0, -_FINGERTIP_M))
+        for each, point in zip(hands, points, strict=True)
+    ]
+    above, moved = keys[0].shifted(-0.012 * along), {mechanism.name: (start, end)}
+    is_long = math.dist(points[0], points[-1]) > _LONG_PUSH_M
+    return [
+        Segment([above.advanced((0, 0, -0.06)), above], CollisionContext(0.0, touches=(mechanism.name,))),
+        Segment([above, *keys], CollisionContext(0.0, None, (mechanism.name,), moved), base_may_move=is_long),
+    ]
 
 
 def _pulling(

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from trivet.contract.environment import Outcome, Verdict
-from trivet.contract.errors import UsageError
-from trivet.contract.values import Action
 from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
 from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.fixtures.fridge import Fridge
@@ -22,7 +18,6 @@ from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Away,
     Condition,
     Contained,
     In,
@@ -30,27 +25,24 @@ from trivet.robocasa365.builtin.conditions import (
     Lit,
     Near,
     On,
-    Open,
     Running,
-    Shut,
     SwitchedOn,
 )
 from trivet.robocasa365.builtin.expert.grasps import grasp_candidates, stands
 from trivet.robocasa365.builtin.expert.places import Place, Places
 from trivet.robocasa365.builtin.expert.tool_paths import ToolPaths
+from trivet.robocasa365.expert import ScriptedExpert
 from trivet.robots.world import MobilePandaWorld
-from trivet.sim.pose import Array
 from trivet.skills.manipulation import articulation, placing, tool_use
 from trivet.skills.manipulation.picking import Graspable, GraspCandidate
 from trivet.skills.manipulation.tool_use import ToolPath
 from trivet.skills.manipulator import MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
 from trivet.tasks.conditions.tracking import ask
-from trivet.tasks.goal import Goal
 from trivet.tasks.things import Mechanism
 
 
-class KitchenExpert:
+class KitchenExpert(ScriptedExpert):
     """The `cook` that a goal's `solve` is given. Its methods return motions, which yield one action for each step.
 
     A motion does nothing if what it is for has been done, so a plan can be run again after a mishap.
@@ -62,23 +54,9 @@ class KitchenExpert:
     def __init__(
         self, world: MobilePandaWorld, kitchen: Kitchen, items: Sequence[Item], rng: np.random.Generator
     ) -> None:
-        self.world, self._fixtures, self._items = world, kitchen.fixtures, items
-        self.manipulator, self.places = MobileManipulator(world, world.robot, rng), Places(kitchen, world, rng)
+        super().__init__(world, MobileManipulator(world, world.robot, rng))
+        self._fixtures, self._items, self.places = kitchen.fixtures, items, Places(kitchen, world, rng)
         self.courses = ToolPaths(self.places, world, rng)
-
-    def actions(self, goal: Goal[KitchenExpert]) -> Iterator[Action | Verdict]:
-        """Those for a whole episode. It ends at its first success, so to reach the end of them is to have failed."""
-        if goal.solve is None:
-            raise UsageError("This task's goal has no `solve`, so it has no expert. Add one, or give --policy.")
-        try:
-            yield from map(Action, self._attempts(goal, goal.solve))
-        except StuckError as error:
-            yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
-
-    def in_turn(self, *steps: Motion[None]) -> Motion[None]:
-        """Do the motions one after another."""
-        for step in steps:
-            yield from step
 
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
         """Pick the item up and set it down at the place, again if need be, until the condition holds."""
@@ -126,10 +104,6 @@ class KitchenExpert:
             self.manipulator, self._parcel(tool), tool_path, self._check(until), self.places.stopover(tool)
         )
 
-    def wait(self, steps: int, until: Condition) -> Motion[None]:
-        """Hold still for so many steps, or until the condition holds."""
-        return self.manipulator.follower.wait(steps, self._check(until))
-
     def light(self, burner: Burner) -> Motion[None]:
         """Turn the burner's knob until it has a flame."""
         return self.operate(burner.knob, 0.8, Lit(burner))
@@ -137,16 +111,6 @@ class KitchenExpert:
     def run_water(self, sink: Sink) -> Motion[None]:
         """Turn the sink's tap on."""
         return self.operate(sink.lever, 0.6, Running(sink))
-
-    def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
-        """Open each door or drawer at least this far across its range."""
-        for door in doors:
-            yield from self.operate(door, door.position_at((1 + fraction) / 2), Open([door], fraction))
-
-    def shut(self, doors: Sequence[Mechanism]) -> Motion[None]:
-        """Shut each door, drawer or lever."""
-        for door in doors:
-            yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
         """Take the mechanism's handle toward a position of its joint, until the condition holds."""
@@ -161,18 +125,6 @@ class KitchenExpert:
         """Press the button until the condition holds."""
         face = button.world_from_face
         return articulation.press(self.manipulator, button.name, face.position, face.rotation[:, 1], self._check(until))
-
-    def _attempts(self, goal: Goal[KitchenExpert], solve: Callable[[KitchenExpert], Iterator[Array]]) -> Motion[None]:
-        for _ in range(2):
-            yield from solve(self)
-            if rules := [condition for condition in goal.success if isinstance(condition, Away)]:
-                points = [rule.thing.position(self.world) for rule in rules]
-                yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
-            yield from self.manipulator.follower.wait(10)
-        raise StuckError("did every step, but the task was not done")
-
-    def _check(self, condition: Condition) -> Callable[[], bool]:
-        return functools.partial(ask, condition, self.world)
 
     def _closures_of(self, item: Item) -> Sequence[Mechanism]:
         """The drawer that it is in, or the doors that it is behind."""

@@ -1,70 +1,48 @@
 """Atomic tasks in which one thing is picked up and put down."""
 
-from collections.abc import Sequence
-
 from trivet.kitchen.fixtures.counters import Counter
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.fixtures.toaster import Toaster
-from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
-    Away,
-    Condition,
     In,
     Inside,
     LidOn,
     On,
-    Pinched,
-    Reached,
     UnderSpout,
-    Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
-
-_STAGES = "reached grasped placed released"
+from trivet.robocasa365.rules import atomic
 
 
-def _stages(item: Item, placed: Condition) -> Sequence[Condition]:
-    return Reached([item]), Pinched(item), placed
-
-
-@task(_STAGES)
+@task(atomic.close_blender_lid.stages)
 def close_blender_lid(scene: Staging) -> KitchenGoal:
     blender = scene.appliance(Blender)
     lid = scene.put(blender.lid, scene.counter_by(blender, 0.4), name=blender.lid_name)
     scene.face(blender)
     on, rim = LidOn(blender), blender.seat.advanced(blender.lid.base_m)
-    return Goal(
-        "Put the lid back on the blender.",
-        handled=[lid],
-        success=[on, Away(lid, 0.15)],
-        stages=_stages(lid, on),
-        solve=lambda cook: cook.move(lid, cook.places.at(rim), on),
-    )
+    rule = atomic.close_blender_lid(lid, blender)
+    return rule.goal("Put the lid back on the blender.", solve=lambda cook: cook.move(lid, cook.places.at(rim), on))
 
 
-@task(_STAGES)
+@task(atomic.coffee_setup_mug.stages)
 def coffee_setup_mug(scene: Staging) -> KitchenGoal:
     machine = scene.appliance(CoffeeMachine)
     mug = scene.put(scene.shape("mug"), scene.counter_by(machine, 0.4))
     scene.face(machine)
     placed = UnderSpout(mug, machine)
-    return Goal(
+    rule = atomic.coffee_setup_mug(mug, machine)
+    return rule.goal(
         "Stand the mug under the spout of the coffee machine.",
-        handled=[mug],
-        success=[placed, Away(mug)],
-        strict=[Upright(mug), On(mug, [machine])],
-        stages=_stages(mug, placed),
         solve=lambda cook: cook.move(mug, cook.places.at(machine.cup_spot, leeway_m=0.018), placed),
     )
 
 
-@task(_STAGES)
+@task(atomic.pick_place_counter_to_cabinet.stages)
 def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
@@ -76,18 +54,15 @@ def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     scene.distract(scene.back_of(shelf))
     scene.keep_clear(shelf)
     scene.face(cabinet)
-    placed, really = Inside(item, cabinet.regions), Inside(item, cabinet.regions, exactly=True)
-    return Goal(
+    rule = atomic.pick_place_counter_to_cabinet(item, cabinet.regions)
+    really = Inside(item, cabinet.regions, exactly=True)
+    return rule.goal(
         f"Move the {item.label} from the counter {'into the cabinet' if cabinet.doors else 'onto the shelf'}.",
-        handled=[item],
-        success=[placed, Away(item)],
-        strict=[really],
-        stages=_stages(item, placed),
         solve=lambda cook: cook.move(item, cook.places.within([shelf]), really),
     )
 
 
-@task(_STAGES)
+@task(atomic.pick_place_counter_to_stove.stages)
 def pick_place_counter_to_stove(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     pan = scene.put_on_burner(scene.shape("pan"), choose(scene.rng, stove.burners))
@@ -95,16 +70,14 @@ def pick_place_counter_to_stove(scene: Staging) -> KitchenGoal:
     food = scene.put_in(scene.shape("graspable cookable"), plate)
     scene.face_between(stove, plate)
     placed = In(food, pan, within_m=0.07)
-    return Goal(
+    rule = atomic.pick_place_counter_to_stove(food, pan)
+    return rule.goal(
         f"Move the {food.label} from the plate into the pan.",
-        handled=[food],
-        success=[placed, Away(food)],
-        stages=_stages(food, placed),
         solve=lambda cook: cook.move(food, cook.places.near_origin_of(pan), placed),
     )
 
 
-@task(_STAGES)
+@task(atomic.pick_place_drawer_to_counter.stages)
 def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     drawer.runner.start = 0.3
@@ -116,45 +89,34 @@ def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     scene.distract(scene.counter_by(drawer))
     scene.face(drawer, back_m=0.33)
     placed = On(tool, scene.kitchen.all(Counter))
-    return Goal(
+    rule = atomic.pick_place_drawer_to_counter(tool, scene.kitchen.all(Counter))
+    return rule.goal(
         f"Take the {tool.label} out of the drawer and lay it on the counter.",
-        handled=[tool],
         located=True,
-        success=[placed, Away(tool)],
-        stages=_stages(tool, placed),
         solve=lambda cook: cook.move(tool, cook.places.within(counter), placed),
     )
 
 
-@task(_STAGES)
+@task(atomic.pick_place_sink_to_counter.stages)
 def pick_place_sink_to_counter(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     food = scene.put_in_sink(scene.shape("graspable washable food"), sink)
     plate = scene.put(scene.shape("plate"), scene.counter_by(sink, 0.35), gap_m=0.02)
     scene.distract(scene.counter_by(sink, 0.7))
     scene.face_between(sink, plate)
-    placed = In(food, plate)
-    return Goal(
+    rule = atomic.pick_place_sink_to_counter(food, plate, scene.kitchen.unit_at(sink.pose.position))
+    return rule.goal(
         f"Move the {food.label} from the sink to the plate on the counter.",
-        handled=[food],
         located=True,
-        success=[placed, On(plate, [scene.kitchen.unit_at(sink.pose.position)]), Away(food)],
-        stages=_stages(food, placed),
         solve=lambda cook: cook.put(food, plate),
     )
 
 
-@task(_STAGES)
+@task(atomic.pick_place_toaster_to_counter.stages)
 def pick_place_toaster_to_counter(scene: Staging) -> KitchenGoal:
     toaster = scene.appliance(Toaster)
     toast = scene.put_in_slot(scene.shape("sandwich_bread"), toaster)
     plate = scene.put(scene.shape("plate"), scene.counter_by(toaster, 0.5), gap_m=0.02)
     scene.face(toaster)
-    placed = In(toast, plate)
-    return Goal(
-        "Move the toast from the toaster to the plate.",
-        handled=[toast],
-        success=[placed, Away(toast)],
-        stages=_stages(toast, placed),
-        solve=lambda cook: cook.put(toast, plate),
-    )
+    rule = atomic.pick_place_toaster_to_counter(toast, plate)
+    return rule.goal("Move the toast from the toaster to the plate.", solve=lambda cook: cook.put(toast, plate))

@@ -6,25 +6,18 @@ from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Away,
     Contained,
-    Either,
-    Ever,
-    Heated,
     In,
     Not,
     OnBurner,
-    Pinched,
-    Stirred,
-    Touched,
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
+from trivet.robocasa365.rules import cooking
 
 
-@task("grasped placed lit")
+@task(cooking.kettle_boiling.stages)
 def kettle_boiling(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     taken = choose(scene.rng, stove.burners)
@@ -33,17 +26,14 @@ def kettle_boiling(scene: Staging) -> KitchenGoal:
     scene.face_between(stove, kettle)
     free = max(stove.burners, key=lambda burner: math.dist(burner.pose.position, taken.pose.position))
     standing = All(OnBurner(kettle, stove, [free]), Upright(kettle))
-    return Goal(
+    rule = cooking.kettle_boiling(kettle, stove)
+    return rule.goal(
         "Set the kettle on a burner, and light that burner.",
-        handled=[kettle, *(burner.knob for burner in stove.burners)],
-        success=[Heated(kettle, stove), Away(kettle)],
-        strict=[OnBurner(kettle, stove, stove.burners), Upright(kettle)],
-        stages=[Pinched(kettle), OnBurner(kettle, stove, stove.burners, 0.15)],
         solve=lambda cook: cook.in_turn(cook.move(kettle, cook.places.at(free.pose, 0.02), standing), cook.light(free)),
     )
 
 
-@task("grasped_pan placed_pan placed_meat lit")
+@task(cooking.searing_meat.stages)
 def searing_meat(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     cabinet = scene.double_cabinet(near=stove)
@@ -53,13 +43,10 @@ def searing_meat(scene: Staging) -> KitchenGoal:
     meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(stove, 0.45))
     scene.face(cabinet)
     placed, added = All(OnBurner(pan, stove, [burner]), Upright(pan)), In(meat, pan, within_m=0.07)
-    return Goal(
+    rule = cooking.searing_meat(pan, meat, stove, burner)
+    return rule.goal(
         f"Take the pan from the cabinet to the {burner.label} burner, put the {meat.label} in it and light the burner.",
-        handled=[pan, meat, burner.knob],
         located=True,
-        success=[Heated(pan, stove, burner), added, Away(meat)],
-        strict=[placed],
-        stages=[Pinched(pan), OnBurner(pan, stove, [burner], 0.15), added],
         solve=lambda cook: cook.in_turn(
             cook.move(pan, cook.places.at(burner.pose), placed),
             cook.move(meat, cook.places.near_origin_of(pan), added),
@@ -68,7 +55,7 @@ def searing_meat(scene: Staging) -> KitchenGoal:
     )
 
 
-@task("placed_one placed_both grasped_spatula stirred")
+@task(cooking.stir_vegetables.stages)
 def stir_vegetables(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
@@ -78,15 +65,10 @@ def stir_vegetables(scene: Staging) -> KitchenGoal:
     second = scene.put(scene.shape("graspable cookable vegetable", but=[first.shape.category]), counter)
     spatula = scene.put(scene.shape("spatula"), counter)
     scene.face_between(stove, first)
-    added, stirred = (
-        [In(first, pot), In(second, pot)],
-        Stirred(spatula, [first, second], pot, Heated(pot, stove, burner)),
-    )
-    return Goal(
+    rule = cooking.stir_vegetables([first, second], spatula, pot, stove, burner)
+    (stirred,) = rule.success
+    return rule.goal(
         f"Put the {first.label} and the {second.label} in the pot, and stir them with the spatula.",
-        handled=[first, second, spatula, pot],
-        success=[stirred],
-        stages=[Either(*added), All(*added), Touched(spatula)],
         solve=lambda cook: cook.in_turn(
             cook.put(first, pot, 0.034),
             cook.put(second, pot, -0.034),
@@ -95,7 +77,7 @@ def stir_vegetables(scene: Staging) -> KitchenGoal:
     )
 
 
-@task("grasped tipped_out returned")
+@task(cooking.pan_transfer.stages)
 def pan_transfer(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
@@ -104,13 +86,10 @@ def pan_transfer(scene: Staging) -> KitchenGoal:
     plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45))
     scene.distract(scene.counter_by(stove, 0.9))
     scene.face_between(stove, plate)
-    served, back = In(food, plate), OnBurner(pan, stove, stove.burners)
-    return Goal(
+    rule = cooking.pan_transfer(food, pan, plate, stove)
+    back = OnBurner(pan, stove, stove.burners)
+    return rule.goal(
         f"Tip the {food.label} out of the pan onto the plate without touching it, then put the pan back on the stove.",
-        handled=[pan],
-        success=[served, back, Away(pan), Not(Ever(Touched(food)))],
-        strict=[Upright(pan)],
-        stages=[Pinched(pan), served],
         solve=lambda cook: cook.in_turn(
             cook.wield(pan, cook.courses.tipping(pan, plate), Not(Contained(food, pan))),
             cook.move(pan, cook.places.at(burner.pose), back),

@@ -9,15 +9,14 @@ from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
-from trivet.robocasa365.builtin.conditions import Facing, StandingAt
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
+from trivet.robocasa365.rules import atomic
 
 _LANDMARKS = Appliance | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
 
 
-@task("approached arrived aligned")
+@task(atomic.navigate_kitchen.stages)
 def navigate_kitchen(scene: Staging) -> KitchenGoal:
     scene.furnishing.fill()
 
@@ -32,11 +31,9 @@ def navigate_kitchen(scene: Staging) -> KitchenGoal:
     target = scene.fixture(Fixture, can_be_named)
     corners, stance = target.box.corners[:, :2], scene.stance_before(target)
     scene.face(scene.fixture(Fixture, is_far))
-    return Goal(
+    rule = atomic.navigate_kitchen(stance)
+    return rule.goal(
         f"Drive to the {target.label} and face it.",
-        handled=[],
         located=True,
-        success=[StandingAt(stance), Facing(stance)],
-        stages=[StandingAt(stance, 0.5), StandingAt(stance)],
         solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18),
     )

@@ -3,15 +3,15 @@
 import itertools
 
 from trivet.kitchen.fixtures.cabinets import WallCabinet
-from trivet.robocasa365.builtin.conditions import All, Away, Either, In, Not, Pinched, Reached, Shut, Upright
+from trivet.robocasa365.builtin.conditions import All, In, Upright
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
+from trivet.robocasa365.rules import cooking
 
 _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", "carrot", "cucumber", "potato")}
 
 
-@task("placed_one placed_both released")
+@task(cooking.set_up_cutting_station.stages)
 def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
     drawer.runner.start = scene.rng.uniform(0.27, 0.3)
@@ -19,18 +19,15 @@ def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     board = scene.put_board(scene.counter_by(drawer, 0.3))
     meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(drawer, 0.6))
     scene.face(drawer, back_m=0.33)
-    laid = [In(meat, board), In(knife, board)]
-    return Goal(
+    rule = cooking.set_up_cutting_station(knife, meat, board)
+    return rule.goal(
         f"Lay the knife from the drawer and the {meat.label} from the plate on the cutting board.",
-        handled=[knife, meat],
         located=True,
-        success=[*laid, Away(knife), Away(board)],
-        stages=[Either(*laid), All(*laid)],
         solve=lambda cook: cook.in_turn(cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)),
     )
 
 
-@task("reached grasped placed released")
+@task(cooking.cutting_tool_selection.stages)
 def cutting_tool_selection(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer(least_width_m=0.6)
     drawer.runner.start = scene.rng.uniform(0.27, 0.3)
@@ -41,17 +38,15 @@ def cutting_tool_selection(scene: Staging) -> KitchenGoal:
     scene.distract(scene.counter_by(drawer, 0.6), 1, "graspable cleaner", "graspable drink")
     scene.face(drawer, back_m=0.33)
     right, wrong = sorted(tools.values(), key=lambda tool: shape.category not in _CUT_WITH[tool.shape.category])
-    return Goal(
+    rule = cooking.cutting_tool_selection(right, wrong, board)
+    return rule.goal(
         f"Take the better tool for preparing the {food.label} out of the drawer, and lay it on the cutting board.",
-        handled=[right],
         located=True,
-        success=[In(right, board), Not(In(wrong, board)), Away(board)],
-        stages=[Reached([right]), Pinched(right), In(right, board)],
         solve=lambda cook: cook.put(right, board, 0, -0.05),
     )
 
 
-@task("placed_one placed_both released")
+@task(cooking.bread_selection.stages)
 def bread_selection(scene: Staging) -> KitchenGoal:
     cabinet = scene.double_cabinet()
     scene.ajar(cabinet.doors)
@@ -61,19 +56,15 @@ def bread_selection(scene: Staging) -> KitchenGoal:
     jam = scene.put_on_shelf(scene.shape("jam"), scene.shelf_of(cabinet))
     scene.distract(scene.back_of(scene.shelf_of(cabinet)))
     scene.face(cabinet)
-    laid = [In(croissant, board), In(jam, board)]
-    return Goal(
+    rule = cooking.bread_selection(croissant, jam, decoy, board)
+    return rule.goal(
         "Put the croissant from the counter and the jam from the cabinet on the cutting board.",
-        handled=[croissant, jam],
         located=True,
-        success=[*laid, Away(croissant)],
-        strict=[Not(In(decoy, board))],
-        stages=[Either(*laid), All(*laid)],
         solve=lambda cook: cook.in_turn(cook.put(jam, board, 0.07), cook.put(croissant, board, -0.07)),
     )
 
 
-@task("grasped placed shut")
+@task(cooking.weigh_ingredients.stages)
 def weigh_ingredients(scene: Staging) -> KitchenGoal:
     cabinet = scene.fixture(WallCabinet)
     scene.ajar(cabinet.doors)
@@ -82,12 +73,10 @@ def weigh_ingredients(scene: Staging) -> KitchenGoal:
     scale = scene.put_board(scene.counter_by(cabinet, 0.2), "digital_scale")
     scene.face(cabinet)
     on, upright = In(package, scale), Upright(package)
-    return Goal(
+    rule = cooking.weigh_ingredients(package, scale, cabinet.doors)
+    return rule.goal(
         f"Take the {package.label} from the cabinet, stand it on the scale and shut the cabinet.",
-        handled=[package, *cabinet.doors],
         located=True,
-        success=[on, upright, Shut(cabinet.doors), Away(package)],
-        stages=[Pinched(package), All(on, upright)],
         solve=lambda cook: cook.in_turn(
             cook.move(package, cook.places.into(scale), All(on, upright)), cook.shut(cabinet.doors)
         ),

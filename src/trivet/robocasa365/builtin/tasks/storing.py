@@ -2,25 +2,16 @@
 
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.robocasa365.builtin.conditions import (
-    All,
-    Away,
-    Contained,
-    Either,
-    HoldsOne,
-    In,
     Inside,
-    Not,
-    On,
-    Shelved,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
+from trivet.robocasa365.rules import storing
 
 _BOXABLE_M = (0.15, 0.07, 0.1)
 
 
-@task("placed_one filled_one_box filled_both_boxes released")
+@task(storing.pack_identical_lunches.stages)
 def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
@@ -29,20 +20,15 @@ def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     foods = [scene.put_on_shelf(shape, *scene.fridge_shelves(fridge), gap_m=0.03) for shape in (vegetable, meat) * 2]
     boxes = [scene.put(scene.shape("tupperware", scale=1.2), scene.counter_by(fridge, 1.0)) for _ in range(2)]
     scene.face(fridge, back_m=0.35)
-    packed = [HoldsOne(box, kind) for box in boxes for kind in (foods[::2], foods[1::2])]
-    shared = Either(*(All(*(In(food, box) for box in boxes)) for food in foods))
-    return Goal(
+    rule = storing.pack_identical_lunches(foods[::2], foods[1::2], boxes)
+    return rule.goal(
         f"Pack each box on the counter with one {foods[0].label} and one {foods[1].label} from the fridge.",
-        handled=foods,
         located=True,
-        success=[*packed, Not(shared), *map(Away, foods)],
-        strict=[Either(*(Contained(food, box) for box in boxes)) for food in foods],
-        stages=[Either(*packed), Either(All(*packed[:2]), All(*packed[2:])), All(*packed)],
         solve=lambda cook: cook.in_turn(cook.put_all(foods[:2], boxes[0]), cook.put_all(foods[2:], boxes[1])),
     )
 
 
-@task("placed_one placed_both placed_bowl released")
+@task(storing.store_leftovers_in_bowl.stages)
 def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
@@ -53,19 +39,16 @@ def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     scene.distract([back for shelf in shelves for back in scene.back_of(shelf)], 2, "graspable fridgable")
     scene.face_item(bowl)
     eligible = [shelf for shelf in fridge.shelves if 0.5 <= fridge.box_at_start(shelf).pose.position[2] <= 1.5]
-    added, really = [In(drumstick, bowl), In(vegetable, bowl)], Inside(bowl, eligible, exactly=True)
+    rule = storing.store_leftovers_in_bowl([drumstick, vegetable], bowl, fridge, eligible)
+    really = Inside(bowl, eligible, exactly=True)
     well_in = shelves[0].grown(-0.015)  # The corners of a bowl's bounding box stick out past its rim.
-    return Goal(
+    return rule.goal(
         f"Put the {drumstick.label} and the {vegetable.label} in the bowl, and the bowl on a shelf in the fridge.",
-        handled=[bowl, drumstick, vegetable],
-        success=[*added, Shelved(bowl, eligible), Away(bowl)],
-        strict=[really, On(bowl, [fridge])],
-        stages=[Either(*added), All(*added), Shelved(bowl, eligible)],
         solve=lambda cook: cook.in_turn(cook.put_all([drumstick, vegetable], bowl), cook.stow(bowl, well_in, really)),
     )
 
 
-@task("placed_one placed_both released", suits=lambda layout: layout.fridge == "side_by_side")
+@task(storing.separate_freezer_rack.stages, suits=lambda layout: layout.fridge == "side_by_side")
 def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])
@@ -75,14 +58,10 @@ def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     vegetables = scene.put_in_row(pair, greens, gap_m=0.004)
     scene.face_item(meats)
     shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}
-    stored = [Shelved(box, [shelf]) for box, shelf in shelves.items()]
+    rule = storing.separate_freezer_rack({meats: [meat], greens: vegetables}, list(shelves.values()))
     really = {box: Inside(box, [shelf], exactly=True) for box, shelf in shelves.items()}
-    return Goal(
+    return rule.goal(
         "Put the box of vegetables on the top shelf of the freezer, and the box of meat on the shelf below.",
-        handled=[meats, greens],
-        success=[In(meat, meats), *(In(each, greens) for each in vegetables), *stored, Away(meats), Away(greens)],
-        strict=[*really.values()],
-        stages=[Either(*stored), All(*stored)],
         solve=lambda cook: cook.in_turn(
             *(cook.stow(box, fridge.box_at_start(shelf), really[box]) for box, shelf in shelves.items())
         ),

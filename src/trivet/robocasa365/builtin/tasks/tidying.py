@@ -1,47 +1,34 @@
 """Composite tasks in which like is put with like."""
 
-import itertools
-
 from trivet.kitchen.fixtures.counters import DiningCounter
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Away,
-    Contained,
-    Either,
-    Gathered,
-    In,
     Inside,
     Near,
-    On,
-    Pinched,
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, task
-from trivet.tasks.goal import Goal
+from trivet.robocasa365.rules import storing
 
 
-@task("placed_one placed_both stacked")
+@task(storing.stack_bowls_cabinet.stages)
 def stack_bowls_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
     large, small = (scene.put(scene.shape("bowl", scale=size), scene.counter_by(cabinet, 0.2)) for size in (0.95, 0.7))
     scene.keep_clear(shelf := scene.shelf_of(cabinet))
     scene.face(cabinet)
-    inside = [Inside(bowl, cabinet.regions) for bowl in (large, small)]
+    rule = storing.stack_bowls_cabinet(large, small, cabinet.regions)
     really = All(Inside(large, cabinet.regions, exactly=True), Upright(large))
-    return Goal(
+    return rule.goal(
         f"Stack the two bowls {'in the cabinet' if cabinet.doors else 'on the shelf'}, the smaller inside the larger.",
-        handled=[large, small],
-        success=[*inside, Either(In(small, large), In(large, small)), Away(large), Away(small)],
-        strict=[really, Contained(small, large)],
-        stages=[Either(*inside), All(*inside)],
         solve=lambda cook: cook.in_turn(cook.stow(large, shelf, really), cook.put(small, large)),
     )
 
 
-@task("placed_one placed_both released")
+@task(storing.categorize_condiments.stages)
 def categorize_condiments(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit(least_width_m=0.6)
     scene.ajar(cabinet.doors)
@@ -54,15 +41,11 @@ def categorize_condiments(scene: Staging) -> KitchenGoal:
     items = [scene.put(scene.shape(kind), counter) for kind in kinds]
     scene.distract(scene.counter_by(cabinet), 1, "graspable food", "graspable cleaner")
     scene.face(cabinet)
-    inside = [Inside(item, cabinet.regions) for item in items]
+    rule = storing.categorize_condiments(items, models, cabinet.regions)
     near = [Near(item, [model], 0.15) for item, model in zip(items, models, strict=True)]
-    really = [All(Inside(item, cabinet.regions, exactly=True), Upright(item)) for item in items]
-    return Goal(
+    really = rule.strict
+    return rule.goal(
         f"Move the {items[0].label} and the shaker up to the {cabinet.label}, each beside its own kind.",
-        handled=items,
-        success=[*inside, *near, *map(Away, items)],
-        strict=really,
-        stages=[Either(*map(All, inside, near)), All(*inside, *near)],
         solve=lambda cook: cook.in_turn(
             *(
                 cook.move(items[k], cook.places.beside([models[k]], shelf, (0.085, 0.125)), All(really[k], near[k]))
@@ -72,7 +55,7 @@ def categorize_condiments(scene: Staging) -> KitchenGoal:
     )
 
 
-@task("grasped gathered released")
+@task(storing.gather_tableware.stages)
 def gather_tableware(scene: Staging) -> KitchenGoal:
     first = scene.wall_unit(least_width_m=0.7)
     second = scene.wall_unit(apart_from=first)
@@ -82,21 +65,17 @@ def gather_tableware(scene: Staging) -> KitchenGoal:
     mugs = [scene.put_on_shelf(scene.shape("mug"), shelf, gap_m=0.03) for shelf in (here, here, there)]
     scene.keep_clear(there)
     scene.face(first)
-    gathered = Gathered(mugs, bowl)
-    shelved = {unit: [Inside(mug, unit.regions, exactly=True) for mug in mugs] for unit in (first, second)}
-    return Goal(
+    rule = storing.gather_tableware(mugs, bowl, [first.regions, second.regions])
+    shelved = [Inside(mug, second.regions, exactly=True) for mug in mugs]
+    return rule.goal(
         "Bring the three mugs together in one cabinet or on one shelf, away from the bowl.",
-        handled=[*mugs, bowl],
-        success=[gathered, *map(Away, mugs)],
-        strict=[Either(*(All(*each) for each in shelved.values()))],
-        stages=[Either(*map(Pinched, mugs)), gathered],
         solve=lambda cook: cook.in_turn(
-            *(cook.move(mugs[k], cook.places.beside(mugs[2:], there, (0.11, 0.24)), shelved[second][k]) for k in (0, 1))
+            *(cook.move(mugs[k], cook.places.beside(mugs[2:], there, (0.11, 0.24)), shelved[k]) for k in (0, 1))
         ),
     )
 
 
-@task("placed_one placed_all released", suits=lambda layout: layout.dining.stools >= 3)
+@task(storing.recycle_bottles_by_type.stages, suits=lambda layout: layout.dining.stools >= 3)
 def recycle_bottles_by_type(scene: Staging) -> KitchenGoal:
     side, kinds = scene.rng.choice([-1, 1]), ("water_bottle", "alcohol bottle")
     ends = {kind: scene.dining_top(x * side, 0.3) for kind, x in zip(kinds, (-0.65, 0.65), strict=True)}
@@ -108,20 +87,15 @@ def recycle_bottles_by_type(scene: Staging) -> KitchenGoal:
         scene.put(scene.shape(kind), scene.dining_top(0, 0.48), gap_m=0.04): kind
         for kind in (*kinds, choose(scene.rng, kinds))
     }
-    bottles, (top,) = [*loose, *itertools.chain(*groups.values())], scene.dining_top(0, 1.6)
+    (top,) = scene.dining_top(0, 1.6)
     scene.keep_clear(top)
-    scene.face_item(bottles[0])
+    scene.face_item(next(iter(loose)))
     near = {bottle: Near(bottle, groups[kind], 0.3) for bottle, kind in loose.items()}
-    return Goal(
+    rule = storing.recycle_bottles_by_type(
+        {bottle: groups[kind] for bottle, kind in loose.items()}, scene.kitchen.one(DiningCounter)
+    )
+    return rule.goal(
         "Move each of the three bottles in the middle to the group of its own kind, plastic or glass.",
-        handled=bottles[:3],
-        success=[
-            *near.values(),
-            *(On(each, [scene.kitchen.one(DiningCounter)]) for each in bottles),
-            *map(Away, bottles),
-        ],
-        strict=[*map(Upright, bottles)],
-        stages=[Either(*near.values()), All(*near.values())],
         solve=lambda cook: cook.in_turn(
             *(
                 cook.move(

@@ -10,16 +10,12 @@ import mujoco
 import numpy as np
 from robocasa.utils.env_utils import create_env
 
-from trivet.robocasa365.official.child import scenery
+from trivet.robocasa365.official.child import description, scenery
 from trivet.robocasa365.official.child.deferred_renderer import DeferredRenderer
-from trivet.robocasa365.official.child.kernels import cache_robosuite_kernels
-from trivet.robocasa365.official.child.patches import PATCHES
+from trivet.robocasa365.official.child.kernels import cache_kernels
+from trivet.robocasa365.official.child.patches import OBSERVED, apply_patches
 
 _GRIPPER_AND_MODE = [6, 11]
-_STATE = {
-    "ee_pose": ("robot0_base_to_eef_pos", "robot0_base_to_eef_quat", "robot0_gripper_qpos"),
-    "base_pose": ("robot0_base_pos", "robot0_base_quat"),
-}
 _INSTABILITIES = [getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}").value for name in ("QPOS", "QVEL", "QACC")]
 
 
@@ -27,9 +23,8 @@ class RobocasaSession:
     """Its public methods are the requests that the parent may make."""
 
     def __init__(self) -> None:
-        cache_robosuite_kernels()
-        for patch in PATCHES:
-            patch()
+        cache_kernels()
+        self._patches = apply_patches()
         mujoco.set_mju_user_warning(print)  # MuJoCo would write a log into the user's working folder.
         self._env: Any = None
         self._renderer: DeferredRenderer | None = None
@@ -48,11 +43,14 @@ class RobocasaSession:
             observation = self._env.reset()
         finally:
             gc.enable()
-        description = self._env.get_ep_meta()
+        meta = self._env.get_ep_meta()
         return {
-            "instruction": description["lang"],
-            "configuration": _configuration(description, seed),
+            "instruction": meta["lang"],
+            "idle_patches": [name for name, took_effect in self._patches.items() if not took_effect(self._env)],
+            "configuration": _configuration(meta, seed),
+            "scene": description.describe(self._env),
             "row": self._row(observation),
+            "measured": description.measure(self._env),
             **self.state(),
         }
 
@@ -65,6 +63,7 @@ class RobocasaSession:
             "success": bool(self._env._check_success()),
             "unstable": bool(self._data.warning.number[_INSTABILITIES].any()),
             "row": self._row(observation),
+            "measured": description.measure(self._env),
         }
 
     def state(self) -> dict[str, Any]:
@@ -105,7 +104,7 @@ class RobocasaSession:
         return scenery.moment(self._model, self._capture.frame)
 
     def _row(self, observation: dict[str, Any]) -> dict[str, Any]:
-        state = {name: np.concatenate([observation[key] for key in keys]) for name, keys in _STATE.items()}
+        state = {name: np.concatenate([observation[key] for key in keys]) for name, keys in OBSERVED.items()}
         return {
             **{name: values.astype(np.float32) for name, values in state.items()},
             "qpos": self._data.qpos,
@@ -127,19 +126,19 @@ class RobocasaSession:
         return self._env.sim._render_context_offscreen
 
 
-def _configuration(description: dict[str, Any], seed: int) -> dict[str, Any]:
+def _configuration(meta: dict[str, Any], seed: int) -> dict[str, Any]:
     return {
         "robocasa_seed": seed,
-        "layout": description["layout_id"],
-        "style": description["style_id"],
-        "fixtures": description["fixture_refs"],
+        "layout": meta["layout_id"],
+        "style": meta["style_id"],
+        "fixtures": meta["fixture_refs"],
         "objects": {
             each["name"]: {
                 "category": each["info"]["cat"],
                 "model": each["info"]["mjcf_path"].rpartition("/models/assets/")[2],
             }
-            for each in description["object_cfgs"]
+            for each in meta["object_cfgs"]
         },
-        "robot_position": description["init_robot_base_pos"],
-        "robot_euler": description["init_robot_base_ori"],
+        "robot_position": meta["init_robot_base_pos"],
+        "robot_euler": meta["init_robot_base_ori"],
     }

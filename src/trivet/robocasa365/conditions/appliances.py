@@ -4,37 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from trivet.kitchen.fixtures.cabinets import Drawer
-from trivet.kitchen.fixtures.fixture import Fixture
-from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
-from trivet.kitchen.fixtures.mixers import Blender
-from trivet.kitchen.fixtures.sink import Sink
-from trivet.kitchen.fixtures.stove import Burner, Stove
-from trivet.kitchen.fixtures.toaster import Toaster
-from trivet.kitchen.sampling.furnishing import Item
+from trivet.kitchen.controls import SpoutSide, lid_is_seated, spout_side, water_runs
+from trivet.kitchen.fixtures.stove import Burner
+from trivet.robocasa365.conditions.things import Brewer, Hob, Lidded, Sliding, Slotted, Switched, Tap
 from trivet.sim.pose import flat_distance_m
+from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
-_BURNER_ORDER = ("rear left", "rear right", "front left", "front right", "centre")
+BURNER_ORDER = (
+    "rear left",
+    "rear centre",
+    "rear right",
+    "front left",
+    "front centre",
+    "front right",
+    "centre",
+    "left",
+    "right",
+)
 
 
 @dataclass(frozen=True)
 class PulledOut:
     """The drawer is at least 95% open."""
 
-    drawer: Drawer
+    drawer: Sliding
 
     def holds(self, world: World) -> bool:
-        return self.drawer.opening(world) >= 0.95
+        return world.joint(self.drawer.runner.name) / self.drawer.full_pull_m >= 0.95
 
 
 @dataclass(frozen=True)
 class SwitchedOn:
     """The appliance is on."""
 
-    appliance: Fixture
+    appliance: Switched
 
     def holds(self, world: World) -> bool:
         return bool(self.appliance.memory["on"])
@@ -44,20 +49,20 @@ class SwitchedOn:
 class Running:
     """Water runs from the sink's tap."""
 
-    sink: Sink
+    sink: Tap
 
     def holds(self, world: World) -> bool:
-        return self.sink.running(world)
+        return water_runs(self.sink.lever, world)
 
 
 @dataclass(frozen=True)
 class LidOn:
     """The blender's lid is seated on its jar."""
 
-    blender: Blender
+    blender: Lidded
 
     def holds(self, world: World) -> bool:
-        return self.blender.lid_is_on(world)
+        return lid_is_seated(world.pose(self.blender.lid_name), self.blender.seat)
 
 
 @dataclass(frozen=True)
@@ -74,19 +79,19 @@ class Lit:
 class SpoutAt:
     """The sink's spout is turned to this side."""
 
-    sink: Sink
-    side: Literal["left", "centre", "right"]
+    sink: Tap
+    side: SpoutSide
 
     def holds(self, world: World) -> bool:
-        return self.sink.spout_side(world) == self.side
+        return spout_side(self.sink.spout, world) == self.side
 
 
 @dataclass(frozen=True)
 class UnderSpout:
     """The mug is within 4 cm of the coffee machine's cup spot, and within 10 cm of its height."""
 
-    mug: Item
-    machine: CoffeeMachine
+    mug: Movable
+    machine: Brewer
 
     def holds(self, world: World) -> bool:
         mug, spot = self.mug.position(world), self.machine.cup_spot.position
@@ -97,8 +102,8 @@ class UnderSpout:
 class InSlot:
     """The object touches the floor of one of the toaster's slots."""
 
-    item: Item
-    toaster: Toaster
+    item: Movable
+    toaster: Slotted
 
     def holds(self, world: World) -> bool:
         return any(world.touching(self.item.name, floor) for floor in self.toaster.slot_floors)
@@ -108,8 +113,8 @@ class InSlot:
 class OnBurner:
     """The object touches the stove, less than this far from the middle of one of the burners."""
 
-    item: Item
-    stove: Stove
+    item: Movable
+    stove: Hob
     burners: Sequence[Burner]
     within_m: float = 0.08
 
@@ -123,14 +128,14 @@ class OnBurner:
 class Heated:
     """The object is within 0.15 m of a lit burner. If one is named, it is the first such, from the rear left."""
 
-    item: Item
-    stove: Stove
+    item: Movable
+    stove: Hob
     burner: Burner | None = None
 
     def holds(self, world: World) -> bool:
         lit = [each for each in self.stove.burners if each.lit(world)]
         under = [each for each in lit if OnBurner(self.item, self.stove, [each], 0.15).holds(world)]
-        first = min(under, key=lambda each: _BURNER_ORDER.index(each.label), default=None)
+        first = min(under, key=lambda each: BURNER_ORDER.index(each.label), default=None)
         return first is not None and self.burner in (None, first)
 
 
@@ -138,11 +143,11 @@ class Heated:
 class UnderWater:
     """The water runs, and passes the item's origin within this distance: by default, the item's own radius."""
 
-    item: Item
-    sink: Sink
+    item: Movable
+    sink: Tap
     within_m: float | None = None
 
     def holds(self, world: World) -> bool:
         here, outlet = self.item.position(world), self.sink.outlet(world)
         near = flat_distance_m(here, outlet) < (self.within_m or self.item.radius_m)
-        return bool(near and here[2] < outlet[2] and self.sink.running(world))
+        return bool(near and here[2] < outlet[2] and water_runs(self.sink.lever, world))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from trivet.kitchen.geometry.regions import Region
-from trivet.kitchen.sampling.furnishing import Item
+from trivet.robocasa365.conditions.things import Boxed
 from trivet.tasks.world import World
 
 
@@ -20,7 +19,7 @@ class Inside:
     The official test has a slack of 0.05 divided by the length of the region's edge. `exactly` allows 2 cm instead.
     """
 
-    item: Item
+    item: Boxed
     regions: Sequence[Region]
     exactly: bool = False
 
@@ -39,7 +38,7 @@ class Inside:
 class Shelved:
     """The object is `Inside` the space above one of a fridge's shelves, with its origin in the lower 90%."""
 
-    item: Item
+    item: Boxed
     shelves: Sequence[Region]
 
     def holds(self, world: World) -> bool:
@@ -53,14 +52,8 @@ class Shelved:
 class Contained:
     """The object's middle is over the receptacle's mouth, and some of it is below the rim."""
 
-    item: Item
-    receptacle: Item
+    item: Boxed
+    receptacle: Boxed
 
     def holds(self, world: World) -> bool:
-        shape, cavity = self.receptacle.shape, self.receptacle.shape.cavity
-        assert cavity, f"The {self.receptacle.label} is not hollow."
-        pose = world.pose(self.receptacle.name).advanced(shape.base_m).inverse() @ world.pose(self.item.name)
-        lowest_m = pose.apply(self.item.shape.outline_m)[:, 2].min()
-        (x, y, _), (length, width, _) = np.abs(pose.position), shape.size_m / 2
-        is_over = math.hypot(x, y) < width if shape.is_round_vessel else x < length and y < width
-        return bool(is_over and 0 < lowest_m < cavity.rim_m)
+        return self.receptacle.contains(self.item, world)

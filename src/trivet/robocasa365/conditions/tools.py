@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trivet.kitchen.sampling.furnishing import Item
 from trivet.robots.panda import FINGERS
 from trivet.tasks.conditions.logic import All
 from trivet.tasks.conditions.objects import In
 from trivet.tasks.conditions.robot import Touched
 from trivet.tasks.conditions.tracking import Condition, Remembering
+from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
 
@@ -21,7 +21,7 @@ from trivet.tasks.world import World
 class Grasped:
     """The gripper touches the object, and its fingers are not wide open. This is the official test of a grasp."""
 
-    item: Item
+    item: Movable
 
     def holds(self, world: World) -> bool:
         return all(world.joint(finger) < 0.035 for finger in FINGERS) and Touched(self.item).holds(world)
@@ -30,7 +30,7 @@ class Grasped:
 class Scrubbed(Remembering):
     """The grasped sponge has touched the board at five points, 0.02 m apart, that span 0.1 m."""
 
-    def __init__(self, sponge: Item, board: Item) -> None:
+    def __init__(self, sponge: Movable, board: Movable) -> None:
         self._sponge, self._board, self.memory = sponge, board, {"points": []}
 
     def update(self, world: World) -> None:
@@ -47,7 +47,7 @@ class Scrubbed(Remembering):
 class Stirred(Remembering):
     """On five steps the grasped tool has touched the first food, while all of them moved in the heated pot."""
 
-    def __init__(self, tool: Item, foods: Sequence[Item], pot: Item, heated: Condition) -> None:
+    def __init__(self, tool: Movable, foods: Sequence[Movable], pot: Movable, heated: Condition) -> None:
         self._tool, self._foods = tool, foods
         self._cooking = All(heated, *(In(food, pot) for food in foods))
         self.memory = {"steps": 0, "last_xy": []}

@@ -1,6 +1,6 @@
 """The vocabulary of kitchen tasks: the conditions that every suite shares, and those that are about a kitchen."""
 
-from trivet.robocasa365.builtin.conditions.appliances import (
+from trivet.robocasa365.conditions.appliances import (
     Heated,
     InSlot,
     LidOn,
@@ -13,8 +13,8 @@ from trivet.robocasa365.builtin.conditions.appliances import (
     UnderSpout,
     UnderWater,
 )
-from trivet.robocasa365.builtin.conditions.containers import Contained, Inside, Shelved
-from trivet.robocasa365.builtin.conditions.tools import Grasped, Scrubbed, Stirred
+from trivet.robocasa365.conditions.containers import Contained, Inside, Shelved
+from trivet.robocasa365.conditions.tools import Grasped, Scrubbed, Stirred
 from trivet.tasks.conditions.logic import All, Either, Not
 from trivet.tasks.conditions.mechanisms import Moved, Open, Shut
 from trivet.tasks.conditions.memory import Ever

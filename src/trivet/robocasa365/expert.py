@@ -1,0 +1,70 @@
+"""What the experts of both simulators do alike: follow a goal's plan, work doors, and get the hand clear."""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
+
+from trivet.contract.environment import Outcome, Verdict
+from trivet.contract.errors import UsageError
+from trivet.contract.values import Action
+from trivet.sim.pose import Array
+from trivet.skills.manipulator import MobileManipulator, StuckError
+from trivet.skills.path_follower import Motion
+from trivet.tasks.conditions.mechanisms import Open, Shut
+from trivet.tasks.conditions.robot import Away
+from trivet.tasks.conditions.tracking import Condition, ask
+from trivet.tasks.goal import Goal
+from trivet.tasks.things import Mechanism
+from trivet.tasks.world import World
+
+
+class ScriptedExpert(ABC):
+    def __init__(self, world: World, manipulator: MobileManipulator) -> None:
+        self.world, self.manipulator = world, manipulator
+
+    @abstractmethod
+    def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
+        """Take the mechanism toward a position of its joint, until the condition holds."""
+
+    def actions(self, goal: Goal[Self]) -> Iterator[Action | Verdict]:
+        """Those for a whole episode. It ends at its first success, so to reach the end of them is to have failed."""
+        if goal.solve is None:
+            raise UsageError("This task's goal has no `solve`, so it has no expert. Add one, or give --policy.")
+        try:
+            yield from map(Action, self._attempts(goal, goal.solve))
+        except StuckError as error:
+            yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
+
+    def in_turn(self, *steps: Motion[None]) -> Motion[None]:
+        """Do the motions one after another."""
+        for step in steps:
+            yield from step
+
+    def wait(self, steps: int, until: Condition) -> Motion[None]:
+        """Hold still for so many steps, or until the condition holds."""
+        return self.manipulator.follower.wait(steps, self._check(until))
+
+    def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
+        """Open each door or drawer at least this far across its range."""
+        for door in doors:
+            yield from self.operate(door, door.position_at((1 + fraction) / 2), Open([door], fraction))
+
+    def shut(self, doors: Sequence[Mechanism]) -> Motion[None]:
+        """Shut each door, drawer or lever."""
+        for door in doors:
+            yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
+
+    def _attempts(self, goal: Goal[Self], solve: Callable[[Self], Iterator[Array]]) -> Motion[None]:
+        for _ in range(2):
+            yield from solve(self)
+            if rules := [condition for condition in goal.success if isinstance(condition, Away)]:
+                points = [rule.thing.position(self.world) for rule in rules]
+                yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
+            yield from self.manipulator.follower.wait(10)
+        raise StuckError("did every step, but the task was not done")
+
+    def _check(self, condition: Condition) -> Callable[[], bool]:
+        return functools.partial(ask, condition, self.world)

@@ -1,0 +1,46 @@
+"""How a rule is declared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, ParamSpec
+
+from trivet.contract.environment import Stage
+from trivet.tasks.conditions.tracking import Condition
+from trivet.tasks.goal import Goal, SuiteExpert
+from trivet.tasks.things import Thing
+
+Roles = ParamSpec("Roles")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The part of a `Goal` that is the same in every simulator."""
+
+    handled: Sequence[Thing]
+    success: Sequence[Condition]
+    stages: Sequence[Condition]
+    strict: Sequence[Condition] = ()
+
+    def goal(
+        self, instruction: str, solve: Callable[[SuiteExpert], Iterator[Any]] | None = None, *, located: bool = False
+    ) -> Goal[SuiteExpert]:
+        return Goal(instruction, self.handled, self.success, self.stages, solve, self.strict, located)
+
+
+@dataclass(frozen=True)
+class TaskRule(Generic[Roles]):
+    """Call it with one episode's things."""
+
+    name: str
+    stages: tuple[Stage, ...]
+    make: Callable[Roles, Rule]
+
+    def __call__(self, *arguments: Roles.args, **keywords: Roles.kwargs) -> Rule:
+        return self.make(*arguments, **keywords)
+
+
+def rule(stages: str) -> Callable[[Callable[Roles, Rule]], TaskRule[Roles]]:
+    """Declare the rule of the task that the function is named after, with its stages. The last is success."""
+    return lambda make: TaskRule(make.__name__.title().replace("_", ""), tuple(map(Stage.of, stages.split())), make)
