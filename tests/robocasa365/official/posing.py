@@ -44,7 +44,8 @@ class Poser:
                 self._doing = f"meeting {type(condition).__name__}"
                 self.meet(condition)
         is_solved, solved = self.judge(), self.qpos.copy()
-        for self._doing, move in self._moves():
+        for name, move in self._moves():
+            self._doing = name
             self._bisect(solved, move)
         return is_solved
 
@@ -94,18 +95,22 @@ class Poser:
                 pass
             case logic.Either():
                 self.meet(condition.conditions[0])
+            case logic.All():
+                for each in condition.conditions:
+                    self.meet(each)
             case mechanisms.Open(parts) | mechanisms.Shut(parts):
                 for part in parts:
                     self.set_joint(part.name, part.position_at(0.999 * isinstance(condition, mechanisms.Open)))
             case objects.In(item, receptacle):
-                self.put(item.name, receptacle.box_at(world.pose(receptacle.name)).pose.apply((0.003, 0.002, 0.005)))
+                box = receptacle.box_at(world.pose(receptacle.name))
+                self._lower(item, box.pose.apply((0.003, 0.002, 0.05)), condition)
             case objects.HoldsOne(receptacle, items):
                 dishes = list(
                     dict.fromkeys(each.receptacle for each in self.goal.success if type(each) is type(condition))
                 )
                 self.meet(objects.In(items[dishes.index(receptacle)], receptacle))
             case objects.On(item, supports):
-                self.put(item.name, self._highest_point_of(supports[0].name))
+                self._lower(item, self._above(supports[0].name), condition)
             case objects.Near(item, others):
                 self.put(item.name, others[0].position(world) + np.array([0.02, 0, 0]))
             case objects.Gathered(items):
@@ -139,10 +144,10 @@ class Poser:
                 self.meet(appliances.Running(sink))
                 self.put(item.name, sink.outlet(self.world) - (0, 0, 0.1))
             case appliances.OnBurner(item, _, [burner, *_]):
-                self._put_on(item, burner, condition)
+                self._lower(item, burner.pose.apply((0.02, 0, 0.05)), condition)
             case appliances.Heated(item, stove, burner):
                 self.set_joint((burner or stove.burners[0]).knob.name, 1.0)
-                self._put_on(item, burner or stove.burners[0], condition)
+                self._lower(item, (burner or stove.burners[0]).pose.apply((0.02, 0, 0.05)), condition)
             case appliances.SwitchedOn(appliance) if hasattr(appliance, "switch"):
                 self._sweep(
                     lambda share: self.set_joint(appliance.switch.name, appliance.switch.position_at(share)), 0.9, 1
@@ -172,13 +177,12 @@ class Poser:
                 for share in (0.899, 0.901):
                     self.set_joint(toaster.lever.name, toaster.lever.position_at(share))
                     self.judge()
-                    self.put(bread.name, self._highest_point_of(toaster.slot_floors[0]))
-                    self.judge()
+                    self._lower(bread, self._above(toaster.slot_floors[0]), appliances.InSlot(bread, toaster))
                     self.meet(self.goal.success[1])
 
-    def _put_on(self, item, burner, condition):
-        for drop_m in np.arange(0, 0.1, 0.01):
-            self.put(item.name, burner.pose.position - (0, 0, drop_m))
+    def _lower(self, item, start, condition):
+        for drop_m in np.arange(0, 0.12, 0.006):
+            self.put(item.name, start - (0, 0, drop_m), np.eye(3))
             self.judge()
             if condition.holds(self.world):
                 return
@@ -203,7 +207,8 @@ class Poser:
         *foods, spatula, pot = self.goal.handled
         stove = self.scene.fixtures[0]
         self.meet(appliances.Heated(pot, stove, stove.burner_at[self.scene.choices["knob"]]))
-        spot = pot.box_at(self.world.pose(pot.name)).pose.apply((0, 0, 0.01))
+        self.meet(objects.In(foods[0], pot))
+        spot = foods[0].position(self.world)
         self.put(spatula.name, spot + np.array([0, 0, 0.02]))
         self.put_grip(spot + np.array([0, 0, 0.03]))
         for step_m in np.linspace(0.00041, 0.00061, 20):
@@ -217,9 +222,9 @@ class Poser:
             pose(value)
             self.judge()
 
-    def _highest_point_of(self, name):
+    def _above(self, name):
         poses = map(self.world.geom_pose, solid_geoms(name, self.world))
-        return max((pose.position for pose in poses), key=lambda position: position[2])
+        return max((pose.position for pose in poses), key=lambda position: position[2]) + np.array([0, 0, 0.06])
 
     def _moves(self):
         """Each is named, and takes a share from 0 to 1 of a change that would spoil any solution that it bears on."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,9 @@ from trivet.robocasa365.official.world import OfficialWorld
 from trivet.sim.pose import Array, Pose
 from trivet.tasks.things import Body, Handle, Mechanism, Movable
 from trivet.tasks.world import World
+
+_HANDLE_NAMES = ("_handle(_main)?$", "_handle_", "_main$")
+"""From the surest. The second is of a handle that is a model of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,7 @@ def solid_geoms(name: str, world: OfficialWorld) -> list[int]:
 def handle_geoms(joint: str, world: OfficialWorld) -> list[int]:
     """Those that RoboCasa's names mark as the grip. A part that has no such name is held anywhere."""
     geoms, names = solid_geoms(joint, world), world.tree.geom_names
-    for mark in ("handle_main", "handle_handle", "_handle", "_main"):
-        if marked := [geom for geom in geoms if mark in names[geom] and "connector" not in names[geom]]:
+    for mark in _HANDLE_NAMES:
+        if marked := [geom for geom in geoms if re.search(mark, names[geom])]:
             return marked
     return geoms

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from trivet.robots.mobile_panda.control import OFFSET_M, OFFSET_RAD
 from trivet.robots.panda import FINGER_TRAVEL_M, HAND
 from trivet.sim.pose import Array, Pose
 from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, StuckError
@@ -19,6 +20,7 @@ _FINGERTIP_M = 0.009
 """Beyond the grip site."""
 _OVERSHOOT_M = 0.006
 _WIDE_ARC_RAD, _LONG_PUSH_M = 0.6, 0.1
+_LEANING_STEPS = 40
 
 
 def operate(
@@ -47,9 +49,14 @@ def operate(
     for _ in range(2 * ATTEMPTS):
         if done():
             return
-        if plan := (yield from manipulator.go_to(manipulator.plans(draw, [mechanism.name]))):
+        if plan := (
+            yield from manipulator.go_to(manipulator.plans(draw, [mechanism.name], draws=600 if holds else 200))
+        ):
+            lean = _lean(manipulator, holds(0.0), goal, done) if holds else ()
             is_pull = plan.segments[0].context.finger_m
-            yield from _pull(manipulator, mechanism.name, plan) if is_pull else _thrust(manipulator, plan, done)
+            yield from (
+                _pull(manipulator, mechanism.name, plan, lean) if is_pull else _thrust(manipulator, plan, done, lean)
+            )
     if not done():
         raise StuckError(f"could not work the {mechanism.name}")
 
@@ -81,7 +88,7 @@ def press(
     yield from _poke(manipulator, draw, done, geom)
 
 
-def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan) -> Motion[None]:
+def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Iterable[Array] = ()) -> Motion[None]:
     follower, (approach, pull) = manipulator.follower, plan.segments
 
     def slipped() -> bool:
@@ -90,6 +97,7 @@ def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan) -> Motion
     if (yield from manipulator.take_hold(plan, name)):
         yield from follower.follow(plan.paths[1], CLOSE_PACE, until=slipped)
         yield from follower.settle(pull.keys[-1], steps=6)
+        yield from then
     yield from follower.move_fingers(approach.context.finger_m)
     yield from manipulator.back_off()
 
@@ -104,14 +112,40 @@ def _poke(manipulator: MobileManipulator, draw: SegmentSampler, done: Callable[[
         raise StuckError(f"could not press the {name}")
 
 
-def _thrust(manipulator: MobileManipulator, plan: MotionPlan, done: Callable[[], bool]) -> Motion[None]:
+def _thrust(
+    manipulator: MobileManipulator, plan: MotionPlan, done: Callable[[], bool], then: Iterable[Array] = ()
+) -> Motion[None]:
     follower, (approach, poke) = manipulator.follower, plan.segments
     yield from follower.move_fingers(0.0)
     yield from follower.follow(plan.paths[0], CLOSE_PACE)
     yield from follower.settle(approach.keys[-1])
     yield from follower.follow(plan.paths[1], CLOSE_PACE if poke.base_may_move else CLOSE_PACE / 2, until=done)
     yield from follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
+    yield from then
     yield from manipulator.back_off()
+
+
+def _lean(manipulator: MobileManipulator, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
+    """The arm gives like a spring, so a stiff joint stops short. Aim ever further ahead, while that moves it."""
+    world, robot = manipulator.world, manipulator.robot
+    start, grip = world.joint(mechanism.name), robot.world_from_grip
+    held_at = mechanism.pose_at(start).inverse().apply(grip.position)
+    if math.dist(mechanism.pose_at(goal).apply(held_at), grip.position) > _LONG_PUSH_M:
+        return
+    axis = mechanism.world_from_rest.rotation @ mechanism.axis * math.copysign(1, goal - start)
+    left = [abs(goal - start)]
+    for step in range(_LEANING_STEPS):
+        if done() or (step > 12 and left[-6] - left[-1] < 0.01 * left[0]):
+            return
+        pose, effort = mechanism.pose_at(world.joint(mechanism.name)), min(0.2 + 0.1 * step, 1.0)
+        here = pose.apply(held_at)
+        along = np.cross(axis, here - pose.apply(mechanism.anchor)) if mechanism.turns else axis
+        if math.hypot(*along) < 0.015:  # A knob.
+            target = Pose(here, robot.world_from_grip.rotation).turned(axis * effort * OFFSET_RAD)
+        else:
+            target = Pose(here + along / math.hypot(*along) * effort * OFFSET_M, grip.rotation)
+        yield from manipulator.follower.settle(target, steps=1)
+        left.append(abs(goal - world.joint(mechanism.name)))
 
 
 def _pointing(direction: Array, rng: np.random.Generator, exploration: float) -> Pose:
@@ -136,24 +170,33 @@ def _pushing(
 ) -> list[Segment]:
     handle, end, following = mechanism.handle, goal, 0.0
     if is_wide := mechanism.turns and abs(goal - start) > _WIDE_ARC_RAD:
-        following = rng.random()  # The share of the part's turn that the hand makes too.
-        if exploration == 1 and rng.random() < 0.4:
-            end = start + (goal - start) * rng.uniform(0.35, 0.8)
+        following = rng.random() ** 2  # The share of the part's turn that the hand makes too.
+    if not handle.thickness_m and exploration == 1 and rng.random() < 0.3:
+        end = start + (goal - start) * rng.uniform(0.35, 0.8)
     positions = _positions(mechanism, start, end)
     points = [mechanism.pose_at(at).apply(handle.position) for at in positions]
     along = (points[1] - points[0]) / math.dist(points[0], points[1])
     outward = mechanism.pose_at(start).rotation @ handle.outward
-    hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
+    if is_spot := not handle.thickness_m:
+        # Nothing is known to be clear round a spot, so the fingers must come in without touching.
+        hand, gap_m = _pointing(-outward, rng, exploration * rng.random() ** 2), 0.008 + rng.exponential(0.014)
+        way_in_m = rng.uniform(0.06, 0.14)
+    else:
+        hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
+        gap_m, way_in_m = 0.012, 0.06
     axis = mechanism.world_from_rest.rotation @ mechanism.axis
     hands = [hand.turned(axis * following * (at - start)) if is_wide else hand for at in positions]
     keys = [
         each.shifted(point - along * handle.thickness_m / 2).advanced((0, 0, -_FINGERTIP_M))
         for each, point in zip(hands, points, strict=True)
     ]
-    above, moved = keys[0].shifted(-0.012 * along), {mechanism.name: (start, end)}
+    above, moved = keys[0].shifted(-gap_m * along), {mechanism.name: (start, end)}
     is_long = math.dist(points[0], points[-1]) > _LONG_PUSH_M
     return [
-        Segment([above.advanced((0, 0, -0.06)), above], CollisionContext(0.0, touches=(mechanism.name,))),
+        Segment(
+            [above.advanced((0, 0, -way_in_m)), above],
+            CollisionContext(0.0, touches=() if is_spot else (mechanism.name,)),
+        ),
         Segment([above, *keys], CollisionContext(0.0, None, (mechanism.name,), moved), base_may_move=is_long),
     ]
 

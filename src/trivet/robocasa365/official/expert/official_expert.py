@@ -34,7 +34,7 @@ class OfficialExpert(ScriptedExpert):
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
         world, fixture = self.scene.world, self.scene.fixtures[0]
-        holds = PartHolds(mechanism, position, -fixture.pose.rotation[:, 1], self.pushing, world, self.rng)
+        holds = PartHolds(mechanism, position, fixture.pose, self.pushing, self.twin, self.rng)
         riders = tuple(name for name in self.scene.items if world.touching(name, mechanism.name))
         yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders, holds)
 

@@ -26,9 +26,9 @@ from trivet.tasks.goal import Goal
 from trivet.tasks.things import Mechanism
 
 _PUSHING = {
-    "CloseFridge": 0.9,
-    "CloseToasterOvenDoor": 0.5,
-    "OpenStandMixerHead": 0.8,
+    "CloseFridge": 1.0,
+    "CloseToasterOvenDoor": 0.8,
+    "OpenStandMixerHead": 1.0,
     "TurnOnElectricKettle": 1.0,
     "TurnOnSinkFaucet": 0.5,
 }
@@ -56,7 +56,7 @@ def _work(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motion
         case "OpenDrawer", [OfficialDrawer() as drawer]:
             return cook.operate(drawer.runner, drawer.full_pull_m, done)
         case "SlideDishwasherRack", _:
-            cook.pushing = 0.0 if scene.choices["should_pull"] else 0.8
+            cook.pushing = 0.3 if scene.choices["should_pull"] else 0.6
             return cook.operate(parts[0], parts[0].position_at(scene.choices["should_pull"]), done)
         case "TurnOffStove", _:
             return cook.operate(parts[0], 0.1, done)

@@ -10,9 +10,11 @@ from trivet.robocasa365.official.world import OfficialWorld
 from trivet.robots.mobile_panda.model import JOINTS, add_mobile_panda
 from trivet.robots.mobile_panda.robot import MobilePanda
 from trivet.robots.panda import ROOT
+from trivet.sim.pose import Array
 from trivet.sim.world import MujocoWorld
 
 _MESH, _BOX = int(mujoco.mjtGeom.mjGEOM_MESH), mujoco.mjtGeom.mjGEOM_BOX
+_SCENE_GROUP = np.array([1, 0, 0, 0, 0, 0], np.uint8)
 
 
 class Twin(MujocoWorld):
@@ -24,7 +26,7 @@ class Twin(MujocoWorld):
         joints = {name: tree.joints[name] for name in JOINTS} | _add_scene(spec, tree)
         model = spec.compile()
         super().__init__(model, mujoco.MjData(model))
-        self.robot, self._official = MobilePanda(model, self.data), official
+        self.robot, self.official = MobilePanda(model, self.data), official
         places = [
             (self.qpos_index(name) + each, tree.arrays["jnt_qposadr"][joint] + each)
             for name, joint in joints.items()
@@ -36,7 +38,7 @@ class Twin(MujocoWorld):
 
     def follow(self) -> None:
         """Take the pose of the official scene. Call it after each step."""
-        official, targets = self._official, self.robot.targets
+        official, targets = self.official, self.robot.targets
         self.data.qpos[self._our_places] = official.measured["qpos"][self._their_places]
         self.robot.qvel[:] = official.measured["qvel"][self._robot_dofs]
         target = official.base_from_target
@@ -45,8 +47,13 @@ class Twin(MujocoWorld):
         targets.finger_m[0] = round(official.commanded_half_opening_m, 9)
         mujoco.mj_kinematics(self.model, self.data)
 
+    def is_clear(self, origin: Array, direction: Array, length_m: float) -> bool:
+        """Whether a ray goes that far without meeting anything but the robot."""
+        distance_m = mujoco.mj_ray(self.model, self.data, origin, direction, _SCENE_GROUP, True, -1, None)
+        return not 0 <= distance_m < length_m
+
     def touching(self, first: str, second: str) -> bool:
-        return self._official.touching(first, second)
+        return self.official.touching(first, second)
 
 
 def _add_scene(spec: mujoco.MjSpec, tree: SceneTree) -> dict[str, int]:
