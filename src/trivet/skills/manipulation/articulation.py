@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 
@@ -14,6 +15,7 @@ from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, S
 from trivet.skills.path_follower import Motion
 from trivet.skills.planning.base_placement import MotionPlan, Segment, SegmentSampler
 from trivet.skills.planning.collisions import CollisionContext
+from trivet.skills.planning.paths import SAMPLE_SECONDS
 from trivet.tasks.things import Mechanism
 
 _FINGERTIP_M = 0.009
@@ -21,6 +23,7 @@ _FINGERTIP_M = 0.009
 _OVERSHOOT_M = 0.006
 _WIDE_ARC_RAD, _LONG_PUSH_M = 0.6, 0.1
 _LEANING_STEPS = 40
+_PLANS_COMPARED, _FRESH_HOLD_SECONDS = 8, 8.0
 
 
 def operate(
@@ -46,12 +49,18 @@ def operate(
         rises = [max(-0.35, *(key.rotation[2, 2] for key in segments[1].keys)) for segments in drawn]
         return drawn[np.argmin(rises + 0.05 * np.arange(4) + rng.normal(0, 0.3 * exploration, 4))]
 
+    def seconds_for(plan: MotionPlan) -> float:
+        _, end = plan.segments[1].context.joints[mechanism.name]
+        working = SAMPLE_SECONDS * sum(map(len, plan.paths)) / CLOSE_PACE
+        return manipulator.posture.seconds_to(plan.paths[0][0]) + working + _FRESH_HOLD_SECONDS * (end != goal)
+
     for _ in range(2 * ATTEMPTS):
         if done():
             return
-        if plan := (
-            yield from manipulator.go_to(manipulator.plans(draw, [mechanism.name], draws=600 if holds else 200))
-        ):
+        plans = manipulator.plans(draw, [mechanism.name], draws=600 if holds else 200)
+        if holds:  # Such holds differ far more than those on one handle do, so it pays to choose.
+            plans = sorted(itertools.islice(plans, _PLANS_COMPARED), key=seconds_for)
+        if plan := (yield from manipulator.go_to(plans)):
             lean = _lean(manipulator, holds(0.0), goal, done) if holds else ()
             is_pull = plan.segments[0].context.finger_m
             yield from (

@@ -18,7 +18,7 @@ from trivet.tasks.things import Handle, Mechanism
 
 _WIDEST_M = 0.071
 _UP = np.array([0, 0, 1.0])
-_SURFACE_POINTS = 4000
+_SURFACE_POINTS = 10_000
 _PAD_M = 0.008
 """Half the width of a finger's pad, which should lie wholly on what it grips."""
 
@@ -56,7 +56,8 @@ class PartHolds:
         self._handles = [Solid.of(geom, world) for geom in handle_geoms(self._name, world)]
         self._pose = world.pose(self._name)
         self._axis, self._anchor = self._pose.rotation @ self._part.axis, self._pose.apply(self._part.anchor)
-        faces = [shape.surface(_SURFACE_POINTS // len(self._shapes) + 1, self._rng) for shape in self._shapes]
+        counts = (_SURFACE_POINTS * _shares(self._shapes)).astype(int) + 1
+        faces = [shape.surface(count, self._rng) for shape, count in zip(self._shapes, counts, strict=True)]
         points, normals = (np.concatenate(each) for each in zip(*faces, strict=True))
         motions = self._motion(points)
         # A fingertip would slide off a face that is too far from square to its way.
@@ -104,7 +105,7 @@ class PartHolds:
 
     def _pinch(self, shapes: list[Solid], exploration: float) -> Handle | None:
         rng, part = self._rng, self._part
-        chosen = [shapes[index] for index in rng.integers(len(shapes), size=12)]
+        chosen = [shapes[index] for index in rng.choice(len(shapes), size=12, p=_shares(shapes))]
         points = np.array(
             [each.pose.apply((each.halves_m - _PAD_M).clip(0) * rng.uniform(-1, 1, 3)) for each in chosen]
         )
@@ -152,10 +153,19 @@ def item_holds(item: OfficialItem, world: OfficialWorld) -> list[GraspCandidate]
             if abs(across[2]) < 0.3 and 2 * shape.reach_m(across) < _WIDEST_M:
                 height_m = shape.reach_m(_UP)
                 grip = Pose.from_axes(shape.pose.position + _UP * max(height_m - 0.018, 0), across, -_UP)
-                holds.append(GraspCandidate(body.inverse() @ grip, 2 * shape.reach_m(across), min(0.007, height_m / 2)))
+                slide_m = max(shape.reach_m(grip.rotation[:, 0]) - 0.015, 0)
+                width_m, leeway_m = 2 * shape.reach_m(across), min(0.007, height_m / 2)
+                holds.append(GraspCandidate(body.inverse() @ grip, width_m, leeway_m, (-slide_m, slide_m)))
     if not holds:
         raise StuckError(f"found no way to grip the {item.name}")
     return holds
+
+
+def _shares(shapes: list[Solid]) -> Array:
+    """By area, or a rack's many small tines would crowd out its walls."""
+    halves_m = np.array([shape.halves_m for shape in shapes])
+    areas = (halves_m * np.roll(halves_m, 1, axis=1)).sum(axis=1)
+    return np.asarray(areas / areas.sum())
 
 
 def _unit(vector: Array) -> Array:
