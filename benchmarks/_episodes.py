@@ -11,8 +11,9 @@ import numpy as np
 from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment, EpisodeId
+from trivet.contract.values import Action
 from trivet.robocasa365.contract import CONTRACT
-from trivet.robocasa365.official.simulator import OfficialSettings
+from trivet.robocasa365.official.simulator import OfficialSettings, OfficialSimulator
 
 CAMERAS = [camera.name for camera in CONTRACT.cameras]
 ROBOCASA_PYTHON = Path(
@@ -20,8 +21,8 @@ ROBOCASA_PYTHON = Path(
 )
 
 
-def episode(task: str, index: int = 0) -> EpisodeId:
-    return EpisodeId(task=task, split="pretrain", seed=0, index=index)
+def episode(task: str, index: int = 0, seed: int = 0) -> EpisodeId:
+    return EpisodeId(task=task, split="pretrain", seed=seed, index=index)
 
 
 def opened(simulator: str, renderer: str, task: str) -> contextlib.closing[Environment]:
@@ -39,3 +40,14 @@ def moving_action(step: int) -> np.ndarray:
 def images(environment: Environment) -> np.ndarray:
     sensors = environment.observe(CAMERAS).sensors
     return np.array([sensors[name] for name in CAMERAS])
+
+
+def expert_actions(environment: Environment, which: EpisodeId, most_steps: int = 400) -> list[np.ndarray]:
+    """Those of the official simulator's expert, until the episode ends."""
+    environment.reset(which)
+    expert, actions = OfficialSimulator().expert(environment), []
+    while len(actions) < most_steps and isinstance(action := expert(), Action):
+        actions.append(action.values)
+        if environment.step(action):
+            break
+    return actions

@@ -5,6 +5,7 @@ This file is also the script that runs in RoboCasa's interpreter. It shares no c
 
 from __future__ import annotations
 
+import contextlib
 import io
 import json
 import os
@@ -12,6 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -34,8 +36,9 @@ class StockLoop:
     def reset(self, task: str, seed: int) -> dict[str, Any]:
         return self._ask({"task": task, "seed": seed})
 
-    def step(self, action: np.ndarray) -> dict[str, Any]:
-        return self._ask({"action": action.tolist()})
+    def step(self, action: np.ndarray, *, draw: bool = True) -> dict[str, Any]:
+        """A step that does not `draw` gives black images, and takes a fifth of the time."""
+        return self._ask({"action": action.tolist(), "draw": draw})
 
     def close(self) -> None:
         with self._process:
@@ -75,7 +78,9 @@ def _serve() -> None:
             reply()
             continue
         if "action" in request:
-            observation, _, _, _, info = env.step(convert_action(np.array(request["action"])))
+            blind = mock.patch.object(env.unwrapped.env.sim, "render", lambda **_: np.zeros((256, 256, 3), np.uint8))
+            with contextlib.nullcontext() if request["draw"] else blind:
+                observation, _, _, _, info = env.step(convert_action(np.array(request["action"])))
         else:
             if request["task"] != task:
                 # What a new wrapper would hold, without the reset that its constructor spends and throws away.
@@ -92,7 +97,6 @@ def _serve() -> None:
             qpos=kitchen.sim.data.qpos,
             joint_pos=kitchen._get_observations()["robot0_joint_pos"],
             torso_pos=[kitchen.sim.data.get_joint_qpos("mobilebase0_joint_torso_height")],
-            goal=[*kitchen.target_pos[:2], kitchen.target_ori[2]] if task == "NavigateKitchen" else [],
         )
 
 

@@ -1,6 +1,7 @@
 """The stock RoboCasa loop beside both of Trivet's simulators.
 
-Each ratio is the median over the tasks, of CPU time with every child process counted. The robot is always moving, and
+Each ratio is the median over the tasks, of elapsed time for the official simulator and CPU time for the built-in one.
+ The robot is always moving, and
 every reset ends with three images. The stock loop draws on every step, however often a policy replans.
 """
 
@@ -19,7 +20,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import psutil
 
-from benchmarks._episodes import CAMERAS, ROBOCASA_PYTHON, episode, images, moving_action, opened
+from benchmarks._episodes import CAMERAS, ROBOCASA_PYTHON, episode, expert_actions, images, moving_action, opened
 from benchmarks._stock_robocasa import StockLoop
 from benchmarks.timing import Row
 from trivet.contract.environment import Environment
@@ -41,8 +42,8 @@ BUILT_IN_STEPS = 48
 RESET = 0
 """Stands among the numbers of steps between images."""
 TARGETS = {
-    ("robocasa", "gl"): {1: None, 5: 2.5, 16: 3.5, RESET: 2},
-    ("robocasa", "raster"): {1: None, 5: None, 16: None, RESET: None},
+    ("robocasa", "gl"): {1: None, 5: None, 16: 8, RESET: 4},
+    ("robocasa", "raster"): {1: None, 5: None, 16: 14, RESET: 4},
     ("builtin", "raster"): {1: 60, 16: 200, RESET: 40},
 }
 
@@ -92,6 +93,16 @@ def time_official(environment: Environment, task: str) -> tuple[dict[int, Second
     return seconds, seen
 
 
+def unlike_states(stock: StockLoop, environment: Environment, task: str) -> tuple[int, int]:
+    """Of the steps of one of the expert's episodes, how many differ from the stock loop's, and how many there are."""
+    actions = expert_actions(environment, episode(task))
+    ours, last_images = environment.evidence().series["qpos"][1:], images(environment)
+    stock.reset(task, episode(task).derive_seed("scene"))
+    replies = [stock.step(action, draw=action is actions[-1]) for action in actions]
+    unlike = sum(not np.array_equal(qpos, reply["qpos"]) for qpos, reply in zip(ours, replies, strict=True))
+    return unlike + (not np.array_equal(last_images, [replies[-1][name] for name in CAMERAS])), len(actions)
+
+
 def time_built_in(task: str) -> dict[int, Seconds]:
     samples = defaultdict(list)
     with opened("builtin", "raster", task) as environment:
@@ -137,22 +148,31 @@ def measure() -> Iterator[Row]:
                 seconds["robocasa", renderer][task], last = time_official(environment, task)
                 seen[renderer].append(last)
             seconds["builtin", "raster"][task] = time_built_in(task)
+        unlike, steps = np.sum([unlike_states(stock, official["gl"], task) for task in TASKS], axis=0)
     for (simulator, renderer), targets in TARGETS.items():
         for work, target in targets.items():
             label = {RESET: "reset", 1: "three cameras on every step"}.get(work, f"replanning every {work} steps")
             ours = {task: times[work] for task, times in seconds[simulator, renderer].items()}
             theirs = {task: seconds["stock"][task][min(work, 1)] for task in ours}
-            yield ratio(f"--sim {simulator} --renderer {renderer}, {label}", ours, theirs, target)
+            yield ratio(
+                f"--sim {simulator} --renderer {renderer}, {label}", ours, theirs, target, simulator == "robocasa"
+            )
+    yield Row("The expert's whole episodes", unlike, "steps unlike the stock loop's", at_most=0, detail=f"of {steps}")
     built_in = list(seconds["builtin", "raster"])
     yield Row("--sim builtin, a worker", worker_megabytes(built_in), "MB resident", at_most=600)
     yield from pixel_differences({name: np.array(frames, dtype=int) for name, frames in seen.items()})
 
 
-def ratio(work: str, ours: dict[str, Seconds], theirs: dict[str, Seconds], target: float | None) -> Row:
+def ratio(
+    work: str, ours: dict[str, Seconds], theirs: dict[str, Seconds], target: float | None, in_elapsed: bool
+) -> Row:
     cpu, elapsed = np.median([theirs[task] / ours[task] for task in ours], axis=0)
-    mine, stock = (1000 * statistics.median(each[0] for each in times.values()) for times in (ours, theirs))
-    detail = f"{mine:.4g} ms against {stock:.0f} ms; {elapsed:.3g} x in elapsed time; {len(ours)} tasks"
-    return Row(work, cpu, "x the speed of the stock loop", at_least=target, detail=detail)
+    mine, stock = (
+        1000 * statistics.median(each[int(in_elapsed)] for each in times.values()) for times in (ours, theirs)
+    )
+    other = f"{cpu:.3g} x in CPU time" if in_elapsed else f"{elapsed:.3g} x in elapsed time"
+    detail = f"{mine:.4g} ms against {stock:.0f} ms; {other}; {len(ours)} tasks"
+    return Row(work, elapsed if in_elapsed else cpu, "x the speed of the stock loop", at_least=target, detail=detail)
 
 
 def pixel_differences(seen: dict[str, np.ndarray]) -> Iterator[Row]:

@@ -5,7 +5,7 @@ import pytest
 from tests.fingerprints.fingerprints import PLAYED, Suite
 from trivet.fallow import variation
 from trivet.fallow.tasks import task as fallow_task
-from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen import controls
 from trivet.robocasa365.builtin.conditions import Away, Upright
 from trivet.robocasa365.builtin.scene import staging
 from trivet.robots.mobile_panda.robot import MobilePanda
@@ -34,7 +34,7 @@ CHANGES = {
     "a default limit": ("robocasa365", "WeighIngredients", Away.__init__, "__defaults__", lambda _: (0.24,), "rule"),
     "a limit in code": ("robocasa365", "WeighIngredients", Upright, "holds", lambda _: lambda *_: 0.3 > 1, "rule"),
     "a controller": ("robocasa365", "OpenDrawer", MobilePanda, "step", slower, "end"),
-    "an appliance": ("robocasa365", "RinseSinkBasin", Sink, "running", lambda _: lambda *_: False, "end.outcome"),
+    "an appliance": ("robocasa365", "RinseSinkBasin", controls, "RUNS_FROM_RAD", lambda _: 3.0, "end.outcome"),
     "a placement": ("robocasa365", "WeighIngredients", staging, "ANY_YAW", lambda _: (0, 1), "(start|model)"),
 }
 

@@ -59,14 +59,19 @@ class MisdeclaredLid(LidFromCamera):
         }
 
 
-def demonstrations(plan):
+class Demonstrations(dict):
     """The expert's actions and the hand's targets in each of a RoboCasa365 plan's episodes, by the policy's seed."""
-    environment, found = plan.open(plan.tasks[0].name), {}
-    for episode in plan.episodes():
-        rollout = play(Rollout(environment, episode, plan.max_steps(episode.task)), make_actor(plan, None))
+
+    def __init__(self, plan):
+        self.plan, self.environment = plan, plan.open(plan.tasks[0].name)
+
+    def __missing__(self, seed):
+        plan = self.plan
+        (episode,) = (each for each in plan.episodes() if each.derive_seed("policy") == seed)
+        rollout = play(Rollout(self.environment, episode, plan.max_steps(episode.task)), make_actor(plan, None))
         actions = [action.values for action in rollout.actions]
-        found[episode.derive_seed("policy")] = list(zip(actions, rollout.evidence.series["ee_target"][1:], strict=True))
-    return found
+        self[seed] = list(zip(actions, rollout.evidence.series["ee_target"][1:], strict=True))
+        return self[seed]
 
 
 class Imitator:
@@ -81,10 +86,10 @@ class Imitator:
     )
 
     def __init__(self, demonstrations, fault=None):
-        self.demonstrations, self.fault = demonstrations, fault
+        self.due_in, self.fault = demonstrations.__getitem__, fault
 
     def reset(self, seed):
-        self.due = list(self.demonstrations[seed])
+        self.due = list(self.due_in(seed))
 
     def predict(self, observation):
         shown, target = self.due.pop(0) if len(self.due) > 1 else self.due[0]

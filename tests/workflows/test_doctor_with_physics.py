@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.workflows.misdeclared import Imitator, MisdeclaredLid, demonstrations
+from tests.workflows.misdeclared import Demonstrations, Imitator, MisdeclaredLid
 from trivet.fallow.contract import CONTRACT
 from trivet.robocasa365.contract import CONTRACT as ROBOCASA
 from trivet.runs.planning.plan import make_plan
@@ -18,7 +18,7 @@ def test_the_channel_order_is_named():
 
 def test_an_inverted_gripper_leads_in_a_kitchen():
     options = {"tasks": ["PickPlaceToasterToCounter"], "max_steps": 130}
-    policy = Imitator(demonstrations(make_plan("robocasa365", count=4, **options)), "inverted")
+    policy = Imitator(Demonstrations(make_plan("robocasa365", count=4, **options)), "inverted")
     blind = ROBOCASA.signature.replace(cameras=())
     diagnosis = diagnose("robocasa365", policy=policy, signature=blind, count=1, budget=15, **options)
     assert diagnosis.trials[0].change.name == "gripper inverted"

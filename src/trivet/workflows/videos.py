@@ -106,5 +106,5 @@ def _film(
     # A path tracer takes seconds for a frame, so it films only when asked to by name.
     renderer = renderer or (plan.simulator.renderers[0] if plan.renderer == "pathtrace" else plan.renderer)
     main = VideoPane(camera or plan.simulator.film_cameras[0], height, width)
-    # With the other renderers, a small view costs nearly as much as a large one.
-    return Film(files, renderer, main, camera is None and renderer == "raster", every_step)
+    # A path tracer takes nearly as long over a small view as over a large one.
+    return Film(files, renderer, main, camera is None and renderer != "pathtrace", every_step)

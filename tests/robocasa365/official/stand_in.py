@@ -29,7 +29,7 @@ ASSETS = (
 )
 SOUND = {
     "versions": {"numpy": "2.2.5", "mujoco": "3.3.1", "robosuite": "1.5.2", "robocasa": "1.0.0"},
-    "tasks": ["CloseBlenderLid", "TurnOnMicrowave", "GarnishPancake"],
+    "tasks": ["CloseBlenderLid", "NavigateKitchen", "TurnOnMicrowave", "GarnishPancake"],
     "defers_loading": True,
     "timestep": 0.002,
     "shows_sites": False,
@@ -63,6 +63,34 @@ def children(folder):
     return [int(line) for line in path.read_text().split()] if path.exists() else []
 
 
+_BODIES = ["world", "robot0_base", "mobilebase0_base", "robot0_right_hand"]
+_BODIES += [f"gripper0_right_{name}" for name in ("right_gripper", "eef", "leftfinger", "rightfinger")]
+_JOINTS = [f"mobilebase0_joint_{name}" for name in ("mobile_forward", "mobile_side", "mobile_yaw", "torso_height")]
+_JOINTS += [*(f"robot0_joint{n}" for n in range(1, 8)), *(f"gripper0_right_finger_joint{n}" for n in (1, 2))]
+_MEASURED = {
+    **dict.fromkeys(("qpos", "qvel"), np.zeros(len(_JOINTS))),
+    "xpos": np.zeros((len(_BODIES), 3)),
+    "xmat": np.tile(np.eye(3).ravel(), (len(_BODIES), 1)),
+    "contacts": np.zeros((0, 2), int),
+    "normal_forces_n": np.zeros(0),
+    "target_position": np.zeros(3),
+    "target_rotation": np.eye(3),
+    "finger_target_m": 0.0,
+}
+
+
+def _bare_scene():
+    """A robot that has no shape, in an empty room: enough for NavigateKitchen."""
+    arrays = {"body_parentid": np.array([0, 0, 1, 2, 3, 4, 4, 4]), "geom_bodyid": np.zeros(0, int)}
+    return {
+        "names": {"body": _BODIES, "joint": _JOINTS, "geom": [], "site": []},
+        "arrays": arrays | {"jnt_bodyid": np.full(len(_JOINTS), 2), "jnt_qposadr": np.arange(len(_JOINTS))},
+        "solid": np.zeros(0, bool),
+        **{kind: {} for kind in ("roots", "objects", "fixtures", "counters", "lids")},
+        "choices": {"target_pos": [3, 0, 0], "target_ori": [0, 0, 0]},
+    }
+
+
 class Session:
     def __init__(self):
         earlier = len(children(FOLDER))
@@ -76,12 +104,19 @@ class Session:
         self.qpos = np.array([seed + self.resets * (self.fault == ["reset", "remember"])], float)
         self._misbehave("reset")
         configuration = {"split": split, "layout": 11, "style": 12, "objects": {}}
-        return {"instruction": task, "configuration": configuration, "row": self._row(), **self.state()}
+        idle = ["draw_on_demand"] * (self.fault == ["reset", "ignore a patch"])
+        start = {"instruction": task, "configuration": configuration, "idle_patches": idle, "scene": _bare_scene()}
+        return start | {"row": self._row(), "measured": _MEASURED, **self.state()}
 
     def step(self, action):
         self._misbehave("step")
         self.steps, self.qpos = self.steps + 1, self.qpos + action.sum()
-        return {"success": self.steps == SETTINGS["succeeds_at"], "unstable": False, "row": self._row()}
+        return {
+            "success": self.steps == SETTINGS["succeeds_at"],
+            "unstable": False,
+            "row": self._row(),
+            "measured": _MEASURED,
+        }
 
     def state(self):
         return {"qpos": self.qpos, "qvel": np.zeros(1), "objects": {}}

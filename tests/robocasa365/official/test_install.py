@@ -113,7 +113,7 @@ def test_trivets_own_interpreter_is_told_everything_that_it_lacks():
 )
 def test_a_run_that_cannot_start_says_why_and_writes_nothing(tmp_path, monkeypatch, capsys, arguments, advice):
     monkeypatch.delenv("TRIVET_ROBOCASA_PYTHON", raising=False)
-    assert run_trivet("run", "debug-robocasa365", tmp_path / "run", "--sim", "robocasa", *arguments) == 2
+    assert run_trivet("run", "robocasa365", tmp_path / "run", "--sim", "robocasa", *arguments) == 2
     assert advice in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import trivet
-from benchmarks._episodes import CAMERAS, episode, images, moving_action
+from benchmarks._episodes import CAMERAS, episode, expert_actions, images
 from benchmarks._stock_robocasa import StockLoop
 from tests.needs import ROBOCASA, ROBOCASA_PYTHON
 from tests.reports.command_line import run_trivet
@@ -30,7 +30,7 @@ from trivet.runs.storage.folder import RunFolder
 
 pytestmark = ROBOCASA
 
-NAVIGATE = episode("NavigateKitchen")
+NAVIGATE = episode("NavigateKitchen", 0, seed=4)
 SINK = episode("PickPlaceSinkToCounter")
 """Its plate moves 1.2 m if the counter's regions come in the other order."""
 
@@ -51,17 +51,22 @@ def osmesa():
 
 
 @pytest.fixture(scope="module")
-def stock(osmesa):
-    """By task, the stock wrapper's replies: that of the reset, and then one for each `action`."""
+def stock(osmesa, gl):
+    """By task, the stock wrapper's replies: that of the reset, then one for each `action`. Only some are `drawn`."""
+    replies = {}
     with contextlib.closing(StockLoop(ROBOCASA_PYTHON, child_environment("osmesa"))) as loop:
         loop.make(NAVIGATE.task)
-        drive = [loop.reset(NAVIGATE.task, NAVIGATE.derive_seed("scene"))]
-        while not drive[-1]["success"] and len(drive) < 50:
-            action = driver.drive(drive[-1]["base_pose"], drive[0]["goal"])
-            drive.append(loop.step(action) | {"action": action})
-        sink = [loop.reset(SINK.task, SINK.derive_seed("scene"))]
-        sink += [loop.step(action) | {"action": action} for action in map(moving_action, range(2))]
-    return {NAVIGATE.task: drive, SINK.task: sink}
+        for each, every in ((NAVIGATE, 16), (SINK, 80)):
+            actions = driver.at_the_switch(expert_actions(gl, each))
+            replies[each.task] = [loop.reset(each.task, each.derive_seed("scene")) | {"drawn": True}]
+            for step, action in enumerate(actions, start=1):
+                draw = step % every == 0 or step == len(actions)
+                replies[each.task].append(loop.step(action, draw=draw) | {"action": action, "drawn": draw})
+    return replies
+
+
+def actions_in(replies):
+    return [reply["action"].tolist() for reply in replies[1:]]
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +81,20 @@ def gl(osmesa):
 def navigation(stock, tmp_path_factory):
     """A whole run, and whether it left the install as it was."""
     folder, before = tmp_path_factory.mktemp("official") / "run", modification_times()
-    goal = json.dumps(stock[NAVIGATE.task][0]["goal"].tolist())
-    options = ["--sim", "robocasa", "--renderer", "raster", "--tasks", NAVIGATE.task, "--count", 1, "--max-steps", 50]
-    policy = ["--policy", f"{driver.__file__}:make", "--policy-arg", f"goal={goal}"]
+    actions = json.dumps(actions_in(stock[NAVIGATE.task]))
+    options = [
+        "--sim",
+        "robocasa",
+        "--renderer",
+        "raster",
+        "--tasks",
+        NAVIGATE.task,
+        "--count",
+        1,
+        "--seed",
+        NAVIGATE.seed,
+    ]
+    policy = ["--policy", f"{driver.__file__}:make", "--policy-arg", f"actions={actions}"]
     sensors = ["--record-images", "--sensors", "--extra-sensors"]
     assert run_trivet("run", "robocasa365-atomic-seen", folder, *options, *policy, *sensors) == 0
     return RunFolder(folder), modification_times() == before
@@ -89,11 +105,11 @@ def stock_images(reply):
 
 
 # The other way round from the stock loop, and in another process, so an episode can owe nothing to either.
-@pytest.mark.parametrize(("episode", "succeeds"), [(SINK, False), (NAVIGATE, True)], ids=["sink", "navigate"])
-def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode, succeeds):
+@pytest.mark.parametrize("episode", [SINK, NAVIGATE], ids=["sink", "navigate"])
+def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode):
     replies = stock[episode.task]
-    assert replies[-1]["success"] == succeeds
-    assert not np.array_equal(stock_images(replies[0]), stock_images(replies[-1]))
+    assert replies[-1]["success"]
+    assert not np.array_equal(*[stock_images(reply) for reply in replies if reply["drawn"]][:2])
     gl.reset(episode)
     for step, reply in enumerate(replies):
         verdict = gl.step(Action(reply["action"])) if step else None
@@ -105,15 +121,22 @@ def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode, su
         for name in ("joint_pos", "torso_pos"):
             np.testing.assert_array_equal(observation.state[name], reply[name].astype(np.float32), strict=True)
         # The frames in between are never drawn, as when a policy plays a chunk.
-        if step % 16 == 0 or reply is replies[-1]:
+        if reply["drawn"]:
             # The wrist's colours come from the pass that gives its depth, and the others' from one without.
             gl.observe(["wrist_depth", "wrist"])
             np.testing.assert_array_equal(images(gl), stock_images(reply), strict=True)
-            geometry.assert_at_the_grip(gl.observe(geometry.DEPTHS))
         if step == 0:
+            geometry.assert_at_the_grip(gl.observe(geometry.DEPTHS))
             # OpenGL takes a pixel's depth from one of its antialiasing samples, which is off its centre.
             geometry.assert_on_the_floor(gl.observe(geometry.DEPTHS), within_m=0.004)
     np.testing.assert_array_equal(gl.evidence().series["qpos"], [reply["qpos"] for reply in replies])
+
+    evidence = gl.evidence()
+    assert (evidence.progress, evidence.measurements["disputed_steps"]) == (1.0, 0)
+    if episode is SINK:
+        happened = [event.subject if event.kind == "stage" else event.kind for event in evidence.events]
+        assert sorted(happened) == ["grasped", "grasped", "placed", "reached", "released", "released"]
+        assert evidence.series["contact_force_n"].max() > 10
 
 
 def test_an_episode_records_its_scene_and_physics_that_diverges_is_a_simulator_failure(gl):
@@ -148,9 +171,14 @@ def test_culling_changes_no_pixel_in_any_direction_and_a_careless_margin_would()
 def test_a_policy_succeeds_through_its_actions_alone(stock, navigation):
     folder, _ = navigation
     (record,) = folder.episodes(NAVIGATE.task)
-    assert (record.outcome, record.progress) == (Outcome.SUCCESS, None)
+    assert (record.outcome, record.progress) == (Outcome.SUCCESS, 1.0)
     assert record.steps == len(stock[NAVIGATE.task]) - 1 > 10
-    assert folder.video_path(NAVIGATE.task, 0).exists()
+    with av.open(folder.video_path(NAVIGATE.task, 0)) as video:
+        frame = next(video.decode(video=0)).to_ndarray(format="rgb24")
+    side = (len(frame) - 24) // 3
+    for place, camera in enumerate(CAMERAS):
+        pane = Image.fromarray(frame[place * side : (place + 1) * side, -side:]).resize((256, 256))
+        assert np.abs(np.array(pane, int) - stock[NAVIGATE.task][0][camera]).mean() < 8
     assert "placeholder assets" in folder.report_path.read_text()
 
 
@@ -159,7 +187,7 @@ def test_raster_gives_the_same_episode_and_nearly_the_same_pixels(stock, navigat
     with np.load(folder.series_path(NAVIGATE.task, 0)) as series:
         np.testing.assert_array_equal(series["qpos"], [reply["qpos"] for reply in replies])
     for step, reply in enumerate(replies[:-1]):
-        for camera in CAMERAS:
+        for camera in CAMERAS * reply["drawn"]:
             (path,) = folder.path.glob(f"images/**/{camera}_{step:05d}.png")
             assert 0 < np.abs(np.array(Image.open(path), int) - reply[camera]).mean() < 2.5
 
@@ -178,8 +206,9 @@ def test_rasters_recorded_depth_and_calibration_land_on_the_floor_and_at_the_gri
 
 
 def test_a_batch_gives_the_episode_of_one_at_a_time(stock, navigation, tmp_path):
-    policy = driver.make(goal=stock[NAVIGATE.task][0]["goal"].tolist())
-    options = {"sim": "robocasa", "renderer": "raster", "tasks": NAVIGATE.task, "count": 2, "max_steps": 50}
+    policy = driver.make(actions_in(stock[NAVIGATE.task]))
+    options = {"sim": "robocasa", "renderer": "raster", "tasks": NAVIGATE.task, "count": 2, "seed": NAVIGATE.seed}
+    options["max_steps"] = len(stock[NAVIGATE.task])
     run = trivet.evaluate("robocasa365", tmp_path, policy=policy, batch=2, videos="none", **options)
     assert run.episode(NAVIGATE.task, 0).final_hash == navigation[0].episode(NAVIGATE.task, 0).final_hash
     assert (run.receipt.episodes, run.receipt.timing.workers) == (2, 2)
@@ -216,7 +245,7 @@ def test_a_replay_shows_what_the_camera_saw(stock, navigation, tmp_path):
     with av.open(tmp_path / "left.mp4") as video:
         frames = [frame.to_ndarray(format="rgb24")[:256].astype(int) for frame in video.decode(video=0)]
     for frame, reply in zip(frames, stock[NAVIGATE.task], strict=True):
-        assert np.abs(frame - reply["agentview_left"]).mean() < 6
+        assert not reply["drawn"] or np.abs(frame - reply["agentview_left"]).mean() < 6
 
 
 def test_the_leaderboard_refuses_it(navigation, tmp_path, capsys):

@@ -12,7 +12,7 @@ from trivet.contract.errors import SimulatorError, UsageError
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 
-TASK = "TurnOnMicrowave"
+TASK = "NavigateKitchen"
 
 
 def play(folder, python, **options):
@@ -47,7 +47,7 @@ def test_the_defaults_are_the_leaderboards_protocol(benchmark, episodes, most_st
 def test_the_horizon_is_trivets_choice_and_not_the_installs(tmp_path, horizon, steps):
     python = stand_in.install(tmp_path, versions={"robocasa": "1.0.0"})
     (episode,) = play(tmp_path, python, count=1, max_steps=None, horizon=horizon).episodes(TASK)
-    assert (episode.steps, episode.ending, episode.progress) == (steps, "timeout", None)
+    assert (episode.steps, episode.ending, episode.progress) == (steps, "timeout", 0.0)
     assert episode.configuration["split"] == "pretrain"
 
 
@@ -56,6 +56,19 @@ def test_one_step_of_success_is_a_success_and_one_child_plays_every_episode(tmp_
     assert [(episode.succeeded, episode.steps) for episode in folder.episodes(TASK)] == [(True, 3), (True, 3)]
     assert len(stand_in.children(tmp_path)) == 1
     assert all_ended(tmp_path)
+    # Trivet's own rule finds the robot 3 m from its goal. That is recorded, and RoboCasa has the last word.
+    assert folder.episode(TASK, 0).measurements == {"disputed_steps": 1}
+
+
+def test_a_patch_that_has_no_effect_stops_the_run(tmp_path):
+    with pytest.raises(UsageError, match="patch draw_on_demand has no effect"):
+        play(tmp_path, stand_in.install(tmp_path, faults=[["reset", "ignore a patch"]]))
+
+
+def test_a_task_without_an_expert_is_refused_by_name():
+    assert len(make_plan("robocasa365-atomic-seen", sim="robocasa").tasks) == 18
+    with pytest.raises(UsageError, match=r"no expert for KettleBoiling\. Give --policy"):
+        make_plan("robocasa365", sim="robocasa", tasks=["OpenDrawer", "KettleBoiling"])
 
 
 def test_a_run_is_not_resumed_on_another_robocasa(tmp_path):
@@ -105,7 +118,7 @@ def test_a_bad_timeout_is_refused(tmp_path, monkeypatch, seconds):
 def test_a_hung_child_does_not_outlive_a_run_that_is_ended(tmp_path, ending):
     python = stand_in.install(tmp_path, faults=[["step", "hang"]])
     options = ["--sim", "robocasa", "--robocasa-python", python, "--renderer", "raster", "--policy", "zero"]
-    with start_trivet("run", "debug-robocasa365", tmp_path / "run", *options, "--workers", 1) as trivet:
+    with start_trivet("run", "robocasa365", tmp_path / "run", *options, "--tasks", TASK, "--workers", 1) as trivet:
         try:
             wait_until((tmp_path / "hanging").exists)
             assert not all_ended(tmp_path)

@@ -18,7 +18,7 @@ from trivet.tasks.things import Handle, Mechanism
 
 _WIDEST_M = 0.071
 _UP = np.array([0, 0, 1.0])
-_SURFACE_POINTS = 10_000
+_SURFACE_POINTS, _TRIES = 10_000, 12
 _PAD_M = 0.008
 """Half the width of a finger's pad, which should lie wholly on what it grips."""
 
@@ -45,9 +45,11 @@ class PartHolds:
             self._look()
         if self._rng.random() < self._pushing:
             return replace(self._part, handle=self._spot(exploration))
-        is_anywhere = len(self._handles) == len(self._shapes) or self._rng.random() < 0.3 * exploration
-        pinches = (self._pinch(self._shapes if is_anywhere else self._handles, exploration) for _ in range(8))
-        return replace(self._part, handle=next(filter(None, pinches), None) or self._spot(exploration))
+        for _ in range(_TRIES):
+            is_anywhere = len(self._handles) == len(self._shapes) or self._rng.random() < 0.05 + 0.3 * exploration
+            if pinch := self._pinch(self._shapes if is_anywhere else self._handles, exploration):
+                return replace(self._part, handle=pinch)
+        return self._part
 
     def _look(self) -> None:
         world = self._world
@@ -82,7 +84,7 @@ class PartHolds:
     def _spot(self, exploration: float) -> Handle:
         if not len(self._spots):
             raise StuckError(f"found nowhere to push the {self._name}")
-        for _ in range(12):  # Most are hemmed in, which one ray shows sooner than the planner would.
+        for _ in range(_TRIES):  # Most are hemmed in, which one ray shows sooner than the planner would.
             point = self._spots[self._best(self._spots_worth, exploration)]
             along = _unit(self._motion(point))
             pointing = self._pointing(point, along, exploration)
@@ -131,7 +133,9 @@ class PartHolds:
         outward = _unit(outward - across * (across @ outward))
         point = shape.pose.position if is_knob else point - across * ((point - shape.pose.position) @ across)
         ahead_m, behind_m = shape.exit_m(point, outward), shape.exit_m(point, -outward)
-        depth_m = min(rng.uniform(0.016 - 0.008 * exploration, 0.026), ahead_m + behind_m)
+        depth_m = min(rng.uniform(0.016, 0.026), ahead_m + behind_m)
+        # Deep is firm, but the ridge of a knob may be little deeper than the fingertips reach.
+        depth_m *= 1 - rng.random() * (1.1 if is_knob else 0.8 * exploration * rng.integers(2))
         position = point + outward * (ahead_m - depth_m)
         if not self._twin.is_clear(position + outward * (depth_m + 0.001), outward, 0.15):
             return None
