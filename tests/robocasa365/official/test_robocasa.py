@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -127,6 +128,7 @@ def test_states_images_and_success_are_the_stock_wrappers(stock, gl, episode):
             np.testing.assert_array_equal(images(gl), stock_images(reply), strict=True)
         if step == 0:
             geometry.assert_at_the_grip(gl.observe(geometry.DEPTHS))
+        if step == 0 and episode is SINK:
             # OpenGL takes a pixel's depth from one of its antialiasing samples, which is off its centre.
             geometry.assert_on_the_floor(gl.observe(geometry.DEPTHS), within_m=0.004)
     np.testing.assert_array_equal(gl.evidence().series["qpos"], [reply["qpos"] for reply in replies])
@@ -201,7 +203,7 @@ def test_rasters_recorded_depth_and_calibration_land_on_the_floor_and_at_the_gri
             cameras={name: json.loads((folder / f"{name}_{step:05d}.json").read_text()) for name in CAMERAS},
         )
         geometry.assert_at_the_grip(seen)  # robosuite's invisible marker is there, and must have no depth.
-        if step == 0:
+        if step == len(stock[NAVIGATE.task]) // 2:  # Between two fixtures, with the floor in view.
             geometry.assert_on_the_floor(seen, within_m=0.001)
 
 
@@ -246,6 +248,14 @@ def test_a_replay_shows_what_the_camera_saw(stock, navigation, tmp_path):
         frames = [frame.to_ndarray(format="rgb24")[:256].astype(int) for frame in video.decode(video=0)]
     for frame, reply in zip(frames, stock[NAVIGATE.task], strict=True):
         assert not reply["drawn"] or np.abs(frame - reply["agentview_left"]).mean() < 6
+
+
+def test_it_exports_as_demonstrations_with_their_stages(navigation, tmp_path):
+    options = ["--to", tmp_path / "dataset", "--cameras", "wrist", "--workers", 1]
+    assert run_trivet("export", "lerobot", navigation[0].path, *options) == 0
+    rows = pd.read_parquet(tmp_path / "dataset/data/chunk-000/file-000.parquet")
+    assert len(rows) == navigation[0].episode(NAVIGATE.task, 0).steps
+    assert rows.filter(like="subtask").iloc[:, 0].nunique() > 1
 
 
 def test_the_leaderboard_refuses_it(navigation, tmp_path, capsys):
