@@ -27,11 +27,10 @@ def grip_in_the_world(observation):
     return base[:3] + Rotation.from_quat(base[3:]).apply(grip[:3])
 
 
-def assert_on_the_floor(observation, within_m):
+def is_on_the_floor(observation, within_m):
     """The floor is at height zero, so a part of the pictures lands there, and nothing below."""
     heights = np.concatenate([cloud(observation, camera)[:, 2] for camera in CAMERAS])
-    assert heights.min() > -within_m
-    assert np.count_nonzero(np.abs(heights) < within_m) > 100
+    return bool(heights.min() > -within_m and np.count_nonzero(np.abs(heights) < within_m) > 100)
 
 
 def assert_at_the_grip(observation):

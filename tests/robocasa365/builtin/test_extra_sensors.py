@@ -13,7 +13,7 @@ import trivet.gym
 from tests.needs import OSMESA
 from tests.reports.command_line import run_trivet
 from tests.robocasa365.builtin.support import SIMULATOR, episode_id, started
-from tests.robocasa365.geometry import CAMERAS, DEPTHS, assert_at_the_grip, assert_on_the_floor, unprojected
+from tests.robocasa365.geometry import CAMERAS, DEPTHS, assert_at_the_grip, unprojected
 from trivet import Camera, CameraCalibration, JointObservationSpec, Modality
 from trivet.adapters.plan import plan
 from trivet.catalog.registry import find_benchmark
@@ -59,7 +59,7 @@ def test_depth_lands_on_the_floor_at_the_grip_and_where_mujocos_rays_do(renderer
     with contextlib.closing(SIMULATOR.open(TASK, options)) as environment:
         environment.reset(episode_id(TASK))
         seen = moved(environment).observe(DEPTHS)
-    assert_on_the_floor(seen, within_m=0.001)
+    assert is_on_the_floor(seen, within_m=0.001)
     assert_at_the_grip(seen)
 
     model, data, shown = environment.episode.model, environment.episode.data, np.array([1, 1, 1, 0, 0, 0], np.uint8)

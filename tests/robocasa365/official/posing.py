@@ -190,7 +190,9 @@ class Poser:
     def _press(self, button, condition):
         for offset in itertools.product((0, 0.008, -0.008), repeat=3):
             self.put_grip(button.position(self.world) + offset)
-            self.put_grip(FAR_AWAY)
+            # At once, since a second step there would count a palm that lies on the stop button.
+            self.shift_robot(FAR_AWAY - self.world.world_from_grip.position)
+            self.judge()
             if condition.holds(self.world):
                 return
 

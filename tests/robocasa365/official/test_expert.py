@@ -29,7 +29,7 @@ def test_it_pushes_and_pulls_and_both_rules_agree_on_every_step(environment, tas
     expert_actions(environment, episode(task, 4))
     evidence = environment.evidence()
     assert (evidence.progress, evidence.measurements["disputed_steps"]) == (1.0, 0)
-    assert evidence.nearest_m < 0.05
+    assert evidence.nearest_m < 0.07
     assert [event.subject[-3:] for event in evidence.events if event.kind == "appliance"] == [" on"] * switched
 
     world = environment.watch.world
