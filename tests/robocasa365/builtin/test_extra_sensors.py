@@ -13,7 +13,7 @@ import trivet.gym
 from tests.needs import OSMESA
 from tests.reports.command_line import run_trivet
 from tests.robocasa365.builtin.support import SIMULATOR, episode_id, started
-from tests.robocasa365.geometry import CAMERAS, DEPTHS, assert_at_the_grip, unprojected
+from tests.robocasa365.geometry import CAMERAS, DEPTHS, assert_at_the_grip, is_on_the_floor, unprojected
 from trivet import Camera, CameraCalibration, JointObservationSpec, Modality
 from trivet.adapters.plan import plan
 from trivet.catalog.registry import find_benchmark

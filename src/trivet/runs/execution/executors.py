@@ -16,7 +16,7 @@ from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.deadlines import call_within
 from trivet.runs.execution.faults import to_fault
 from trivet.runs.execution.jobs import Job, Message, Reply, attempt
-from trivet.runs.execution.worker_process import ONE_HEAP, WorkerProcess
+from trivet.runs.execution.worker_process import COMPACT_HEAP, WorkerProcess
 from trivet.runs.planning.layout import count_cores, visible_device
 from trivet.runs.planning.plan import Plan
 
@@ -84,7 +84,7 @@ class LocalWorkers:
     def __init__(self, plan: Plan) -> None:
         layout = plan.layout
         self.slots = layout.slots
-        heap = ONE_HEAP if layout.slots > layout.workers else {}
+        heap = COMPACT_HEAP if layout.slots > layout.workers else {}
         self._workers = [
             # A worker that draws with OpenGL does so on the GPU that its copy of the policy has.
             WorkerProcess(plan.benchmark.name, plan.options, environment=heap | visible_device(plan.options, number))

@@ -27,8 +27,8 @@ from trivet.runs.storage.records import Fault
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
-"""For a worker with several slots. glibc would give each a heap of its own, which keeps what its last reset freed."""
+COMPACT_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**20)}
+"""For a worker with several slots. glibc would give each a heap of its own, and keep there what every reset frees."""
 # The search path is not passed as PYTHONPATH, which would leak into the other interpreter that a simulator may start.
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from trivet.runs.execution.worker import work; work()"
