@@ -22,7 +22,7 @@ from trivet.policies.signatures import choose_signature
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.executors import Notices
 from trivet.runs.execution.jobs import Job, Reply
-from trivet.runs.execution.worker_process import ONE_HEAP, WorkerProcess
+from trivet.runs.execution.worker_process import COMPACT_HEAP, WorkerProcess
 from trivet.runs.planning.layout import count_cores, shares_a_process
 
 MOST_COPIES = 1024
@@ -103,7 +103,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         opening = OpenCopy(names, embodiment, declared, adapter_modules(declared), render_mode)
         processes = (workers or count_cores()) if shares_a_process(plan.simulator, plan.renderer) else num_envs
         self._workers += [
-            WorkerProcess(benchmark, plan.options, environment=ONE_HEAP) for _ in range(min(processes, num_envs))
+            WorkerProcess(benchmark, plan.options, environment=COMPACT_HEAP) for _ in range(min(processes, num_envs))
         ]
         self._notices = Notices()
         try:
