@@ -31,7 +31,7 @@ class Poser:
         self.watch = EpisodeWatch(task, child.call("reset", task=task, split="pretrain", seed=seed))
         self.world, self.scene, self.goal = self.watch.world, self.watch.scene, self.watch.goal
         self.qpos = self.world.measured["qpos"].copy()
-        self.states = self.limits = 0
+        self.limits = 0
         self.disputes = []
         self._doing = "the start"
 
@@ -52,7 +52,6 @@ class Poser:
     def judge(self):
         reply, before = self._child.call("judge", qpos=self.qpos), self.watch.disputed_steps
         self.watch.after_step(reply["measured"], solved=reply["success"])
-        self.states += 1
         if self.watch.disputed_steps > before:
             self.disputes.append(f"{self._doing}: RoboCasa says {reply['success']}")
         return reply["success"]

@@ -134,14 +134,15 @@ def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
     if options.extra_sensors:
         benchmark = _with_extra_sensors(benchmark, simulator)
     _refuse_contradictions(options)
+    tasks = _choose_tasks(benchmark, options.tasks)
     if options.policy == "expert":
-        _require_expert(simulator, _choose_tasks(benchmark, options.tasks))
+        _require_expert(simulator, tasks)
     return Plan(
         benchmark=benchmark,
         options=options,
         simulator=simulator,
         renderer=_choose("renderer", options.renderer, simulator.renderers),
-        tasks=_choose_tasks(benchmark, options.tasks),
+        tasks=tasks,
         count=options.count or benchmark.episodes_per_task,
         split=_choose("split", options.split, benchmark.splits),
         horizon=_choose("horizon", options.horizon, benchmark.horizons),

@@ -11,7 +11,7 @@ import numpy as np
 from trivet.robots.mobile_panda.control import OFFSET_M, OFFSET_RAD
 from trivet.robots.panda import HAND
 from trivet.sim.pose import Array, Pose
-from trivet.skills.manipulation.strokes import LONG_PUSH_M, pressing, pulling, pushing
+from trivet.skills.manipulation.mechanism_segments import LONG_PUSH_M, pressing, pulling, pushing
 from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
 from trivet.skills.planning.base_placement import MotionPlan, Segment, SegmentSampler

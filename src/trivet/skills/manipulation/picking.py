@@ -19,6 +19,8 @@ from trivet.skills.planning.collisions import AttachedBody, CollisionContext
 Purpose = Callable[[AttachedBody, float], SegmentSampler]
 """What is to be done with a load, given how far each finger is open round it."""
 
+WIDEST_GRIP_M = 0.071
+"""The most that the open fingers can be brought round."""
 _LOWEST_REACH_M = 0.25
 _ASKEW_RAD = np.array([0.35, 0.0, 0.45])
 """About the grip's own axes."""

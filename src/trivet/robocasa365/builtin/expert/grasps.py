@@ -11,9 +11,8 @@ from trivet.kitchen.objects.design import FINGER_REACH_M
 from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.parts import Part
 from trivet.sim.pose import Array, Pose
-from trivet.skills.manipulation.picking import GraspCandidate
+from trivet.skills.manipulation.picking import WIDEST_GRIP_M, GraspCandidate
 
-_WIDEST_M = 0.071
 _END_M = 0.012
 """The nearest that the fingers go to the end of something long."""
 _FINGERTIP_ROOM_M = 0.0115
@@ -80,7 +79,7 @@ def _holds_from_above(shape: KitchenObject, rotation: Array) -> list[GraspCandid
         pose = Pose(np.zeros(3), rotation.T) @ grip
         holds.append(_hold(shape, pose, high[1] - low[1]))
     holds.sort(key=lambda hold: hold.width_m)
-    return [hold for hold in holds if hold.width_m < min(_WIDEST_M, 1.15 * holds[0].width_m)]
+    return [hold for hold in holds if hold.width_m < min(WIDEST_GRIP_M, 1.15 * holds[0].width_m)]
 
 
 def _hold(shape: KitchenObject, grip: Pose, width_m: float) -> GraspCandidate:

@@ -12,11 +12,10 @@ from trivet.robocasa365.official.expert.twin import Twin
 from trivet.robocasa365.official.things import OfficialItem, find_mechanism, handle_geoms, solid_geoms
 from trivet.robocasa365.official.world import OfficialWorld
 from trivet.sim.pose import Array, Pose
-from trivet.skills.manipulation.picking import GraspCandidate
+from trivet.skills.manipulation.picking import WIDEST_GRIP_M, GraspCandidate
 from trivet.skills.manipulator import StuckError
 from trivet.tasks.things import Handle, Mechanism
 
-_WIDEST_M = 0.071
 _UP = np.array([0, 0, 1.0])
 _SURFACE_POINTS, _TRIES = 10_000, 12
 _PAD_M = 0.008
@@ -128,7 +127,7 @@ class PartHolds:
                     length, outward if abs(length @ outward) < 0.8 else _UP + rng.normal(0, 1, 3) * exploration + 1e-3
                 )
             )
-        if abs(across @ outward) > 0.6 or 2 * shape.reach_m(across) > _WIDEST_M:
+        if abs(across @ outward) > 0.6 or 2 * shape.reach_m(across) > WIDEST_GRIP_M:
             return None
         outward = _unit(outward - across * (across @ outward))
         point = shape.pose.position if is_knob else point - across * ((point - shape.pose.position) @ across)
@@ -154,7 +153,7 @@ def item_holds(item: OfficialItem, world: OfficialWorld) -> list[GraspCandidate]
     box = Solid(body.advanced(item.bounds_m.mean(axis=0)), item.size_m / 2)
     for shape in [box, *(Solid.of(geom, world) for geom in solid_geoms(item.name, world))]:
         for across in shape.pose.rotation.T:
-            if abs(across[2]) < 0.3 and 2 * shape.reach_m(across) < _WIDEST_M:
+            if abs(across[2]) < 0.3 and 2 * shape.reach_m(across) < WIDEST_GRIP_M:
                 height_m = shape.reach_m(_UP)
                 grip = Pose.from_axes(shape.pose.position + _UP * max(height_m - 0.018, 0), across, -_UP)
                 slide_m = max(shape.reach_m(grip.rotation[:, 0]) - 0.015, 0)
