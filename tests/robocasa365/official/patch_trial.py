@@ -8,6 +8,12 @@ from robosuite.utils.sim_utils import check_contact
 
 from trivet.robocasa365.official.child import collision_filter
 from trivet.robocasa365.official.child.session import RobocasaSession
+from trivet.robocasa365.official.child.half_step import FirstHalfStep
+
+
+def results(data):
+    forces = data.qfrc_passive, data.qfrc_bias, data.efc_aref
+    return [each.tolist() for each in (data.contact.geom, data.contact.dist, *forces)]
 
 
 class PatchTrial(RobocasaSession):
@@ -23,16 +29,16 @@ class PatchTrial(RobocasaSession):
     def searches_that_differ(self, touching_m=collision_filter._TOUCHING_M):
         """While the robot is swept through the kitchen and its doors are thrown about, faster than physics would."""
         model, data, generator = self._model, self._data, np.random.default_rng(0)
-        start, searches, count = data.qpos.copy(), collision_filter.CollisionFilter(model, data), 0
-        searches._touching_m = touching_m
+        start, searches, count = data.qpos.copy(), FirstHalfStep(model, data), 0
+        searches.collisions._touching_m = touching_m
         jointed = model.jnt_qposadr[model.jnt_type >= mujoco.mjtJoint.mjJNT_SLIDE.value]
         for number in range(150):
             if number % 30 == 0:
                 data.qpos[:], speeds = start, generator.normal(0, 0.015, len(jointed))
             data.qpos[jointed] += speeds
-            searches.step1()
-            found = data.contact.geom.tolist(), data.contact.dist.tolist()
+            searches()
+            found = results(data)
             mujoco.mj_step1(model, data)
-            count += found != (data.contact.geom.tolist(), data.contact.dist.tolist())
+            count += found != results(data)
         data.qpos[:] = start
         return count

@@ -9,6 +9,8 @@ from trivet.processes.child import ChildProcess
 from trivet.render.gl_backend import egl_device
 
 _EGL_DEVICE = "MUJOCO_EGL_DEVICE_ID"
+_KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+"""glibc would give a scene's memory back to the system, and the next reset would spend a sixth of its time on faults."""
 
 
 def child_environment(backend: str) -> dict[str, str]:
@@ -36,6 +38,6 @@ def start_robocasa(python: str, backend: str) -> ChildProcess:
         python,
         "trivet.robocasa365.official.child.requests:Requests",
         name="RoboCasa",
-        environment=child_environment(backend),
+        environment=_KEPT_HEAP | child_environment(backend),
         timeout_variable="TRIVET_ROBOCASA_TIMEOUT",  # Some of its sampling loops have no bound.
     )

@@ -77,11 +77,10 @@ class CollisionFilter:
         pairs = _possible_pairs(model)
         self._pairs = _Pairs(pairs, np.full(len(pairs), -math.inf), np.zeros(len(pairs), np.int32))
 
-    def step1(self) -> None:
-        """`mj_step1`. The model is left as it was, for whatever else searches it."""
-        mujoco.mj_kinematics(self._model, self._data)
+    def search(self) -> None:
+        """`mj_collision`, at the poses of the last `mj_kinematics`. The model is left as it was."""
         show_near_pairs(self._bodies, self._geoms, self._pairs, self._touching_m)
-        mujoco.mj_step1(self._model, self._data)
+        mujoco.mj_collision(self._model, self._data)
         self._bodies.contype[:], self._bodies.conaffinity[:] = self._contype, self._conaffinity
 
 

@@ -17,21 +17,36 @@ _SKY_FROM = 0.25
 
 
 class DeferredRenderer:
-    """For one episode. Drop it before making the next: OpenGL would free its textures in the new context."""
+    """One OpenGL context serves every episode, since a new one would compile its shaders again."""
 
-    def __init__(self, sim: Any, capture: FrameCapture) -> None:
+    def __init__(self) -> None:
+        self._context: Any = None
+        self._capture: FrameCapture | None = None
+
+    def show(self, sim: Any, capture: FrameCapture) -> None:
+        """Takes up this episode's scene, unless it has it already."""
+        if capture is self._capture:
+            return
         self._model, self._data, self._capture = sim.model._model, sim.data._data, capture
         if not self._model.light_castshadow.any():
             self._model.vis.quality.shadowsize = 0
-        # Given the real simulation, the context would run its dynamics once more and so change the episode.
-        onlooker = types.SimpleNamespace(
-            model=sim.model, data=sim.data, forward=lambda: None, add_render_context=lambda context: None
-        )
-        self._context = MjRenderContextOffscreen(onlooker, device_id=-1)
+        if context := self._context:
+            context.con.free()
+            context.model, context.data = sim.model, sim.data
+            context.scn = mujoco.MjvScene(self._model, context.scn.maxgeom)
+            context._set_mujoco_context_and_buffers()
+        else:
+            # Given the real simulation, the context would run its dynamics once more and so change the episode.
+            onlooker = types.SimpleNamespace(
+                model=sim.model, data=sim.data, forward=lambda: None, add_render_context=lambda context: None
+            )
+            self._context = MjRenderContextOffscreen(onlooker, device_id=-1)
+            del self._context.sim
         self._context.vopt = capture.vopt
 
     def draw(self, camera: str, height: int, width: int, *, depth: bool) -> dict[str, Any]:
         """`rgb`, and perhaps `depth` from the same pass, as robosuite reads it. Row 0 is the top."""
+        assert self._capture
         context, camera_id = self._context, self._model.camera(camera).id
         with self._capture.rewound():
             everything = mujoco.mjtCatBit.mjCAT_ALL

@@ -23,6 +23,7 @@ OBSERVED = {
 }
 """robosuite's observables, by the state that they make up."""
 _ONE_CAMERA = "robot0_eye_in_hand_image"
+_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
 
 def order_counter_regions() -> TookEffect:
@@ -117,6 +118,33 @@ def search_xml_in_one_pass() -> TookEffect:
     return lambda env: any(test(env) for test in tests)
 
 
+def write_xml_in_one_pass() -> TookEffect:
+    """A model's XML, which a reset writes three times, is written without a search for namespaces."""
+    from robocasa.environments.kitchen import kitchen
+    from robosuite.environments import base as environments
+    from robosuite.models import base as models
+
+    def tostring(root: ET.Element, encoding: str = "utf8") -> str | bytes:
+        text = "".join(_xml_pieces(root, []))
+        return text if encoding == "unicode" else text.encode()
+
+    tests = []
+    for module in (kitchen, environments, models):
+        module.ET = types.SimpleNamespace(**vars(module.ET))
+        tests.append(_replace(module.ET, "tostring", tostring))
+    return lambda env: all(test(env) for test in tests)
+
+
+def _xml_pieces(element: ET.Element, pieces: list[str]) -> list[str]:
+    """Appends to `pieces`. MuJoCo's format has no text between its tags."""
+    attributes = "".join([f' {name}="{value.translate(_XML_ESCAPES)}"' for name, value in element.items()])
+    pieces.append(f"<{element.tag}{attributes}>")
+    for child in element:
+        _xml_pieces(child, pieces)
+    pieces.append(f"</{element.tag}>")
+    return pieces
+
+
 def skip_spare_robot_model() -> TookEffect:
     """The model of the robot alone, which a kitchen never reads, is not compiled on every reset."""
     from robosuite.models.robots.robot_model import RobotModel
@@ -162,15 +190,15 @@ def look_up_contacts_in_sets() -> TookEffect:
 
 
 def skip_distant_pairs() -> TookEffect:
-    """The search for collisions leaves out the pairs of bodies that are proven to be apart."""
+    """A physics step leaves out the pairs of bodies that are proven to be apart, and the drag on what cannot move."""
     from robosuite.utils.binding_utils import MjSim
 
-    from trivet.robocasa365.official.child.collision_filter import CollisionFilter
+    from trivet.robocasa365.official.child.half_step import FirstHalfStep
 
     def step1(sim: Any) -> None:
-        if not hasattr(sim, "collision_filter"):
-            sim.collision_filter = CollisionFilter(sim.model._model, sim.data._data)
-        sim.collision_filter.step1()
+        if not hasattr(sim, "first_half_step"):
+            sim.first_half_step = FirstHalfStep(sim.model._model, sim.data._data)
+        sim.first_half_step()
 
     return _replace(MjSim, "step1", step1)
 
@@ -204,6 +232,7 @@ PATCHES = (
     draw_on_demand,
     parse_yaml_once,
     search_xml_in_one_pass,
+    write_xml_in_one_pass,
     skip_spare_robot_model,
     count_actions_once,
     observe_only_what_is_read,

@@ -27,12 +27,12 @@ class RobocasaSession:
         self._patches = apply_patches()
         mujoco.set_mju_user_warning(print)  # MuJoCo would write a log into the user's working folder.
         self._env: Any = None
-        self._renderer: DeferredRenderer | None = None
+        self._renderer = DeferredRenderer()
         gc.freeze()
 
     def reset(self, task: str, split: str, seed: int) -> dict[str, Any]:
         """Gives the scene that the official wrapper's `reset(seed=seed)` does."""
-        self._renderer = self._env = None
+        self._env = None
         gc.collect()
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
@@ -83,7 +83,7 @@ class RobocasaSession:
         self._capture.render()
 
     def draw(self, cameras: list[str], height: int, width: int, with_depth: list[str]) -> list[dict[str, Any]]:
-        self._renderer = self._renderer or DeferredRenderer(self._env.sim, self._capture)
+        self._renderer.show(self._env.sim, self._capture)
         return [self._renderer.draw(camera, height, width, depth=camera in with_depth) for camera in cameras]
 
     def locate(self, camera: str) -> list[Any]:
