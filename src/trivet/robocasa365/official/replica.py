@@ -8,7 +8,6 @@ drawing only.
 from __future__ import annotations
 
 import contextlib
-import copy
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -33,12 +32,16 @@ class SceneReplica:
 
     def __init__(self) -> None:
         self._room: dict[str, int] = {}
-        self._empty: mujoco.MjModel | None = None
+        self._roomiest: mujoco.MjModel | None = None
 
     def load(self, scenery: Mapping[str, Any]) -> None:
         """`scenery` is what `child.scenery.describe` returns."""
         self._cameras = {name: str(index) for index, name in enumerate(scenery["cameras"])}
-        self._model = model = copy.copy(self._empty_model_for(scenery["arrays"]))
+        self._model = model = self._model_with_room_for(scenery["arrays"])
+        # Whatever an earlier, larger scene left beyond this one's rows must not show.
+        model.geom_group[:], model.light_active[:] = HIDDEN_GROUP, False
+        model.geom_type[:], model.tex_type[:] = mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtTexture.mjTEXTURE_2D
+        model.light_type[:] = mujoco.mjtLightType.mjLIGHT_SPOT
         for name, values in scenery["arrays"].items():
             getattr(model, name)[: len(values)] = values
         model.light_type[np.flatnonzero(scenery["directional_lights"])] = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
@@ -81,13 +84,13 @@ class SceneReplica:
         finally:
             model.geom_group[:] = groups
 
-    def _empty_model_for(self, arrays: Mapping[str, NDArray[Any]]) -> mujoco.MjModel:
+    def _model_with_room_for(self, arrays: Mapping[str, NDArray[Any]]) -> mujoco.MjModel:
         """Compiling takes a second, so the model only grows, and by more than it must."""
-        if self._empty is None or any(len(values) > self._room[name] for name, values in arrays.items()):
+        if self._roomiest is None or any(len(values) > self._room[name] for name, values in arrays.items()):
             for name, values in arrays.items():
                 self._room[name] = max(self._room.get(name, 0), _with_spare(len(values)))
-            self._empty = _empty_model(self._room)
-        return self._empty
+            self._roomiest = _empty_model(self._room)
+        return self._roomiest
 
 
 def _with_spare(count: int) -> int:
