@@ -42,7 +42,7 @@ def viewpoint(layout: Layout) -> Pose:
 
 def draw_kitchen(number: int) -> Image.Image:
     kitchen = Kitchen(numbered_layout(number), numbered_style(number), Scene())
-    Furnishing(kitchen, np.random.default_rng(number)).fill()
+    Furnishing(kitchen).fill(np.random.default_rng(number))
     view = viewpoint(kitchen.layout)
     kitchen.scene.spec.worldbody.add_camera(name="visitor", pos=view.position, quat=view.quat_wxyz, fovy=51)
     model = kitchen.scene.finish().compile()

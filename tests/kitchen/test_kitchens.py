@@ -32,7 +32,7 @@ def test_the_splits_have_their_own_layouts_and_styles():
 @pytest.mark.parametrize("number", range(1, 61, 4))
 def test_nothing_in_a_kitchen_is_in_the_way_of_a_shut_or_an_open_door(number):
     kitchen = Kitchen(numbered_layout(number), numbered_style(number), Scene())
-    Furnishing(kitchen, np.random.default_rng(number)).fill()
+    Furnishing(kitchen).fill(np.random.default_rng(number))
     model = kitchen.scene.finish().compile()
     data = mujoco.MjData(model)
     assert len(kitchen.all(Stool)) >= 2

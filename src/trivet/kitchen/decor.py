@@ -15,6 +15,7 @@ from trivet.kitchen.fixtures.cabinets import (
     WALL_UNIT_HEIGHT_M,
     WALL_UNIT_UNDERSIDE_M,
     OpenShelves,
+    TallUnit,
 )
 from trivet.kitchen.fixtures.counters import WORKTOP_DEPTH_M, WORKTOP_HEIGHT_M, Counter, DiningCounter, Stool
 from trivet.kitchen.fixtures.fixture import Fixture
@@ -102,7 +103,7 @@ def _decorate_run(scene: Scene, wall: Pose, run: CabinetRun, style: Style) -> No
 def _wall_units(run: CabinetRun) -> Iterator[tuple[float, float]]:
     """Where each unbroken row starts and ends along the wall."""
     left = run.start_m
-    for hung, group in itertools.groupby(run.slots, lambda slot: slot.above in ("cabinet", "blank")):
+    for hung, group in itertools.groupby(run.slots, lambda slot: slot.above in ("cabinet", "microwave", "blank")):
         slots = list(group)
         right = left + sum(slot.width_m for slot in slots)
         if hung:  # A side run's units carry on into the corner.
@@ -122,7 +123,7 @@ def _shade_fixture(scene: Scene, fixture: Fixture) -> None:
         shadows.add_halo(scene, behind, (max(width - 0.24, 0), 0.1), 0.12, 0.35)
     elif isinstance(fixture, Stool):
         shadows.add_halo(scene, pose, (0.1, 0.1), 0.28, 0.4)
-    elif isinstance(fixture, Fridge):
+    elif isinstance(fixture, Fridge | TallUnit):
         shadows.add_halo(scene, pose, (width, depth), 0.2, 0.6)
         shadows.add_halo(scene, shadows.on_wall(wall.advanced((0, 0.02, 0)), 0, height / 2), (width, height), 0.25, 0.5)
     elif isinstance(fixture, Hood):

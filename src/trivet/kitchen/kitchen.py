@@ -22,12 +22,14 @@ from trivet.kitchen.fixtures.cabinets import (
     Cabinet,
     Drawer,
     OpenShelves,
+    TallUnit,
     WallCabinet,
 )
 from trivet.kitchen.fixtures.counters import WORKTOP_DEPTH_M, WORKTOP_HEIGHT_M, Counter, DiningCounter, Stool
 from trivet.kitchen.fixtures.dishwasher import Dishwasher
 from trivet.kitchen.fixtures.fixture import Fixture, Site
 from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
 from trivet.kitchen.geometry import shapes
@@ -38,6 +40,8 @@ from trivet.kitchen.sampling.style import Style
 from trivet.sim.pose import Array, Pose
 
 Kind = TypeVar("Kind", bound=Fixture)
+_OVER_STOVE_M = 1.38
+"""The height of the underside of a microwave that hangs there."""
 
 
 class Kitchen:
@@ -73,8 +77,8 @@ class Kitchen:
         return fixture
 
     def unit_at(self, point: Array) -> Fixture:
-        """The worktop, stove or fridge that is nearest to a point, seen from above."""
-        units = [unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge)]
+        """The worktop, stove, fridge or tall unit that is nearest to a point, seen from above."""
+        units = [unit for unit in self.fixtures if isinstance(unit, Counter | Stove | Fridge | TallUnit)]
         return min(units, key=lambda unit: unit.box.distance_m(point))
 
     def edge_before(self, thing: Pose) -> Pose:
@@ -90,7 +94,9 @@ class Kitchen:
         for slot, x in placed:
             self._add_unit(slot, x, wall_pose, trim)
             self._add_above(slot, x, run.wall, trim)
-        for has_worktop, group in itertools.groupby(placed, lambda each: each[0].unit not in ("stove", "fridge")):
+        for has_worktop, group in itertools.groupby(
+            placed, lambda each: each[0].unit not in ("stove", "fridge", "tall")
+        ):
             if has_worktop:
                 self._add_counter(list(group), wall_pose)
 
@@ -106,6 +112,12 @@ class Kitchen:
             return
         if slot.unit == "fridge":
             self.add(Fridge(site("fridge", Fridge.DEPTH_M + 0.04), style, width, self.layout.fridge))
+            return
+        if slot.unit == "tall":
+            self.add(TallUnit(site("tall_unit"), style, width, Microwave.SIZE_M))
+            self.add(
+                Microwave(site("microwave", 2 * UNIT_DEPTH_M - Microwave.SIZE_M[1], TallUnit.NICHE_FLOOR_M), style)
+            )
             return
         cabinets.add_plinth(trim, width, x, -UNIT_DEPTH_M / 2)
         drawer_z = UNIT_HEIGHT_M - DRAWER_HEIGHT_M
@@ -145,6 +157,13 @@ class Kitchen:
             self.add(
                 Hood(self.site("hood", wall_pose.advanced((x, -Hood.DEPTH_M / 2, Hood.UNDERSIDE_M))), style, width)
             )
+        elif slot.above == "microwave":
+            _, depth, height = Microwave.SIZE_M
+            self.add(Microwave(self.site("microwave", wall_pose.advanced((x, -depth / 2, _OVER_STOVE_M))), style))
+            above = WALL_UNIT_UNDERSIDE_M + WALL_UNIT_HEIGHT_M - _OVER_STOVE_M - height - 0.004
+            z = WALL_UNIT_UNDERSIDE_M + WALL_UNIT_HEIGHT_M - above / 2
+            trim.slab((width, WALL_UNIT_DEPTH_M, above), (x, -WALL_UNIT_DEPTH_M / 2, z), style.upper_fronts)
+            fronts.add_front(trim, style, style.upper_fronts, width, above, (x, -WALL_UNIT_DEPTH_M, z))
         elif slot.above == "window":
             room.add_window(trim, width - 0.14, 1.14, 2.12, x)
             clutter.add_blind(trim, style, width - 0.1, 2.17, x)
@@ -159,8 +178,8 @@ class Kitchen:
             shown = size[0] - WALL_UNIT_DEPTH_M - fronts.THICKNESS_M
             at = ((left + right + toward_room * (size[0] - shown)) / 2, -WALL_UNIT_DEPTH_M, z)
             fronts.add_front(trim, style, style.upper_fronts, shown, WALL_UNIT_HEIGHT_M, at)
-        if slot.unit != "fridge":
-            top = Hood.UNDERSIDE_M if slot.above == "hood" else WALL_UNIT_UNDERSIDE_M
+        if slot.unit not in ("fridge", "tall"):
+            top = Hood.UNDERSIDE_M if slot.unit == "stove" else WALL_UNIT_UNDERSIDE_M
             corners = [(left, WORKTOP_HEIGHT_M), (right, WORKTOP_HEIGHT_M), (right, top), (left, top)]
             trim.show(shapes.quad([(u, -0.004, z) for u, z in corners]), style.backsplash)
 

@@ -10,7 +10,11 @@ from typing import Self
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
+from trivet.kitchen.fixtures.fixture import Button
+from trivet.robocasa365.conditions.appliances import PulledOut
+from trivet.robocasa365.conditions.things import Sliding
 from trivet.sim.pose import Array
+from trivet.skills.manipulation import articulation
 from trivet.skills.manipulator import MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
 from trivet.tasks.conditions.mechanisms import Open, Shut
@@ -56,6 +60,17 @@ class ScriptedExpert(ABC):
         """Shut each door, drawer or lever."""
         for door in doors:
             yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
+
+    def pull_out(self, drawer: Sliding) -> Motion[None]:
+        """Open the drawer far enough for a hand to reach what lies in its front half."""
+        return self.operate(drawer.runner, 1.06 * drawer.full_pull_m, PulledOut(drawer))
+
+    def press(self, button: Button, until: Condition) -> Motion[None]:
+        """Press the button until the condition holds."""
+        face = button.world_from_face
+        return articulation.press(
+            self.manipulator, button.panel, face.position, face.rotation[:, 1], self._check(until)
+        )
 
     def _attempts(self, goal: Goal[Self], solve: Callable[[Self], Iterator[Array]]) -> Motion[None]:
         for _ in range(2):

@@ -46,11 +46,3 @@ class MujocoWorld:
         """For resets and appliances' own mechanisms. No expert may call it."""
         self.data.qpos[self.qpos_index(name)] = position
         self.data.qvel[self.dof_index(name)] = 0.0
-
-    def set_spring(self, name: str, rest_position: float) -> None:
-        """Move the point that a joint's spring pulls toward, as a latch or a motor would."""
-        index, dof = self.qpos_index(name), self.dof_index(name)
-        if self.model.qpos_spring[index] != rest_position:
-            self.model.qpos_spring[index] = rest_position
-            if self.data.qvel[dof] == 0.0:
-                self.data.qvel[dof] = -0.0  # A sleeping joint wakes only when its state is written.

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from trivet.robots.mobile_panda.robot import HOME_RAD, MobilePanda
-from trivet.robots.panda import HAND, LINKS, ROOT
+from trivet.robots.panda import FINGER_TRAVEL_M, HAND, LINKS, ROOT
 from trivet.sim.pose import Array, Pose
 from trivet.sim.world import MujocoWorld
 from trivet.skills.path_follower import Motion, PathFollower
@@ -51,15 +51,17 @@ class MobileManipulator:
     def go_to(self, plans: Iterable[MotionPlan]) -> Motion[MotionPlan | None]:
         """Travel to the start of the first plan that there is a route to."""
         rrt = None
-        for plan in itertools.islice(plans, 4):
+        for plan in map(self._wide_open_if_there_is_room, itertools.islice(plans, 4)):
             context = plan.segments[0].context
+            # Fingers that must be part open for the work travel shut, which takes no alternating.
+            finger_m = FINGER_TRAVEL_M * (context.finger_m == FINGER_TRAVEL_M)
             if context.load:
                 rrt = rrt or self._rrt_connect(replace(context, touches=(), joints={}))
             else:
-                rrt = self._rrt_connect(CollisionContext(context.finger_m))
+                rrt = self._rrt_connect(CollisionContext(finger_m))
             if route := rrt.route(plan.paths[0][0]):
                 if not context.load:
-                    self.follower.finger_m = context.finger_m
+                    self.follower.finger_m = finger_m
                 return plan if (yield from self._travel(route, context.load)) and self._can_still_make(plan) else None
         return None
 
@@ -73,6 +75,15 @@ class MobileManipulator:
         yield from follower.settle(approach.keys[-1])
         yield from follower.move_fingers(0.0)
         return self._pinches(name)
+
+    def let_go(self, finger_m: float) -> Motion[None]:
+        """Open the fingers at least this far, and draw the hand out."""
+        finger_m = min(finger_m, FINGER_TRAVEL_M)
+        has_room = self._can_open(self.posture, CollisionContext(finger_m))
+        yield from self.follower.move_fingers(FINGER_TRAVEL_M if has_room else finger_m)
+        yield from self.back_off()
+        if not has_room:
+            self.follower.finger_m = FINGER_TRAVEL_M * self._can_open(self.posture, CollisionContext(finger_m))
 
     def holds(self, name: str) -> bool:
         """A jolt can break a contact for a step, but only a loss lets the fingers close."""
@@ -132,6 +143,27 @@ class MobileManipulator:
             if goal and (route := rrt.route(goal, attempts=300)) and (yield from self._travel(route)):
                 return
         raise StuckError("found no way to drive there")
+
+    def _wide_open_if_there_is_room(self, plan: MotionPlan) -> MotionPlan:
+        """Part-open fingers take alternating, which is no good to a policy that learns from the expert."""
+        (approach, *rest), path, collisions = plan.segments, plan.paths[0], self._collisions
+        if approach.context.load or not approach.context.finger_m:
+            return plan
+        wide = replace(approach.context, finger_m=FINGER_TRAVEL_M)
+        if (
+            not self._can_open(path[-1], approach.context)
+            or collisions.obstruction(path[0], wide, collisions.margins(wide, close=False))
+            or collisions.along(path, wide, collisions.margins(wide, close=True))
+        ):
+            return plan
+        return MotionPlan([replace(approach, context=wide), *rest], plan.paths)
+
+    def _can_open(self, posture: Posture, context: CollisionContext) -> bool:
+        """Whether the fingers meet nothing more, all the way from there to wide open."""
+        self._collisions.refresh()
+        margins = self._collisions.margins(context, close=True, start=posture)
+        openings = (replace(context, finger_m=each) for each in np.linspace(context.finger_m, FINGER_TRAVEL_M, 4)[1:])
+        return not any(self._collisions.obstruction(posture, each, margins) for each in openings)
 
     def _pinches(self, name: str) -> bool:
         return all(self.world.touching(finger, name) for finger in self.robot.fingers)

@@ -25,6 +25,10 @@ _DAMPING_SECONDS = 2 / math.sqrt(150)
 _TORSO_DEAD_BAND, _TORSO_FULL_SPEED_M_S = 0.27, 0.5
 _STANCE_TOLERANCE = np.array([0.002, 0.002, 0.003, 0.003])
 _PATIENCE_STEPS = 20
+_FINGER_SWAY_M = 1.25 * control.FINGER_STEP_M
+"""How far the target of part-open fingers passes its mark before it turns back. The fingers follow about half way."""
+FIRMEST_M = 0.14
+"""The furthest that the hand's target may lead it. The arm pulls toward its target like a spring."""
 
 
 def _never() -> bool:
@@ -35,13 +39,19 @@ class PathFollower:
     def __init__(self, robot: MobilePanda) -> None:
         self.robot = robot
         self.finger_m = FINGER_TRAVEL_M
-        """How far each finger is to open. The gripper has two states, but alternating them holds it anywhere."""
+        """How far each finger is to open. The gripper has two states, so anything between them takes alternating."""
+        self._is_closing = False
         self.is_careful = False
         """Whether to gather speed gently, as with a dish that has something in it."""
 
-    def follow(self, path: Path, pace: float = 1.0, until: Callable[[], bool] = _never) -> Motion[bool]:
-        """Chase a sample just ahead, at a share of full speed. Returns False if something is in the way."""
-        row, last, waited = 0, len(path) - 1, 0
+    def follow(
+        self, path: Path, pace: float = 1.0, until: Callable[[], bool] = _never, *, firmly: bool = False
+    ) -> Motion[bool]:
+        """Chase a sample just ahead, at a share of full speed. Returns False if something is in the way.
+
+        `firmly`, it bears ever harder on what holds it up.
+        """
+        row, last, waited, lead = 0, len(path) - 1, 0, np.zeros(3)
         share = 0.3 if self.is_careful else 1.0
         while not until():
             now = Posture.of(self.robot)
@@ -51,11 +61,20 @@ class PathFollower:
             share = min(share + 0.1, 0.85 if self.is_careful else 1.0)
             if row == last and now.seconds_to(path[last]) < 0.06:
                 break
-            if waited > _PATIENCE_STEPS:
+            if waited > _PATIENCE_STEPS or (firmly and row == last and waited > 4):
                 return row == last
             target = path[min(row + (waited > 1), last)]
-            yield self._action(target.base_from_grip, stance_change(now.stance, target.stance))
+            if firmly:
+                behind = target.base_from_grip.position - now.base_from_grip.position
+                lead = lead + 0.25 * behind if waited > 2 else 0.93 * lead
+                lead /= max(math.hypot(*(lead + behind)) / FIRMEST_M, 1.0)
+            goal = target.base_from_grip.shifted(lead)
+            yield self._action(goal, stance_change(now.stance, target.stance), firmly=firmly)
         return True
+
+    def bear_toward(self, world_from_grip: Pose) -> Motion[None]:
+        """For one step, with a force that grows with the distance."""
+        yield self._action(self.robot.world_from_base.inverse() @ world_from_grip, firmly=True)
 
     def settle(
         self, world_from_grip: Pose, tolerance_m: float = 0.002, steps: int = 16, until: Callable[[], bool] = _never
@@ -86,9 +105,9 @@ class PathFollower:
         if steps:
             yield from self.wait(steps + 3)
 
-    def _action(self, base_from_grip: Pose, stance_error: Array | None = None) -> Array:
+    def _action(self, base_from_grip: Pose, stance_error: Array | None = None, *, firmly: bool = False) -> Array:
         robot, action = self.robot, np.zeros(12)
-        action[6] = 1.0 if robot.targets.finger_m[0] > self.finger_m or not self.finger_m else -1.0
+        action[6] = self._gripper_command()
         if stance_error is not None:
             action[7:11] = self._body_command(stance_error)
         start, position = robot.base_from_grip, base_from_grip.position
@@ -96,9 +115,19 @@ class PathFollower:
             # The controller damps the grip's swing about a turning base, so the target has to lead it.
             lead = _DAMPING_SECONDS * robot.qvel[control.YAW] * np.array([-position[1], position[0], 0])
             start, position, action[11] = robot.base_from_target, position + lead, 1.0
+        elif firmly and np.abs(position - start.position).max() > control.OFFSET_M:
+            start, action[11] = robot.base_from_target, 1.0  # Only offsets from the last target add up.
         action[:3] = _within_one((position - start.position) / control.OFFSET_M)
         action[3:6] = _within_one(turn_between(start.rotation, base_from_grip.rotation) / control.OFFSET_RAD)
         return action
+
+    def _gripper_command(self) -> float:
+        beyond_m = self.robot.targets.finger_m[0] - self.finger_m
+        if self.finger_m in (0.0, FINGER_TRAVEL_M):
+            self._is_closing = not self.finger_m
+        elif abs(beyond_m) >= _FINGER_SWAY_M or self.robot.targets.finger_m[0] >= FINGER_TRAVEL_M - 1e-6:
+            self._is_closing = beyond_m > 0
+        return 1.0 if self._is_closing else -1.0
 
     def _body_command(self, stance_error: Array) -> Array:
         velocity = np.where(np.abs(stance_error) < _STANCE_TOLERANCE, 0.0, stance_error / _LAG_SECONDS)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from trivet.contract.errors import UsageError
@@ -26,6 +26,7 @@ class Goal(Generic[SuiteExpert]):
         solve: Given the suite's expert, yields its actions. Without it, only other policies can run.
         strict: What the instruction asks for beyond `success`. It is recorded, and does not affect the outcome.
         located: Whether the instruction says where to look. If not, a camera must see the first thing in `handled`.
+        slots: The words of the instruction that vary, by the names that `--instructions` knows them by.
 
     Example:
         Goal(
@@ -44,6 +45,7 @@ class Goal(Generic[SuiteExpert]):
     solve: Callable[[SuiteExpert], Iterator[Any]] | None = None
     strict: Sequence[Condition] = ()
     located: bool = False
+    slots: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("handled", "success", "stages", "strict"):

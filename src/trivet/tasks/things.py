@@ -68,6 +68,8 @@ class Handle:
     """Zero for a spot on a face, which can only be pushed."""
     round: bool = True
     """Whether it can turn between the fingers, as a bar does."""
+    is_pushed: bool = False
+    """Whether it is worked with closed fingertips, since it would pry a grip open."""
 
 
 @dataclass(eq=False)
@@ -87,6 +89,8 @@ class Mechanism:
     """The joint's position when the episode begins."""
     anchor: Vector = (0.0, 0.0, 0.0)
     """A point on a hinge's axis, in the body's frame."""
+    shutting_handle: Handle | None = None
+    """Where to push it shut, if its handle is then out of reach."""
 
     def position(self, world: World) -> Array:
         """Of its handle."""

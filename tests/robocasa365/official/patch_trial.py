@@ -7,8 +7,8 @@ from robosuite.controllers.parts.arm.osc import OperationalSpaceController
 from robosuite.utils.sim_utils import check_contact
 
 from trivet.robocasa365.official.child import collision_filter
-from trivet.robocasa365.official.child.session import RobocasaSession
 from trivet.robocasa365.official.child.half_step import FirstHalfStep
+from trivet.robocasa365.official.child.session import RobocasaSession
 
 
 def results(data):

@@ -18,6 +18,7 @@ from trivet.kitchen.geometry import materials, shapes
 from trivet.kitchen.geometry.mesh import unit
 from trivet.kitchen.objects.catalogue import make_object
 from trivet.kitchen.parts import Part, Scene
+from trivet.kitchen.sampling.spreads import Dynamics
 from trivet.kitchen.sampling.style import numbered_style
 from trivet.signatures import FALLOW_FIELDS_OF_VIEW_DEG
 from trivet.sim.pose import Array, Pose
@@ -129,7 +130,8 @@ def _add_fixed_front(
 def _add_drawer(scene: Scene) -> None:
     at = _on_floor(WALL_AHEAD_M - cabinets.UNIT_DEPTH_M / 2, DRAWER_LEFT_M)
     at[2] = cabinets.UNIT_HEIGHT_M - cabinets.DRAWER_HEIGHT_M
-    drawer = cabinets.Drawer(Site(scene, "drawer", Pose.at(at, _FACING_ROBOT_RAD)), STYLE, _UNIT_M)
+    runners = 0.75 * cabinets.UNIT_DEPTH_M, Dynamics(mass_kg=2.0, damping=8.0, frictionloss=2.5)
+    drawer = cabinets.Drawer(Site(scene, "drawer", Pose.at(at, _FACING_ROBOT_RAD)), STYLE, _UNIT_M, runners=runners)
     scene.spec.body(DRAWER).add_site(name=DRAWER_KNOB, pos=drawer.runner.handle.position, group=4)
 
 

@@ -16,7 +16,7 @@ from trivet.kitchen.fixtures.counters import Counter, DiningCounter
 from trivet.kitchen.fixtures.fixture import Appliance
 from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
 from trivet.kitchen.fixtures.mixers import Blender, StandMixer
-from trivet.kitchen.fixtures.ovens import Microwave, ToasterOven
+from trivet.kitchen.fixtures.ovens import ToasterOven
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.kitchen.geometry.regions import Box
 from trivet.kitchen.kitchen import Kitchen
@@ -30,7 +30,6 @@ from trivet.tasks.world import World
 
 Kind = TypeVar("Kind", bound=Appliance)
 APPLIANCES: tuple[type[Appliance], ...] = (
-    Microwave,
     CoffeeMachine,
     Toaster,
     ElectricKettle,
@@ -90,8 +89,8 @@ class Item:
 
 
 class Furnishing:
-    def __init__(self, kitchen: Kitchen, rng: np.random.Generator) -> None:
-        self.kitchen, self.rng = kitchen, rng
+    def __init__(self, kitchen: Kitchen) -> None:
+        self.kitchen = kitchen
         self.items: list[Item] = []
         self.taken: list[Box] = []
         """What stands in the kitchen, and space that must stay empty."""
@@ -116,13 +115,15 @@ class Furnishing:
         self.items.append(Item(name, shape, pose))
         return self.items[-1]
 
-    def spot(self, size: tuple[float, float, float], surfaces: list[Box], **limits: Any) -> Box:
+    def spot(
+        self, rng: np.random.Generator, size: tuple[float, float, float], surfaces: list[Box], **limits: Any
+    ) -> Box:
         """A free place that the robot can get at. `limits` are those of `find_spot`."""
-        return find_spot(self.rng, size, surfaces, [*self.taken, *self.kitchen.corners], **limits)
+        return find_spot(rng, size, surfaces, [*self.taken, *self.kitchen.corners], **limits)
 
-    def fill(self) -> None:
+    def fill(self, rng: np.random.Generator) -> None:
         """Add the other appliances and some ornaments, at the back of whatever space is left."""
-        rng, kitchen = self.rng, self.kitchen
+        kitchen = self.kitchen
         if self._filled:
             return
         self._filled = True
@@ -132,27 +133,25 @@ class Furnishing:
                 back = self.worktops[0].size[1] - size[1]
                 with contextlib.suppress(NoRoomError):
                     added = self.add_appliance(
-                        kind, self.spot(size, self.worktops, setback_m=(back - 0.06, back), gap_m=0.08)
+                        kind, self.spot(rng, size, self.worktops, setback_m=(back - 0.06, back), gap_m=0.08)
                     )
                     if isinstance(added, Blender):
                         self.add_item(added.lid_name, added.lid, added.seat)
         for index in rng.permutation(len(clutter.ON_COUNTERS))[: rng.integers(3, 6)]:
-            self._add_ornament(clutter.ON_COUNTERS[index], self.worktops, 0.41)
+            self._add_ornament(rng, clutter.ON_COUNTERS[index], self.worktops, 0.41)
         for shelves in kitchen.all(OpenShelves):
             for region in shelves.regions * 2:
                 draw = clutter.ON_SHELVES[rng.integers(len(clutter.ON_SHELVES))]
-                self._add_ornament(draw, [shelves.box_at_start(region)], 0.08)
+                self._add_ornament(rng, draw, [shelves.box_at_start(region)], 0.08)
         dining = kitchen.one(DiningCounter)
-        self._add_ornament(clutter.plant, [dining.box_at_start(dining.regions[0])], 0.4)
+        self._add_ornament(rng, clutter.plant, [dining.box_at_start(dining.regions[0])], 0.4)
 
-    def _add_ornament(self, draw: clutter.Draw, surfaces: list[Box], setback_m: float) -> None:
+    def _add_ornament(
+        self, rng: np.random.Generator, draw: clutter.Draw, surfaces: list[Box], setback_m: float
+    ) -> None:
         with contextlib.suppress(NoRoomError):
-            spot = find_spot(self.rng, clutter.FOOTPRINT_M, surfaces, self.taken, setback_m=(setback_m, math.inf))
+            spot = find_spot(rng, clutter.FOOTPRINT_M, surfaces, self.taken, setback_m=(setback_m, math.inf))
             self.taken.append(spot)
             shadows.add_halo(self.kitchen.scene, spot.pose, (0.04, 0.02), 0.09, 0.8)
             site = self.kitchen.site(draw.__name__, spot.pose)
-            draw(
-                site.scene.world.add_part(site.name, spot.pose.position, spot.pose.yaw_rad),
-                self.kitchen.style,
-                self.rng,
-            )
+            draw(site.scene.world.add_part(site.name, spot.pose.position, spot.pose.yaw_rad), self.kitchen.style, rng)

@@ -21,8 +21,8 @@ NUMBERS = {"pretrain": range(11, 61), "target": range(1, 11)}
 FILLER_M = 0.1
 """Blank space on each side of a corner, without which doors and handles would foul each other."""
 
-Unit = Literal["cabinet", "drawers", "sink", "dishwasher", "stove", "fridge", "corner", "filler"]
-Above = Literal["cabinet", "shelves", "window", "hood", "blank", "nothing"]
+Unit = Literal["cabinet", "drawers", "sink", "dishwasher", "stove", "fridge", "tall", "corner", "filler"]
+Above = Literal["cabinet", "shelves", "window", "hood", "microwave", "blank", "nothing"]
 Wall = Literal["north", "west", "south", "east"]
 WALLS: tuple[Wall, ...] = ("north", "west", "south", "east")
 _FRIDGES: tuple[FridgeKind, ...] = ("side_by_side", "french_door", "bottom_freezer")
@@ -84,17 +84,21 @@ class Layout:
         return all(self.wall_pose(wall).inverse().apply(point)[1] < -margins.get(wall, 0.0) for wall in _WALL_YAW_RAD)
 
 
-# For each shape, ways to fill its walls. Units: Fridge, Sink, Dishwasher, stOve, and c for a cabinet or drawers.
+# For each shape, ways to fill its walls. Units: Fridge, Sink, Dishwasher, stOve, c for a cabinet or drawers, and a Tall
+# unit for the microwave, which is left out where that hangs over the stove.
 _PLANS: dict[str, list[dict[Wall, str]]] = {
-    "one_wall": [{"north": "FccSDcOcc"}, {"north": "ccOcDSccF"}, {"north": "FccOccSDc"}],
-    "galley": [{"north": "cSDccc", "south": "FccOcc"}, {"north": "FccOcc", "south": "ccDScc"}],
+    "one_wall": [{"north": "FccSDcOccT"}, {"north": "TccOcDSccF"}, {"north": "FccOccSDcT"}],
+    "galley": [{"north": "cSDcccT", "south": "FccOcc"}, {"north": "FccOcc", "south": "TccDScc"}],
     "l_shape": [
-        {"west": "FccOc", "north": "cSDccc"},
-        {"west": "cOcc", "north": "ccDSccF"},
-        {"north": "FccSDc", "east": "ccOcc"},
+        {"west": "FccOc", "north": "cSDcccT"},
+        {"west": "TccOcc", "north": "ccDSccF"},
+        {"north": "FccSDc", "east": "ccOccT"},
     ],
-    "u_shape": [{"west": "Fccc", "north": "cSDcc", "east": "cOcc"}, {"west": "ccOc", "north": "ccDSc", "east": "cccF"}],
-    "island": [{"north": "FccSDcOcc"}, {"west": "Fcc", "north": "cOccSDcc"}, {"north": "ccDSccOc", "east": "ccF"}],
+    "u_shape": [
+        {"west": "Fccc", "north": "cSDcc", "east": "cOccT"},
+        {"west": "TccOc", "north": "ccDSc", "east": "cccF"},
+    ],
+    "island": [{"north": "FccSDcOccT"}, {"west": "Fcc", "north": "cOccSDccT"}, {"north": "TccDSccOc", "east": "ccF"}],
 }
 
 
@@ -103,7 +107,10 @@ def numbered_layout(number: int) -> Layout:
     rng = np.random.default_rng([number, zlib.crc32(b"layout")])
     shape, fridge = SHAPES[number % len(SHAPES)], _FRIDGES[number % len(_FRIDGES)]
     plan = choose(rng, _PLANS[shape])
-    slots = {wall: _slots(rng, units, fridge) for wall, units in plan.items()}
+    over_stove: Above = "microwave" if number % 2 else "hood"  # RoboCasa's kitchens are about evenly split.
+    if over_stove == "microwave":
+        plan = {wall: units.replace("T", "") for wall, units in plan.items()}
+    slots = {wall: _slots(rng, units, fridge, over_stove) for wall, units in plan.items()}
     filler, corner = Slot("filler", FILLER_M, "blank"), Slot("corner", WORKTOP_DEPTH_M + FILLER_M, "blank")
     if "west" in slots:
         slots["west"], slots["north"] = [*slots["west"], filler], [corner, *slots["north"]]
@@ -121,12 +128,12 @@ def numbered_layout(number: int) -> Layout:
     return Layout(number, shape, width, depth, runs, dining, fridge)
 
 
-def _slots(rng: np.random.Generator, units: str, fridge: FridgeKind) -> list[Slot]:
+def _slots(rng: np.random.Generator, units: str, fridge: FridgeKind, over_stove: Above) -> list[Slot]:
     slots = []
     for index, unit in enumerate(units):
-        # A door beside the fridge could not open fully, so shelves go there.
-        beside_fridge = "F" in units[max(index - 1, 0) : index + 2]
-        above: Above = "shelves" if beside_fridge or rng.random() < 0.08 else "cabinet"
+        # A door beside the fridge or a tall unit could not open fully, so shelves go there.
+        is_hemmed_in = not {"F", "T"}.isdisjoint(units[max(index - 1, 0) : index + 2])
+        above: Above = "shelves" if is_hemmed_in or rng.random() < 0.08 else "cabinet"
         if unit == "c":
             kind: Unit = "drawers" if rng.random() < 0.3 else "cabinet"
             slots.append(Slot(kind, choose(rng, (0.45, 0.5, 0.6, 0.7, 0.8, 0.8, 0.9)), above))
@@ -135,7 +142,9 @@ def _slots(rng: np.random.Generator, units: str, fridge: FridgeKind) -> list[Slo
         elif unit == "S":
             slots.append(Slot("sink", choose(rng, (0.8, 0.9)), "window"))
         elif unit == "O":
-            slots.append(Slot("stove", choose(rng, (0.76, 0.76, 0.92)), "hood"))
+            slots.append(Slot("stove", choose(rng, (0.76, 0.76, 0.92)), over_stove))
+        elif unit == "T":
+            slots.append(Slot("tall", 0.8, "nothing"))
         else:
             slots.append(Slot("fridge", 0.78 if fridge == "bottom_freezer" else 1.0, "nothing"))
     return slots

@@ -22,6 +22,7 @@ from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.kitchen.sampling.style import choose, numbered_style
 from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.scene.staging import Staging
+from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import ACTION_WIDTH
 from trivet.robots.mobile_panda.model import CHASSIS, add_mobile_panda
@@ -42,44 +43,43 @@ _MATERIALS_OWN_RGBA = (0.5, 0.5, 0.5, 1.0)
 
 def sample_episode(task: KitchenTask, episode: EpisodeId) -> KitchenEpisode:
     """Draw kitchens until one has room for the task."""
-    rng, reason = episode.generator("scene"), None
-    for _ in range(_ATTEMPTS):
-        same_draws = copy.deepcopy(rng)
+    reason = None
+    for attempt in range(_ATTEMPTS):
         try:
-            found = KitchenEpisode(task, episode, rng)
+            found = KitchenEpisode(task, episode, SceneStreams.of(episode, attempt))
         except NoRoomError as error:
             reason = error
         else:
-            return found if is_built_in(task.arrange) else _arranged_again(found, same_draws)
+            return found if is_built_in(task.arrange) else _arranged_again(found, SceneStreams.of(episode, attempt))
     raise SimulatorError(f"None of {_ATTEMPTS} kitchens could hold {task.name}. The last had {reason}.")
 
 
-def _arranged_again(trial: KitchenEpisode, rng: np.random.Generator) -> KitchenEpisode:
+def _arranged_again(trial: KitchenEpisode, streams: SceneStreams) -> KitchenEpisode:
     """Show that a user's task repeats, and give it conditions that did not watch the objects settle."""
     with contextlib.suppress(NoRoomError):
-        episode = KitchenEpisode(trial.task, trial.id, rng, trial)
+        episode = KitchenEpisode(trial.task, trial.id, streams, trial)
         if episode.scene_hash() == trial.scene_hash():
             return episode
     raise UsageError(
         f"{trial.task.name} arranged episode {trial.id.index} in two ways, so its runs could not be repeated or "
-        "compared. SegmentSampler every random choice from scene.rng, and keep nothing from one call to the next."
+        "compared. Draw every random choice from scene.rng, and keep nothing from one call to the next."
     )
 
 
 class KitchenEpisode:
     def __init__(
-        self, task: KitchenTask, episode: EpisodeId, rng: np.random.Generator, trial: KitchenEpisode | None = None
+        self, task: KitchenTask, episode: EpisodeId, streams: SceneStreams, trial: KitchenEpisode | None = None
     ) -> None:
         """Raises `NoRoomError` if this draw will not do. `trial` is the same draw, once it has been found to."""
         self.task, self.id, self._tracker = task, episode, Tracker(task.name)
         numbers = NUMBERS[episode.split]
-        layout = choose(rng, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
-        style = numbered_style(layout.number if episode.split == "target" else choose(rng, numbers))
+        layout = choose(streams.layout, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
+        style = numbered_style(layout.number if episode.split == "target" else choose(streams.style, numbers))
         scene = Scene(meshes_as_files=True)
         add_mobile_panda(scene.spec, scene.meshes)
         self.kitchen = Kitchen(layout, style, scene)
         scene.spec.add_exclude(bodyname1=CHASSIS, bodyname2=FLOOR)  # It glides 2 mm above.
-        staging = Staging(self.kitchen, episode.split, rng)
+        staging = Staging(self.kitchen, episode.split, streams)
         with self._tracker.collecting():
             self.goal = task.arrange(staging)
         if not staging.spawn:
@@ -88,7 +88,7 @@ class KitchenEpisode:
         self.remembering = remembering_among(
             [*self.goal.success, *self.goal.strict, *self.goal.stages, *self._tracker.remembering.values()]
         )
-        staging.furnishing.fill()
+        staging.furnishing.fill(streams.clutter)
         self.items = staging.furnishing.items
         add_overview_camera(scene.spec, staging.spawn, layout)
 
@@ -107,7 +107,7 @@ class KitchenEpisode:
         self._effect_geoms = [self.model.geom(name).id for name in self.effects]
         for mechanism in self.mechanisms:
             self.world.set_joint(mechanism.name, mechanism.start)
-        spawn_robot(self.world, self.robot, staging.spawn, rng)
+        spawn_robot(self.world, self.robot, staging.spawn, streams.robot)
         if trial:
             self._settle(self._move)
             self._tracker.note_shared_with(trial._tracker)

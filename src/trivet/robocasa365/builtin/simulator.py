@@ -25,7 +25,7 @@ _LIMITS = (
 @dataclass
 class BuiltinSimulator:
     name: str = "builtin"
-    scene_version: int = 2
+    scene_version: int = 3
     renderers: tuple[str, ...] = ("raster", "gl", "pathtrace")
     renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "agentview_left", "agentview_right", "wrist")

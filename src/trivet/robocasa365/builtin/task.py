@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from trivet.contract.environment import Stage
 from trivet.contract.errors import UsageError
+from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.layout import Layout
+from trivet.robocasa365.builtin.instructions import TEMPLATES
 from trivet.robocasa365.builtin.scene.staging import Staging
+from trivet.robocasa365.rules.rule import Rule
+from trivet.sim.pose import Array
 from trivet.tasks.goal import Goal
 
 if TYPE_CHECKING:
-    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert  # noqa: F401 (named below)
+    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
 
 
 KitchenGoal = Goal["KitchenExpert"]
@@ -68,3 +72,16 @@ def task(
         return KitchenTask(arrange.__name__.title().replace("_", ""), declared, arrange, suits)
 
     return declare
+
+
+def goal_of(
+    rule: Rule, solve: Callable[[KitchenExpert], Iterator[Array]], *, located: bool = False, **slots: str
+) -> KitchenGoal:
+    """For one of RoboCasa365's tasks. `slots` fill in its instruction."""
+    return rule.goal(TEMPLATES[rule.task].format(**slots), solve=solve, located=located, slots=slots)
+
+
+def listed(items: Sequence[Item]) -> str:
+    """As in "apple and pear", with each kind once."""
+    *others, last = dict.fromkeys(item.label for item in items)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -49,7 +49,8 @@ class OfficialFixture:
     def button(self, geom: str) -> Button:
         """It is measured from its middle."""
         name = f"{self.name}_{geom}"
-        return Button(name, Pose(self._world.geom_pose(self._world.tree.geom_ids[name]).position, self.pose.rotation))
+        middle = self._world.geom_pose(self._world.tree.geom_ids[name]).position
+        return Button(name, Pose(middle, self.pose.rotation), self.name)
 
     def update(self, world: World) -> None:
         """Called after each control step."""

@@ -10,7 +10,7 @@ from trivet.render.gl_backend import egl_device
 
 _EGL_DEVICE = "MUJOCO_EGL_DEVICE_ID"
 _KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
-"""glibc would give a scene's memory back to the system, and the next reset would spend a sixth of its time on faults."""
+"""glibc would hand a scene's memory back, and the next reset would spend a sixth of its time on page faults."""
 
 
 def child_environment(backend: str) -> dict[str, str]:

@@ -56,7 +56,8 @@ def _atomic(scene: OfficialScene, task: str) -> Rule | None:
         case "PickPlaceCounterToStove":
             return atomic.pick_place_counter_to_stove(items["obj"], items["container"])
         case "PickPlaceDrawerToCounter":
-            return atomic.pick_place_drawer_to_counter(items["obj"], scene.counters)
+            runner = appliance("drawer", OfficialDrawer).runner
+            return atomic.pick_place_drawer_to_counter(items["obj"], scene.counters, runner)
         case "PickPlaceSinkToCounter":
             return atomic.pick_place_sink_to_counter(items["obj"], items["container"], fixture("counter"))
         case "PickPlaceToasterToCounter":
@@ -86,7 +87,8 @@ def _cooking(scene: OfficialScene, task: str) -> Rule | None:
         case "CuttingToolSelection":
             right = scene.choices["_CUTTING_MAP"][scene.choices["food"]]
             wrong = "peeler" if right == "knife" else "knife"
-            return cooking.cutting_tool_selection(items[right], items[wrong], items["food_container"])
+            runner = appliance("drawer", OfficialDrawer).runner
+            return cooking.cutting_tool_selection(items[right], items[wrong], items["food_container"], runner)
         case "GetToastedBread":
             pairs = range(len(fixture("toaster").facts["levers"]))
             toasters = [appliance("toaster", functools.partial(OfficialToaster, pair=pair)) for pair in pairs]
@@ -106,7 +108,8 @@ def _cooking(scene: OfficialScene, task: str) -> Rule | None:
             stove = appliance("stove", OfficialStove)
             return cooking.searing_meat(items["pan"], items["meat"], stove, stove.burner_at[scene.choices["knob"]])
         case "SetUpCuttingStation":
-            return cooking.set_up_cutting_station(items["knife"], items["meat"], items["receptacle"])
+            runner = appliance("drawer", OfficialDrawer).runner
+            return cooking.set_up_cutting_station(items["knife"], items["meat"], items["receptacle"], runner)
         case "SteamInMicrowave":
             microwave = appliance("microwave", OfficialMicrowave)
             return cooking.steam_in_microwave(items["vegetable"], items["bowl"], microwave)

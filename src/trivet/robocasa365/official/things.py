@@ -16,7 +16,7 @@ from trivet.sim.pose import Array, Pose
 from trivet.tasks.things import Body, Handle, Mechanism, Movable
 from trivet.tasks.world import World
 
-_HANDLE_NAMES = ("_handle(_main)?$", "_handle_", "_main$")
+HANDLE_NAMES = ("_handle(_main)?$", "_handle_", "_main$")
 """From the surest. The second is of a handle that is a model of its own."""
 
 
@@ -77,7 +77,7 @@ def solid_geoms(name: str, world: OfficialWorld) -> list[int]:
 def handle_geoms(joint: str, world: OfficialWorld) -> list[int]:
     """Those that RoboCasa's names mark as the grip. A part that has no such name is held anywhere."""
     geoms, names = solid_geoms(joint, world), world.tree.geom_names
-    for mark in _HANDLE_NAMES:
+    for mark in HANDLE_NAMES:
         if marked := [geom for geom in geoms if re.search(mark, names[geom])]:
             return marked
     return geoms

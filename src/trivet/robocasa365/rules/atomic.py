@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from trivet.kitchen.fixtures.stove import Burner
 from trivet.kitchen.geometry.regions import Region
@@ -59,8 +60,8 @@ def pick_place_counter_to_stove(food: Boxed, pan: Boxed) -> Rule:
 
 
 @rule(_CARRYING)
-def pick_place_drawer_to_counter(tool: Boxed, counters: Sequence[Named]) -> Rule:
-    return _carried(tool, On(tool, counters))
+def pick_place_drawer_to_counter(tool: Boxed, counters: Sequence[Named], runner: Mechanism) -> Rule:
+    return replace(_carried(tool, On(tool, counters)), handled=[tool, runner])
 
 
 @rule(_CARRYING)

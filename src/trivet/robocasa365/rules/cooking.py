@@ -112,15 +112,17 @@ def heat_kebab_sandwich(foods: Sequence[Boxed], racks: Sequence[Mechanism], door
 
 
 @rule("placed_one placed_both released")
-def set_up_cutting_station(knife: Boxed, meat: Boxed, board: Boxed) -> Rule:
+def set_up_cutting_station(knife: Boxed, meat: Boxed, board: Boxed, runner: Mechanism) -> Rule:
     laid = [In(meat, board), In(knife, board)]
-    return Rule(handled=[knife, meat], success=[*laid, Away(knife), Away(board)], stages=[Either(*laid), All(*laid)])
+    return Rule(
+        handled=[knife, meat, runner], success=[*laid, Away(knife), Away(board)], stages=[Either(*laid), All(*laid)]
+    )
 
 
 @rule("reached grasped placed released")
-def cutting_tool_selection(right: Boxed, wrong: Boxed, board: Boxed) -> Rule:
+def cutting_tool_selection(right: Boxed, wrong: Boxed, board: Boxed, runner: Mechanism) -> Rule:
     return Rule(
-        handled=[right],
+        handled=[right, runner],
         success=[In(right, board), Not(In(wrong, board)), Away(board)],
         stages=[Reached([right]), Pinched(right), In(right, board)],
     )

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Generic, ParamSpec
 
 from trivet.contract.environment import Stage
 from trivet.tasks.conditions.tracking import Condition
-from trivet.tasks.goal import Goal, SuiteExpert
+from trivet.tasks.goal import Goal
 from trivet.tasks.things import Thing
 
 Roles = ParamSpec("Roles")
@@ -22,11 +22,11 @@ class Rule:
     success: Sequence[Condition]
     stages: Sequence[Condition]
     strict: Sequence[Condition] = ()
+    task: str = ""
 
-    def goal(
-        self, instruction: str, solve: Callable[[SuiteExpert], Iterator[Any]] | None = None, *, located: bool = False
-    ) -> Goal[SuiteExpert]:
-        return Goal(instruction, self.handled, self.success, self.stages, solve, self.strict, located)
+    def goal(self, instruction: str, **others: Any) -> Goal[Any]:
+        """`others` are the rest of a `Goal`'s fields."""
+        return Goal(instruction, self.handled, self.success, self.stages, strict=self.strict, **others)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TaskRule(Generic[Roles]):
     make: Callable[Roles, Rule]
 
     def __call__(self, *arguments: Roles.args, **keywords: Roles.kwargs) -> Rule:
-        return self.make(*arguments, **keywords)
+        return replace(self.make(*arguments, **keywords), task=self.name)
 
 
 def rule(stages: str) -> Callable[[Callable[Roles, Rule]], TaskRule[Roles]]:

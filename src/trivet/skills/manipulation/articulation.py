@@ -13,12 +13,13 @@ from trivet.robots.panda import HAND
 from trivet.sim.pose import Array, Pose
 from trivet.skills.manipulation.mechanism_segments import LONG_PUSH_M, pressing, pulling, pushing
 from trivet.skills.manipulator import ATTEMPTS, CLOSE_PACE, MobileManipulator, StuckError
-from trivet.skills.path_follower import Motion
-from trivet.skills.planning.base_placement import MotionPlan, Segment, SegmentSampler
+from trivet.skills.path_follower import FIRMEST_M, Motion
+from trivet.skills.planning.base_placement import MotionPlan, Segment
 from trivet.skills.planning.paths import SAMPLE_SECONDS
 from trivet.tasks.things import Mechanism
 
-_LEANING_STEPS = 40
+_LEANING_STEPS = 50
+_RELEASE_M = 0.008
 _PLANS_COMPARED, _FRESH_HOLD_SECONDS = 8, 8.0
 
 
@@ -38,7 +39,7 @@ def operate(
     def draw(exploration: float) -> list[Segment]:
         start, rng = manipulator.world.joint(mechanism.name), manipulator.rng
         held = holds(exploration) if holds else mechanism
-        if not held.handle.thickness_m:
+        if held.handle.is_pushed or not held.handle.thickness_m:
             return pushing(held, start, goal, rng, exploration)
         # The wrist has most room when the hand points a little downward, and none when it points up.
         drawn = [pulling(held, start, goal, riders, rng, max(exploration, 0.3 * number)) for number in range(4)]
@@ -57,7 +58,7 @@ def operate(
         if holds:  # Such holds differ far more than those on one handle do, so it pays to choose.
             plans = sorted(itertools.islice(plans, _PLANS_COMPARED), key=seconds_for)
         if plan := (yield from manipulator.go_to(plans)):
-            lean = _lean(manipulator, holds(0.0), goal, done) if holds else ()
+            lean = _lean(manipulator, holds(0.0) if holds else mechanism, goal, done)
             is_pull = plan.segments[0].context.finger_m
             yield from (
                 _pull(manipulator, mechanism.name, plan, lean) if is_pull else _thrust(manipulator, plan, done, lean)
@@ -66,48 +67,33 @@ def operate(
         raise StuckError(f"could not work the {mechanism.name}")
 
 
-def push(manipulator: MobileManipulator, mechanism: Mechanism, goal: float, done: Callable[[], bool]) -> Motion[None]:
-    """Push its handle toward a position of its joint with closed fingertips, until `done`."""
-
-    def draw(exploration: float) -> list[Segment]:
-        return pushing(mechanism, manipulator.world.joint(mechanism.name), goal, manipulator.rng, exploration)
-
-    yield from _poke(manipulator, draw, done, mechanism.name)
-
-
 def press(
-    manipulator: MobileManipulator, geom: str, face: Array, inward: Array, done: Callable[[], bool]
+    manipulator: MobileManipulator, panel: str, face: Array, inward: Array, done: Callable[[], bool]
 ) -> Motion[None]:
-    """Touch a button, whose face is centred on a point of the world, until `done`."""
+    """Touch a button of the panel, whose face is centred on a point of the world, until `done`."""
 
     def draw(exploration: float) -> list[Segment]:
-        return pressing(geom, face, inward, manipulator.rng, exploration)
+        return pressing(panel, face, inward, manipulator.rng, exploration)
 
-    yield from _poke(manipulator, draw, done, geom)
-
-
-def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Iterable[Array] = ()) -> Motion[None]:
-    follower, (approach, pull) = manipulator.follower, plan.segments
-
-    def slipped() -> bool:
-        return manipulator.robot.fingers_m[0] < 0.001 and not manipulator.world.touching(HAND, name)
-
-    if (yield from manipulator.take_hold(plan, name)):
-        yield from follower.follow(plan.paths[1], CLOSE_PACE, until=slipped)
-        yield from follower.settle(pull.keys[-1], steps=6)
-        yield from then
-    yield from follower.move_fingers(approach.context.finger_m)
-    yield from manipulator.back_off()
-
-
-def _poke(manipulator: MobileManipulator, draw: SegmentSampler, done: Callable[[], bool], name: str) -> Motion[None]:
     for _ in range(ATTEMPTS):
         if done():
             return
         if plan := (yield from manipulator.go_to(manipulator.plans(draw))):
             yield from _thrust(manipulator, plan, done)
     if not done():
-        raise StuckError(f"could not press the {name}")
+        raise StuckError(f"could not press the button of the {panel}")
+
+
+def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Iterable[Array] = ()) -> Motion[None]:
+    follower, (_, pull) = manipulator.follower, plan.segments
+
+    def slipped() -> bool:
+        return manipulator.robot.fingers_m[0] < 0.001 and not manipulator.world.touching(HAND, name)
+
+    if (yield from manipulator.take_hold(plan, name)):
+        yield from follower.follow(plan.paths[1], CLOSE_PACE, until=slipped, firmly=True)
+        yield from then
+    yield from manipulator.let_go(pull.context.finger_m + _RELEASE_M)
 
 
 def _thrust(
@@ -117,9 +103,9 @@ def _thrust(
     yield from follower.move_fingers(0.0)
     yield from follower.follow(plan.paths[0], CLOSE_PACE)
     yield from follower.settle(approach.keys[-1])
-    yield from follower.follow(plan.paths[1], CLOSE_PACE if poke.base_may_move else CLOSE_PACE / 2, until=done)
-    yield from follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
-    yield from then
+    pace = CLOSE_PACE if poke.base_may_move else CLOSE_PACE / 2
+    yield from follower.follow(plan.paths[1], pace, until=done, firmly=bool(poke.context.joints))
+    yield from then if poke.context.joints else follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
     yield from manipulator.back_off()
 
 
@@ -133,14 +119,14 @@ def _lean(manipulator: MobileManipulator, mechanism: Mechanism, goal: float, don
     axis = mechanism.world_from_rest.rotation @ mechanism.axis * math.copysign(1, goal - start)
     left = [abs(goal - start)]
     for step in range(_LEANING_STEPS):
-        if done() or (step > 12 and left[-6] - left[-1] < 0.01 * left[0]):
+        if done() or (step > 20 and left[-6] - left[-1] < 0.01 * left[0]):
             return
-        pose, effort = mechanism.pose_at(world.joint(mechanism.name)), min(0.2 + 0.1 * step, 1.0)
+        pose, effort = mechanism.pose_at(world.joint(mechanism.name)), 0.3 + 0.1 * step
         here = pose.apply(held_at)
         along = np.cross(axis, here - pose.apply(mechanism.anchor)) if mechanism.turns else axis
         if math.hypot(*along) < 0.015:  # A knob.
-            target = Pose(here, robot.world_from_grip.rotation).turned(axis * effort * OFFSET_RAD)
+            target = Pose(here, robot.world_from_grip.rotation).turned(axis * min(effort, 1.0) * OFFSET_RAD)
         else:
-            target = Pose(here + along / math.hypot(*along) * effort * OFFSET_M, grip.rotation)
-        yield from manipulator.follower.settle(target, steps=1)
+            target = Pose(here + along / math.hypot(*along) * min(effort * OFFSET_M, FIRMEST_M), grip.rotation)
+        yield from manipulator.follower.bear_toward(target)
         left.append(abs(goal - world.joint(mechanism.name)))

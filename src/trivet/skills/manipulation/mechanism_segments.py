@@ -54,8 +54,11 @@ def pushing(
         hand, gap_m = _pointing(-outward, rng, exploration * rng.random() ** 2), 0.008 + rng.exponential(0.014)
         way_in_m = rng.uniform(0.06, 0.14)
     else:
-        hand = _pointing(along - outward * rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration), rng, exploration)
-        gap_m, way_in_m = 0.012, 0.06
+        # Where there is no room behind a lever, the sides of the fingertips push it.
+        slant = rng.uniform(0.5 - 0.4 * exploration, 0.9 + exploration * rng.choice([1, 5]))
+        hand = _pointing(along - outward * slant, rng, exploration)
+        gap_m, way_in_m = 0.012 + 0.002 * slant, 0.06
+        points = [point - outward * min(0.002 * slant, 0.006) for point in points]
     axis = mechanism.world_from_rest.rotation @ mechanism.axis
     hands = [hand.turned(axis * following * (at - start)) if is_wide else hand for at in positions]
     keys = [
@@ -109,12 +112,12 @@ def pulling(
     ]
 
 
-def pressing(geom: str, face: Array, inward: Array, rng: np.random.Generator, exploration: float) -> list[Segment]:
+def pressing(panel: str, face: Array, inward: Array, rng: np.random.Generator, exploration: float) -> list[Segment]:
     hand = _pointing(
         inward + np.array([0, 0, -rng.uniform(-0.1, 0.3 + 0.5 * exploration)]),
         rng,
         exploration,
     )
     touching = hand.shifted(face + 0.002 * inward).advanced((0, 0, -_FINGERTIP_M))
-    near, context = touching.shifted(-0.015 * inward), CollisionContext(0.0, touches=(geom,))
+    near, context = touching.shifted(-0.015 * inward), CollisionContext(0.0, touches=(panel,))
     return [Segment([near.shifted(-0.05 * inward), near], context), Segment([near, touching], context)]

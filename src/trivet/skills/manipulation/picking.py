@@ -69,15 +69,13 @@ def pick(manipulator: MobileManipulator, graspable: Graspable, purpose: Purpose)
             yield from _level(manipulator, graspable, resting)
         if manipulator.holds(graspable.name):
             return True
-    yield from follower.move_fingers(plan.segments[1].context.finger_m + _RELEASE_M)
-    yield from manipulator.back_off()
+    yield from manipulator.let_go(plan.segments[1].context.finger_m + _RELEASE_M)
     return False
 
 
 def let_go(manipulator: MobileManipulator) -> Motion[None]:
     manipulator.follower.is_careful = False
-    yield from manipulator.follower.move_fingers(float(manipulator.robot.fingers_m[0]) + _RELEASE_M)
-    yield from manipulator.back_off()
+    yield from manipulator.let_go(float(manipulator.robot.fingers_m[0]) + _RELEASE_M)
 
 
 def opened_round(load: AttachedBody, finger_m: float) -> CollisionContext:

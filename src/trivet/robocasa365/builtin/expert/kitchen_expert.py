@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
-from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
@@ -110,21 +110,14 @@ class KitchenExpert(ScriptedExpert):
 
     def run_water(self, sink: Sink) -> Motion[None]:
         """Turn the sink's tap on."""
-        return self.operate(sink.lever, 0.6, Running(sink))
+        return self.operate(sink.lever, sink.lever.position_at(1), Running(sink))
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
         """Take the mechanism's handle toward a position of its joint, until the condition holds."""
         riders = tuple(item.name for item in self._items if On(item, [mechanism]).holds(self.world))
+        if mechanism.shutting_handle and position < self.world.joint(mechanism.name):
+            mechanism = replace(mechanism, handle=mechanism.shutting_handle)
         yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders)
-
-    def push_home(self, lever: Mechanism, until: Condition) -> Motion[None]:
-        """Push the lever to the end of its range with closed fingers."""
-        return articulation.push(self.manipulator, lever, lever.position_at(1), self._check(until))
-
-    def press(self, button: Button, until: Condition) -> Motion[None]:
-        """Press the button until the condition holds."""
-        face = button.world_from_face
-        return articulation.press(self.manipulator, button.name, face.position, face.rotation[:, 1], self._check(until))
 
     def _closures_of(self, item: Item) -> Sequence[Mechanism]:
         """The drawer that it is in, or the doors that it is behind."""

@@ -22,13 +22,14 @@ _VISUAL_GROUP = (np.arange(mujoco.mjNGROUP) == VISUAL["group"]).astype(np.uint8)
 
 
 def spawn_robot(world: MujocoWorld, robot: MobilePanda, spawn: Spawn, rng: np.random.Generator) -> None:
-    """The jitter widens, sideways and backward, for as long as the robot would touch something."""
+    """The jitter widens as RoboCasa's does, for as long as the robot would touch something."""
     model, root = world.model, world.model.body(ROOT)
     arm_rad = HOME_RAD + rng.normal(0, HOME_NOISE_RAD, len(HOME_RAD))
     robot.reset(arm_rad)
-    for extra_m in np.repeat(np.arange(8) * 0.1, 10):
-        sideways_m = spawn.sideways_jitter_m + extra_m / 2
-        offset = rng.uniform((-_DEPTH_JITTER_M - extra_m, -sideways_m, 0), (_DEPTH_JITTER_M, sideways_m, 0))
+    for extra_m in np.repeat(np.arange(12) * 0.1, 25):
+        # Half of RoboCasa's 50 draws at each width would go forward, into the fixture.
+        sideways_m = spawn.sideways_jitter_m + extra_m
+        offset = rng.uniform((-_DEPTH_JITTER_M - extra_m / 2, -sideways_m, 0), (_DEPTH_JITTER_M, sideways_m, 0))
         root.pos, root.quat = spawn.base.apply(offset), spawn.base.quat_wxyz
         if _is_clear(world):
             mujoco.mj_forward(model, world.data)

@@ -21,6 +21,7 @@ from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.placement import NoRoomError, Span, find_spot
 from trivet.kitchen.sampling.style import choose
+from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.robocasa365.builtin.scene.surroundings import HAND_ROOM_M, Surroundings
 from trivet.sim.pose import Pose
 
@@ -42,8 +43,8 @@ class Staging(Surroundings):
         scene.face(sink)
     """
 
-    def __init__(self, kitchen: Kitchen, split: str, rng: np.random.Generator) -> None:
-        super().__init__(kitchen, rng)
+    def __init__(self, kitchen: Kitchen, split: str, streams: SceneStreams) -> None:
+        super().__init__(kitchen, streams)
         self._split = split
 
     def has_tag(self, shape: KitchenObject, *tags: str) -> bool:
@@ -53,9 +54,14 @@ class Staging(Surroundings):
         self, *tags: str, but: Collection[str] = (), fits_m: Sequence[float] = (math.inf,) * 3, scale: float = 1.0
     ) -> KitchenObject:
         """An object of a category that has all the tags in one of the arguments, as in `"graspable fruit"`."""
+        return self._draw_shape(self.rng, tags, but, fits_m, scale)
+
+    def _draw_shape(
+        self, rng: np.random.Generator, tags: Sequence[str], but: Collection[str], fits_m: Sequence[float], scale: float
+    ) -> KitchenObject:
         names = sorted({name for each in tags for name in categories_with(*each.split())} - set(but))
-        instance = choose(self.rng, INSTANCES[self._split])
-        for index in self.rng.permutation(len(names)):
+        instance = choose(rng, INSTANCES[self._split])
+        for index in rng.permutation(len(names)):
             shape = make_object(names[index], instance)
             if (scale * shape.size_m <= fits_m).all():
                 return (shape if scale == 1 else shape.scaled(scale)).centred()
@@ -79,7 +85,7 @@ class Staging(Surroundings):
         """Stand the object on one of the surfaces, with `gap_m` left free around it."""
         width, depth, height = shape.size_m
         limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m, "suits": suits}
-        spot = self.furnishing.spot((width, depth, height), list(surfaces), **limits)
+        spot = self.furnishing.spot(self.rng, (width, depth, height), list(surfaces), **limits)
         self.keep_clear(spot.grown(gap_m))
         return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)), name)
 
@@ -157,16 +163,17 @@ class Staging(Surroundings):
 
     def distract(self, surfaces: Sequence[Box], count: int = 1, *tags: str) -> None:
         """Add up to `count` objects that are no part of the task, of categories that the scene does not have yet."""
+        rng = self.streams.clutter
         for _ in range(count):
             present = [item.shape.category for item in self.furnishing.items]
             room_m = (0.25, 0.2, min((surface.size[2] for surface in surfaces), default=0.0) - 0.01)
             with contextlib.suppress(NoRoomError):
-                shape = self.shape(*tags or ["graspable"], but=present, fits_m=room_m)
+                shape = self._draw_shape(rng, tags or tuple(CATEGORIES), present, room_m, 1.0)
                 width, depth, height = shape.size_m
-                spot = find_spot(self.rng, (width, depth, height), surfaces, self.furnishing.taken, yaw_rad=ANY_YAW)
+                spot = find_spot(rng, (width, depth, height), surfaces, self.furnishing.taken, yaw_rad=ANY_YAW)
                 self.keep_clear(spot)
                 self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
 
     def distract_near(self, fixture: Fixture) -> None:
         """Add one to three such objects to the worktop by the fixture."""
-        self.distract(self.counter_by(fixture, 0.7), int(self.rng.integers(1, 4)))
+        self.distract(self.counter_by(fixture, 0.7), int(self.streams.clutter.integers(1, 4)))

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
-
 from trivet.kitchen.fixtures.cabinets import Drawer, OpenShelves, WallCabinet
 from trivet.kitchen.fixtures.counters import DiningCounter
 from trivet.kitchen.fixtures.fixture import Appliance, Fixture
@@ -18,12 +16,11 @@ from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.sampling.furnishing import Furnishing, Item
 from trivet.kitchen.sampling.placement import NoRoomError, Span
 from trivet.kitchen.sampling.style import choose
-from trivet.robots.mobile_panda.model import FOOTPRINT_M
+from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.sim.pose import Pose
 from trivet.tasks.things import Mechanism
 
 Kind = TypeVar("Kind", bound=Fixture)
-Small = TypeVar("Small", bound=Appliance)
 
 HAND_ROOM_M = 0.05
 
@@ -39,9 +36,9 @@ def _distance_m(first: Fixture, second: Fixture) -> float:
 
 
 class Surroundings:
-    def __init__(self, kitchen: Kitchen, rng: np.random.Generator) -> None:
-        self.kitchen, self.rng = kitchen, rng
-        self.furnishing = Furnishing(kitchen, rng)
+    def __init__(self, kitchen: Kitchen, streams: SceneStreams) -> None:
+        self.kitchen, self.streams, self.rng = kitchen, streams, streams.objects
+        self.furnishing = Furnishing(kitchen)
         self.spawn: Spawn | None = None
 
     def fixture(self, kind: type[Kind], suits: Callable[[Kind], bool] = lambda fixture: True) -> Kind:
@@ -71,11 +68,18 @@ class Surroundings:
             WallCabinet, lambda unit: len(unit.doors) == 2 and (not near or _distance_m(unit, near) < 1.5)
         )
 
-    def appliance(self, kind: type[Small], surfaces: Sequence[Box] | None = None) -> Small:
-        """Stand an appliance of this kind on a worktop, with nothing in front of it or close beside it."""
+    def appliance(self, kind: type[Kind], surfaces: Sequence[Box] | None = None) -> Kind:
+        """Stand an appliance of this kind on a worktop, with nothing in front of it or close beside it.
+
+        One that is built in, as the microwave is, stays where it is.
+        """
+        if not issubclass(kind, Appliance):
+            return self.fixture(kind)
         width, depth, height = kind.size_in(self.kitchen.style)
-        surfaces = self.furnishing.worktops if surfaces is None else list(surfaces)
-        spot = self.furnishing.spot((width + 2 * HAND_ROOM_M, depth, height), surfaces, setback_m=kind.setback_m)
+        if surfaces is None:
+            surfaces = self.dining_top() if kind.needs_headroom else self.furnishing.worktops
+        room_m = width + 2 * HAND_ROOM_M, depth, height
+        spot = self.furnishing.spot(self.rng, room_m, list(surfaces), setback_m=kind.setback_m)
         self.keep_clear(Box(spot.pose.advanced((0, -0.15, 0)), (spot.size[0], depth + 0.3, height)))
         return self.furnishing.add_appliance(kind, Box(spot.pose, (width, depth, height)))
 
@@ -134,9 +138,9 @@ class Surroundings:
         """Start the robot in front of the fixture."""
         self.spawn = Spawn(self.stance_before(fixture).advanced((-back_m, -right_m, 0)), jitter_m)
 
-    def face_beside(self, fixture: Fixture, *, back_m: float = 0.0, jitter_m: float = 0.15) -> str:
-        """Start the robot to one side, clear of what comes out of it. Returns the side that it is on, for the robot."""
-        offset_m = fixture.size[0] / 2 + FOOTPRINT_M[1] / 2 + 0.08
+    def face_beside(self, fixture: Fixture, *, gap_m: float = 0.2, back_m: float = 0.0, jitter_m: float = 0.15) -> str:
+        """Start the robot with its middle `gap_m` to one side. Returns the side that it then has the fixture on."""
+        offset_m = fixture.size[0] / 2 + gap_m
         room = self.kitchen.layout
         # Near the end of a run there may be a wall, or another run, on one side.
         sides = [
@@ -144,7 +148,7 @@ class Surroundings:
             for side in (-1, 1)
             if room.is_open_floor(self.stance_before(fixture).apply((-0.2, -side * (offset_m + 0.3), 0)))
         ]
-        side = choose(self.rng, sides or [1])
+        side = choose(self.streams.robot, sides or [1])
         self.face(fixture, right_m=side * offset_m, back_m=back_m, jitter_m=jitter_m)
         return "left" if side > 0 else "right"
 

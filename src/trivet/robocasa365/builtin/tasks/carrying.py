@@ -15,7 +15,7 @@ from trivet.robocasa365.builtin.conditions import (
     UnderSpout,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import atomic
 
 
@@ -26,7 +26,7 @@ def close_blender_lid(scene: Staging) -> KitchenGoal:
     scene.face(blender)
     on, rim = LidOn(blender), blender.seat.advanced(blender.lid.base_m)
     rule = atomic.close_blender_lid(lid, blender)
-    return rule.goal("Put the lid back on the blender.", solve=lambda cook: cook.move(lid, cook.places.at(rim), on))
+    return goal_of(rule, solve=lambda cook: cook.move(lid, cook.places.at(rim), on))
 
 
 @task(atomic.coffee_setup_mug.stages)
@@ -36,10 +36,7 @@ def coffee_setup_mug(scene: Staging) -> KitchenGoal:
     scene.face(machine)
     placed = UnderSpout(mug, machine)
     rule = atomic.coffee_setup_mug(mug, machine)
-    return rule.goal(
-        "Stand the mug under the spout of the coffee machine.",
-        solve=lambda cook: cook.move(mug, cook.places.at(machine.cup_spot, leeway_m=0.018), placed),
-    )
+    return goal_of(rule, solve=lambda cook: cook.move(mug, cook.places.at(machine.cup_spot, leeway_m=0.018), placed))
 
 
 @task(atomic.pick_place_counter_to_cabinet.stages)
@@ -56,10 +53,7 @@ def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     rule = atomic.pick_place_counter_to_cabinet(item, cabinet.regions)
     really = Inside(item, cabinet.regions, exactly=True)
-    return rule.goal(
-        f"Move the {item.label} from the counter {'into the cabinet' if cabinet.doors else 'onto the shelf'}.",
-        solve=lambda cook: cook.move(item, cook.places.within([shelf]), really),
-    )
+    return goal_of(rule, solve=lambda cook: cook.move(item, cook.places.within([shelf]), really), object=item.label)
 
 
 @task(atomic.pick_place_counter_to_stove.stages)
@@ -68,32 +62,30 @@ def pick_place_counter_to_stove(scene: Staging) -> KitchenGoal:
     pan = scene.put_on_burner(scene.shape("pan"), choose(scene.rng, stove.burners))
     plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45), gap_m=0.02)
     food = scene.put_in(scene.shape("graspable cookable"), plate)
-    scene.face_between(stove, plate)
+    scene.face(stove)
     placed = In(food, pan, within_m=0.07)
     rule = atomic.pick_place_counter_to_stove(food, pan)
-    return rule.goal(
-        f"Move the {food.label} from the plate into the pan.",
-        solve=lambda cook: cook.move(food, cook.places.near_origin_of(pan), placed),
-    )
+    return goal_of(rule, solve=lambda cook: cook.move(food, cook.places.near_origin_of(pan), placed), object=food.label)
 
 
 @task(atomic.pick_place_drawer_to_counter.stages)
 def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
-    drawer.runner.start = 0.3
+    scene.ajar([drawer.runner], (0.3, 0.3))
     bulky = ("reamer", "strainer", "cheese_grater")
     tool = scene.put_in_drawer(
         scene.shape("graspable tool", "graspable utensil", but=bulky, fits_m=drawer.room_m), drawer
     )
     counter = scene.counter_by(drawer, 0.15)
     scene.distract(scene.counter_by(drawer))
-    scene.face(drawer, back_m=0.33)
+    scene.face(drawer)
     placed = On(tool, scene.kitchen.all(Counter))
-    rule = atomic.pick_place_drawer_to_counter(tool, scene.kitchen.all(Counter))
-    return rule.goal(
-        f"Take the {tool.label} out of the drawer and lay it on the counter.",
+    rule = atomic.pick_place_drawer_to_counter(tool, scene.kitchen.all(Counter), drawer.runner)
+    return goal_of(
+        rule,
+        solve=lambda cook: cook.in_turn(cook.pull_out(drawer), cook.move(tool, cook.places.within(counter), placed)),
         located=True,
-        solve=lambda cook: cook.move(tool, cook.places.within(counter), placed),
+        object=tool.label,
     )
 
 
@@ -103,13 +95,9 @@ def pick_place_sink_to_counter(scene: Staging) -> KitchenGoal:
     food = scene.put_in_sink(scene.shape("graspable washable food"), sink)
     plate = scene.put(scene.shape("plate"), scene.counter_by(sink, 0.35), gap_m=0.02)
     scene.distract(scene.counter_by(sink, 0.7))
-    scene.face_between(sink, plate)
+    scene.face(sink)
     rule = atomic.pick_place_sink_to_counter(food, plate, scene.kitchen.unit_at(sink.pose.position))
-    return rule.goal(
-        f"Move the {food.label} from the sink to the plate on the counter.",
-        located=True,
-        solve=lambda cook: cook.put(food, plate),
-    )
+    return goal_of(rule, solve=lambda cook: cook.put(food, plate), located=True, object=food.label)
 
 
 @task(atomic.pick_place_toaster_to_counter.stages)
@@ -119,4 +107,4 @@ def pick_place_toaster_to_counter(scene: Staging) -> KitchenGoal:
     plate = scene.put(scene.shape("plate"), scene.counter_by(toaster, 0.5), gap_m=0.02)
     scene.face(toaster)
     rule = atomic.pick_place_toaster_to_counter(toast, plate)
-    return rule.goal("Move the toast from the toaster to the plate.", solve=lambda cook: cook.put(toast, plate))
+    return goal_of(rule, solve=lambda cook: cook.put(toast, plate))

@@ -7,7 +7,7 @@ from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import Lit, Not, SwitchedOn
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import atomic
 
 
@@ -21,10 +21,8 @@ def turn_off_stove(scene: Staging) -> KitchenGoal:
     scene.put_on_burner(scene.shape("cookware"), under)
     scene.face(stove)
     rule = atomic.turn_off_stove(burner)
-    return rule.goal(
-        f"Switch off the {burner.label} burner of the stove.",
-        located=True,
-        solve=lambda cook: cook.operate(knob, 0.1, Not(Lit(burner))),
+    return goal_of(
+        rule, solve=lambda cook: cook.operate(knob, 0.1, Not(Lit(burner))), located=True, burner=burner.label
     )
 
 
@@ -33,15 +31,14 @@ def turn_on_electric_kettle(scene: Staging) -> KitchenGoal:
     kettle = scene.appliance(ElectricKettle)
     scene.face(kettle)
     rule = atomic.turn_on_electric_kettle(kettle, kettle.switch)
-    return rule.goal(
-        "Press down the lever of the electric kettle to switch it on.",
-        solve=lambda cook: cook.push_home(kettle.switch, SwitchedOn(kettle)),
+    return goal_of(
+        rule, solve=lambda cook: cook.operate(kettle.switch, kettle.switch.position_at(1), SwitchedOn(kettle))
     )
 
 
 @task(atomic.turn_on_microwave.stages)
 def turn_on_microwave(scene: Staging) -> KitchenGoal:
-    microwave = scene.appliance(Microwave)
+    microwave = scene.fixture(Microwave)
     cavity = microwave.box_at_start(microwave.cavity)
     shape = scene.shape("graspable", fits_m=(0.22, 0.2, 0.22))
     if scene.has_tag(shape, "food", "tool", "iced"):
@@ -51,17 +48,14 @@ def turn_on_microwave(scene: Staging) -> KitchenGoal:
         scene.put_at(shape, cavity.pose.advanced(-shape.base_m))
     scene.face(microwave)
     rule = atomic.turn_on_microwave(microwave, microwave.start)
-    return rule.goal(
-        "Start the microwave with its green button.",
-        solve=lambda cook: cook.press(microwave.start, SwitchedOn(microwave)),
-    )
+    return goal_of(rule, solve=lambda cook: cook.press(microwave.start, SwitchedOn(microwave)))
 
 
 @task(atomic.turn_on_sink_faucet.stages)
 def turn_on_sink_faucet(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
-    scene.distract([sink.box_at_start(sink.basin)], 1, "graspable washable")
+    scene.distract([sink.box_at_start(sink.basin)], 1, "washable")
     scene.distract_near(sink)
     scene.face(sink)
     rule = atomic.turn_on_sink_faucet(sink)
-    return rule.goal("Run the water in the sink.", solve=lambda cook: cook.run_water(sink))
+    return goal_of(rule, solve=lambda cook: cook.run_water(sink))

@@ -13,7 +13,7 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import cooking
 
 
@@ -23,12 +23,12 @@ def kettle_boiling(scene: Staging) -> KitchenGoal:
     taken = choose(scene.rng, stove.burners)
     scene.put_on_burner(scene.shape("pan", "pot"), taken)
     kettle = scene.put(scene.shape("kettle"), scene.counter_by(stove, 0.45))
-    scene.face_between(stove, kettle)
+    scene.face(stove)
     free = max(stove.burners, key=lambda burner: math.dist(burner.pose.position, taken.pose.position))
     standing = All(OnBurner(kettle, stove, [free]), Upright(kettle))
     rule = cooking.kettle_boiling(kettle, stove)
-    return rule.goal(
-        "Set the kettle on a burner, and light that burner.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.move(kettle, cook.places.at(free.pose, 0.02), standing), cook.light(free)),
     )
 
@@ -44,14 +44,16 @@ def searing_meat(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     placed, added = All(OnBurner(pan, stove, [burner]), Upright(pan)), In(meat, pan, within_m=0.07)
     rule = cooking.searing_meat(pan, meat, stove, burner)
-    return rule.goal(
-        f"Take the pan from the cabinet to the {burner.label} burner, put the {meat.label} in it and light the burner.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.move(pan, cook.places.at(burner.pose), placed),
             cook.move(meat, cook.places.near_origin_of(pan), added),
             cook.light(burner),
         ),
+        located=True,
+        burner=burner.label,
+        meat=meat.label,
     )
 
 
@@ -61,19 +63,21 @@ def stir_vegetables(scene: Staging) -> KitchenGoal:
     burner = choose(scene.rng, stove.burners)
     burner.knob.start = scene.rng.uniform(0.5, burner.knob.limits[1])
     pot, counter = scene.put_on_burner(scene.shape("pot").nonstick(), burner), scene.counter_by(stove, 0.6)
-    first = scene.put(scene.shape("graspable cookable vegetable"), counter)
-    second = scene.put(scene.shape("graspable cookable vegetable", but=[first.shape.category]), counter)
+    first = scene.put(scene.shape("graspable vegetable"), counter)
+    second = scene.put(scene.shape("graspable vegetable", but=[first.shape.category]), counter)
     spatula = scene.put(scene.shape("spatula"), counter)
-    scene.face_between(stove, first)
+    scene.face(stove)
     rule = cooking.stir_vegetables([first, second], spatula, pot, stove, burner)
     (stirred,) = rule.success
-    return rule.goal(
-        f"Put the {first.label} and the {second.label} in the pot, and stir them with the spatula.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.put(first, pot, 0.034),
             cook.put(second, pot, -0.034),
             cook.wield(spatula, cook.courses.stirring(spatula, pot, first, second), stirred),
         ),
+        first=first.label,
+        second=second.label,
     )
 
 
@@ -82,14 +86,14 @@ def pan_transfer(scene: Staging) -> KitchenGoal:
     stove = scene.fixture(Stove)
     burner = choose(scene.rng, stove.burners)
     pan = scene.put_on_burner(scene.light_pan(), burner)
-    food = scene.put_in(scene.shape("graspable cookable vegetable"), pan)
+    food = scene.put_in(scene.shape("vegetable"), pan)
     plate = scene.put(scene.shape("plate"), scene.counter_by(stove, 0.45))
     scene.distract(scene.counter_by(stove, 0.9))
-    scene.face_between(stove, plate)
+    scene.face(stove)
     rule = cooking.pan_transfer(food, pan, plate, stove)
     back = OnBurner(pan, stove, stove.burners)
-    return rule.goal(
-        f"Tip the {food.label} out of the pan onto the plate without touching it, then put the pan back on the stove.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.wield(pan, cook.courses.tipping(pan, plate), Not(Contained(food, pan))),
             cook.move(pan, cook.places.at(burner.pose), back),

@@ -5,13 +5,12 @@ from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine
 from trivet.robocasa365.builtin.conditions import (
     All,
     On,
-    PulledOut,
     SwitchedOn,
     UnderSpout,
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import serving
 
 
@@ -23,13 +22,13 @@ def deliver_straw(scene: Staging) -> KitchenGoal:
     scene.face(drawer)
     rule = serving.deliver_straw(straw, glass, drawer.runner)
     (within,) = rule.strict
-    return rule.goal(
-        "Fetch the straw from the top drawer in front of you, and put it in the glass on the dining counter.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
-            cook.operate(drawer.runner, drawer.full_pull_m + 0.03, PulledOut(drawer)),
+            cook.pull_out(drawer),
             cook.move(straw, cook.places.into(glass, on_end=True), within),
         ),
+        located=True,
     )
 
 
@@ -43,12 +42,12 @@ def prepare_coffee(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     rule = serving.prepare_coffee(mug, machine, machine.buttons)
     standing, started = All(UnderSpout(mug, machine), Upright(mug), On(mug, [machine])), SwitchedOn(machine)
-    return rule.goal(
-        f"Take the mug from the {cabinet.label}, stand it under the spout of the coffee machine and start the machine.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.move(mug, cook.places.at(machine.cup_spot, 0.018), standing), cook.press(machine.buttons[0], started)
         ),
+        located=True,
     )
 
 
@@ -61,12 +60,12 @@ def arrange_tea(scene: Staging) -> KitchenGoal:
     mug = scene.put_on_shelf(scene.shape("mug"), scene.shelf_of(cabinet))
     scene.face(cabinet)
     rule = serving.arrange_tea(kettle, mug, tray, cabinet.doors)
-    return rule.goal(
-        "Put the kettle from the counter and the mug from the cabinet on the tray, then shut the cabinet.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.put(kettle, tray, 0.07), cook.put(mug, tray, -0.1), cook.shut(cabinet.doors)
         ),
+        located=True,
     )
 
 
@@ -81,10 +80,10 @@ def make_ice_lemonade(scene: Staging) -> KitchenGoal:
     cubes = scene.put_in_row([scene.shape("ice_cube"), scene.shape("ice_cube")], bowl)
     scene.face(fridge)
     rule = serving.make_ice_lemonade(wedge, cubes, glass, fridge.doors)
-    return rule.goal(
-        "Add the lemon wedge from the fridge and an ice cube from the bowl to the glass of lemonade.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.put(cubes[0], glass, 0, -0.016), cook.open(fridge.doors, 0.85), cook.put(wedge, glass, 0, 0.014)
         ),
+        located=True,
     )

@@ -7,18 +7,19 @@ from trivet.kitchen.fixtures.dishwasher import Dishwasher
 from trivet.kitchen.fixtures.fixture import Appliance, Fixture
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.kitchen.fixtures.mixers import Blender
+from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.stove import Hood, Stove
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import atomic
 
-_LANDMARKS = Appliance | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
+_LANDMARKS = Appliance | Microwave | Stove | Hood | Sink | Fridge | Dishwasher | OpenShelves
 
 
 @task(atomic.navigate_kitchen.stages)
 def navigate_kitchen(scene: Staging) -> KitchenGoal:
-    scene.furnishing.fill()
+    scene.furnishing.fill(scene.streams.clutter)
 
     def can_be_named(fixture: Fixture) -> bool:
         is_unique = len(scene.kitchen.all(type(fixture))) == 1
@@ -32,8 +33,6 @@ def navigate_kitchen(scene: Staging) -> KitchenGoal:
     corners, stance = target.box.corners[:, :2], scene.stance_before(target)
     scene.face(scene.fixture(Fixture, is_far))
     rule = atomic.navigate_kitchen(stance)
-    return rule.goal(
-        f"Drive to the {target.label} and face it.",
-        located=True,
-        solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18),
+    return goal_of(
+        rule, solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18), located=True, target=target.label
     )

@@ -12,7 +12,7 @@ from trivet.robocasa365.builtin.conditions import (
     Shut,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import cooking
 
 
@@ -24,10 +24,12 @@ def get_toasted_bread(scene: Staging) -> KitchenGoal:
     scene.face(toaster)
     rule = cooking.get_toasted_bread(bread, plate, [toaster])
     (started, *_), (finished,) = rule.stages, rule.strict
-    return rule.goal(
-        "Start the toaster, wait for it to finish, and take the toast to the plate on the dining counter.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
-            cook.push_home(toaster.lever, started), cook.wait(CYCLE_STEPS, finished), cook.put(bread, plate)
+            cook.operate(toaster.lever, toaster.lever.position_at(1), started),
+            cook.wait(CYCLE_STEPS, finished),
+            cook.put(bread, plate),
         ),
     )
 
@@ -36,30 +38,28 @@ def get_toasted_bread(scene: Staging) -> KitchenGoal:
 def steam_in_microwave(scene: Staging) -> KitchenGoal:
     sink = scene.fixture(Sink)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(sink, 0.35))
-    microwave = scene.appliance(Microwave)
+    microwave = scene.fixture(Microwave)
     scene.ajar(microwave.doors)
     food = scene.put_in_sink(scene.shape("graspable washable vegetable", fits_m=(0.15, 0.1, 0.1)), sink)
     scene.distract(scene.counter_by(sink, 0.9), 2)
-    scene.face_between(sink, bowl)
+    scene.face(sink)
     rule = cooking.steam_in_microwave(food, bowl, microwave)
-    return rule.goal(
-        f"Move the {food.label} from the sink to the bowl, put the bowl in the microwave, shut it and press start.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.put(food, bowl), cook.microwave(bowl, microwave)),
+        located=True,
+        vegetable=food.label,
     )
 
 
 @task(cooking.waffle_reheat.stages)
 def waffle_reheat(scene: Staging) -> KitchenGoal:
-    microwave = scene.appliance(Microwave)
+    microwave = scene.fixture(Microwave)
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(microwave, 0.5))
     waffle = scene.put_in(scene.shape("waffle"), bowl)
-    scene.face_between(microwave, bowl)
+    scene.face(microwave)
     rule = cooking.waffle_reheat(waffle, bowl, microwave)
-    return rule.goal(
-        "Open the microwave, put in the bowl with the waffle, shut the door and press start.",
-        solve=lambda cook: cook.microwave(bowl, microwave),
-    )
+    return goal_of(rule, solve=lambda cook: cook.microwave(bowl, microwave))
 
 
 @task(cooking.heat_kebab_sandwich.stages)
@@ -68,19 +68,19 @@ def heat_kebab_sandwich(scene: Staging) -> KitchenGoal:
     scene.ajar(oven.doors, (1.0, 1.0))
     plate = scene.put(scene.shape("plate", scale=1.25), scene.counter_by(oven, 0.5), gap_m=0.02)
     kebab, baguette = scene.put_in_row([scene.shape("kebab_skewer"), scene.shape("baguette")], plate, gap_m=0.035)
-    scene.face(oven, back_m=0.2)
+    scene.face_item(plate)
     timed = Open([oven.timer], 0.1)
     pulled_out = oven.rack_space.placed(oven.rack.pose_at(oven.rack.position_at(1)))
     really = [All(On(food, [oven.rack]), Inside(food, [oven.rack_space], exactly=True)) for food in (kebab, baguette)]
     rule = cooking.heat_kebab_sandwich([kebab, baguette], [oven.rack], oven.door, oven.timer)
-    return rule.goal(
-        "Put the kebab and the baguette in the toaster oven, shut its door and turn the timer, the upper knob.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.open([oven.rack], 0.95),
             cook.stow(baguette, pulled_out, really[1]),
             cook.stow(kebab, pulled_out, really[0]),
             cook.operate(oven.rack, 0.0, Shut([oven.rack], 0.02)),
             cook.shut(oven.doors),
-            cook.operate(oven.timer, 0.8, timed),
+            cook.operate(oven.timer, oven.timer.position_at(0.17), timed),
         ),
     )

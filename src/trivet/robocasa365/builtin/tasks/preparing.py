@@ -5,7 +5,7 @@ import itertools
 from trivet.kitchen.fixtures.cabinets import WallCabinet
 from trivet.robocasa365.builtin.conditions import All, In, Upright
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import cooking
 
 _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", "carrot", "cucumber", "potato")}
@@ -14,35 +14,36 @@ _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", 
 @task(cooking.set_up_cutting_station.stages)
 def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
-    drawer.runner.start = scene.rng.uniform(0.27, 0.3)
+    scene.ajar([drawer.runner], (0.27, 0.3))
     knife = scene.put_in_drawer(scene.shape("knife"), drawer)
     board = scene.put_board(scene.counter_by(drawer, 0.3))
     meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(drawer, 0.6))
-    scene.face(drawer, back_m=0.33)
-    rule = cooking.set_up_cutting_station(knife, meat, board)
-    return rule.goal(
-        f"Lay the knife from the drawer and the {meat.label} from the plate on the cutting board.",
+    scene.face(drawer)
+    rule = cooking.set_up_cutting_station(knife, meat, board, drawer.runner)
+    return goal_of(
+        rule,
+        solve=lambda cook: cook.in_turn(
+            cook.pull_out(drawer), cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)
+        ),
         located=True,
-        solve=lambda cook: cook.in_turn(cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)),
     )
 
 
 @task(cooking.cutting_tool_selection.stages)
 def cutting_tool_selection(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer(least_width_m=0.6)
-    drawer.runner.start = scene.rng.uniform(0.27, 0.3)
     tools = {name: scene.put_in_drawer(scene.shape(name), drawer) for name in _CUT_WITH}
     board = scene.put_board(scene.counter_by(drawer, 0.3))
     shape = scene.shape(*itertools.chain(*_CUT_WITH.values()))
     food = scene.put_at(shape, board.floor_at(board.start).advanced((0, 0.05, shape.size_m[2] / 2)))
-    scene.distract(scene.counter_by(drawer, 0.6), 1, "graspable cleaner", "graspable drink")
-    scene.face(drawer, back_m=0.33)
+    scene.face_beside(drawer, back_m=0.1, jitter_m=0.05)
     right, wrong = sorted(tools.values(), key=lambda tool: shape.category not in _CUT_WITH[tool.shape.category])
-    rule = cooking.cutting_tool_selection(right, wrong, board)
-    return rule.goal(
-        f"Take the better tool for preparing the {food.label} out of the drawer, and lay it on the cutting board.",
+    rule = cooking.cutting_tool_selection(right, wrong, board, drawer.runner)
+    return goal_of(
+        rule,
+        solve=lambda cook: cook.in_turn(cook.pull_out(drawer), cook.put(right, board, 0, -0.05)),
         located=True,
-        solve=lambda cook: cook.put(right, board, 0, -0.05),
+        food=food.label,
     )
 
 
@@ -55,12 +56,12 @@ def bread_selection(scene: Staging) -> KitchenGoal:
     decoy = scene.put_on_plate(scene.shape("baguette", "cupcake", fits_m=(0.2, 0.1, 0.1)), counter)
     jam = scene.put_on_shelf(scene.shape("jam"), scene.shelf_of(cabinet))
     scene.distract(scene.back_of(scene.shelf_of(cabinet)))
-    scene.face(cabinet)
+    scene.face_item(board)
     rule = cooking.bread_selection(croissant, jam, decoy, board)
-    return rule.goal(
-        "Put the croissant from the counter and the jam from the cabinet on the cutting board.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.put(jam, board, 0.07), cook.put(croissant, board, -0.07)),
+        located=True,
     )
 
 
@@ -74,10 +75,11 @@ def weigh_ingredients(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     on, upright = In(package, scale), Upright(package)
     rule = cooking.weigh_ingredients(package, scale, cabinet.doors)
-    return rule.goal(
-        f"Take the {package.label} from the cabinet, stand it on the scale and shut the cabinet.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.move(package, cook.places.into(scale), All(on, upright)), cook.shut(cabinet.doors)
         ),
+        located=True,
+        object=package.label,
     )

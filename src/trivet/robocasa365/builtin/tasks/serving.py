@@ -6,7 +6,7 @@ from trivet.robocasa365.builtin.conditions import (
     On,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import serving
 
 
@@ -20,12 +20,13 @@ def arrange_bread_basket(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     delivered = On(basket, [dining])
     rule = serving.arrange_bread_basket(bread, basket, cabinet.doors, dining)
-    return rule.goal(
-        f"Take the {bread.label} from the {cabinet.label}, put it in the basket and carry that to the dining counter.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             cook.open(cabinet.doors, 0.85), cook.put(bread, basket), cook.stow(basket, top, delivered)
         ),
+        located=True,
+        bread=bread.label,
     )
 
 
@@ -39,10 +40,10 @@ def garnish_pancake(scene: Staging) -> KitchenGoal:
     pancake = scene.put_in(scene.shape("pancake"), plate)
     scene.face(fridge)
     rule = serving.garnish_pancake(strawberry, pancake, plate, fridge.doors, scene.kitchen.one(DiningCounter))
-    return rule.goal(
-        "Fetch the strawberry from the fridge, and put it on the pancake on the dining counter.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.open(fridge.doors, 0.85), cook.put(strawberry, pancake)),
+        located=True,
     )
 
 
@@ -55,8 +56,8 @@ def portion_hot_dogs(scene: Staging) -> KitchenGoal:
     buns, sausages = foods[::2], foods[1::2]
     scene.face_item(bowl)
     rule = serving.portion_hot_dogs(buns, sausages, plates)
-    return rule.goal(
-        "Serve one bun and one sausage from the bowl on each of the two plates.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             *(cook.put(bun, plate, 0, 0.035) for bun, plate in zip(buns, plates, strict=True)),
             *(cook.put(sausage, plate, 0, -0.04) for sausage, plate in zip(sausages, plates, strict=True)),

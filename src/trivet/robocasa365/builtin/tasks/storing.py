@@ -5,7 +5,7 @@ from trivet.robocasa365.builtin.conditions import (
     Inside,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, listed, task
 from trivet.robocasa365.rules import storing
 
 _BOXABLE_M = (0.15, 0.07, 0.1)
@@ -19,12 +19,14 @@ def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     meat = scene.shape("graspable meat", but=["shrimp"], fits_m=_BOXABLE_M)
     foods = [scene.put_on_shelf(shape, *scene.fridge_shelves(fridge), gap_m=0.03) for shape in (vegetable, meat) * 2]
     boxes = [scene.put(scene.shape("tupperware", scale=1.2), scene.counter_by(fridge, 1.0)) for _ in range(2)]
-    scene.face(fridge, back_m=0.35)
+    scene.face(fridge)
     rule = storing.pack_identical_lunches(foods[::2], foods[1::2], boxes)
-    return rule.goal(
-        f"Pack each box on the counter with one {foods[0].label} and one {foods[1].label} from the fridge.",
-        located=True,
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.put_all(foods[:2], boxes[0]), cook.put_all(foods[2:], boxes[1])),
+        located=True,
+        vegetable=foods[0].label,
+        meat=foods[1].label,
     )
 
 
@@ -42,9 +44,10 @@ def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     rule = storing.store_leftovers_in_bowl([drumstick, vegetable], bowl, fridge, eligible)
     really = Inside(bowl, eligible, exactly=True)
     well_in = shelves[0].grown(-0.015)  # The corners of a bowl's bounding box stick out past its rim.
-    return rule.goal(
-        f"Put the {drumstick.label} and the {vegetable.label} in the bowl, and the bowl on a shelf in the fridge.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(cook.put_all([drumstick, vegetable], bowl), cook.stow(bowl, well_in, really)),
+        vegetable=vegetable.label,
     )
 
 
@@ -53,16 +56,18 @@ def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])
     meats, greens = (scene.put(scene.shape("tupperware", scale=1.15), scene.counter_by(fridge, 1.0)) for _ in range(2))
-    (meat,) = scene.put_in_row([scene.shape("freezable meat", fits_m=_BOXABLE_M)], meats, gap_m=0.02)
-    pair = [scene.shape("freezable vegetable", fits_m=(0.15, 0.06, 0.1)) for _ in range(2)]
+    (meat,) = scene.put_in_row([scene.shape("graspable meat", fits_m=_BOXABLE_M)], meats, gap_m=0.02)
+    pair = [scene.shape("graspable vegetable", fits_m=(0.15, 0.06, 0.1)) for _ in range(2)]
     vegetables = scene.put_in_row(pair, greens, gap_m=0.004)
     scene.face_item(meats)
     shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}
     rule = storing.separate_freezer_rack({meats: [meat], greens: vegetables}, list(shelves.values()))
     really = {box: Inside(box, [shelf], exactly=True) for box, shelf in shelves.items()}
-    return rule.goal(
-        "Put the box of vegetables on the top shelf of the freezer, and the box of meat on the shelf below.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             *(cook.stow(box, fridge.box_at_start(shelf), really[box]) for box, shelf in shelves.items())
         ),
+        vegetables=listed(vegetables),
+        meat=meat.label,
     )

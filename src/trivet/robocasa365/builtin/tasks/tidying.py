@@ -9,7 +9,7 @@ from trivet.robocasa365.builtin.conditions import (
     Upright,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
-from trivet.robocasa365.builtin.task import KitchenGoal, task
+from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, task
 from trivet.robocasa365.rules import storing
 
 
@@ -22,10 +22,7 @@ def stack_bowls_cabinet(scene: Staging) -> KitchenGoal:
     scene.face(cabinet)
     rule = storing.stack_bowls_cabinet(large, small, cabinet.regions)
     really = All(Inside(large, cabinet.regions, exactly=True), Upright(large))
-    return rule.goal(
-        f"Stack the two bowls {'in the cabinet' if cabinet.doors else 'on the shelf'}, the smaller inside the larger.",
-        solve=lambda cook: cook.in_turn(cook.stow(large, shelf, really), cook.put(small, large)),
-    )
+    return goal_of(rule, solve=lambda cook: cook.in_turn(cook.stow(large, shelf, really), cook.put(small, large)))
 
 
 @task(storing.categorize_condiments.stages)
@@ -40,12 +37,12 @@ def categorize_condiments(scene: Staging) -> KitchenGoal:
     scene.keep_clear(shelf)
     items = [scene.put(scene.shape(kind), counter) for kind in kinds]
     scene.distract(scene.counter_by(cabinet), 1, "graspable food", "graspable cleaner")
-    scene.face(cabinet)
+    scene.face_item(items[0])
     rule = storing.categorize_condiments(items, models, cabinet.regions)
     near = [Near(item, [model], 0.15) for item, model in zip(items, models, strict=True)]
     really = rule.strict
-    return rule.goal(
-        f"Move the {items[0].label} and the shaker up to the {cabinet.label}, each beside its own kind.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             *(
                 cook.move(items[k], cook.places.beside([models[k]], shelf, (0.085, 0.125)), All(really[k], near[k]))
@@ -67,8 +64,8 @@ def gather_tableware(scene: Staging) -> KitchenGoal:
     scene.face(first)
     rule = storing.gather_tableware(mugs, bowl, [first.regions, second.regions])
     shelved = [Inside(mug, second.regions, exactly=True) for mug in mugs]
-    return rule.goal(
-        "Bring the three mugs together in one cabinet or on one shelf, away from the bowl.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             *(cook.move(mugs[k], cook.places.beside(mugs[2:], there, (0.11, 0.24)), shelved[k]) for k in (0, 1))
         ),
@@ -89,13 +86,13 @@ def recycle_bottles_by_type(scene: Staging) -> KitchenGoal:
     }
     (top,) = scene.dining_top(0, 1.6)
     scene.keep_clear(top)
-    scene.face_item(next(iter(loose)))
+    scene.face(scene.kitchen.one(DiningCounter))
     near = {bottle: Near(bottle, groups[kind], 0.3) for bottle, kind in loose.items()}
     rule = storing.recycle_bottles_by_type(
         {bottle: groups[kind] for bottle, kind in loose.items()}, scene.kitchen.one(DiningCounter)
     )
-    return rule.goal(
-        "Move each of the three bottles in the middle to the group of its own kind, plastic or glass.",
+    return goal_of(
+        rule,
         solve=lambda cook: cook.in_turn(
             *(
                 cook.move(

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trivet.kitchen.fixtures.fixture import Button
 from trivet.robocasa365.expert import ScriptedExpert
 from trivet.robocasa365.official.expert.holds import PartHolds, item_holds
 from trivet.robocasa365.official.expert.twin import Twin
@@ -26,22 +25,16 @@ Spot = Callable[[float], Array]
 
 
 class OfficialExpert(ScriptedExpert):
-    def __init__(self, scene: OfficialScene, rng: np.random.Generator) -> None:
-        self.scene, self.rng, self.twin = scene, rng, Twin(scene.world)
+    def __init__(self, scene: OfficialScene, rng: np.random.Generator, pushing: float) -> None:
+        """`pushing` is the share of its tries at a mechanism that push it, and do not grip it."""
+        self.scene, self.rng, self.twin, self._pushing = scene, rng, Twin(scene.world), pushing
         super().__init__(scene.world, MobileManipulator(self.twin, self.twin.robot, rng))
-        self.pushing = 0.0
-        """The share of its tries at a mechanism that push it, and do not grip it."""
 
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
         world, fixture = self.scene.world, self.scene.fixtures[0]
-        holds = PartHolds(mechanism, position, fixture.pose, self.pushing, self.twin, self.rng)
+        holds = PartHolds(mechanism, position, fixture.pose, self._pushing, self.twin, self.rng)
         riders = tuple(name for name in self.scene.items if world.touching(name, mechanism.name))
         yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders, holds)
-
-    def press(self, button: Button, until: Condition) -> Motion[None]:
-        """A real button barely stands out, so the fingers may touch the panel round it."""
-        face, panel = button.world_from_face, self.scene.fixtures[0].name
-        return articulation.press(self.manipulator, panel, face.position, face.rotation[:, 1], self._check(until))
 
     def move(self, item: OfficialItem, spot: Spot, until: Condition, inward: Array | None = None) -> Motion[None]:
         """`inward` is the way into an opening that the hand must pass through."""

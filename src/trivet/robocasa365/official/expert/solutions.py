@@ -35,17 +35,22 @@ _PUSHING = {
 
 
 def expert_actions(watch: EpisodeWatch, rng: np.random.Generator) -> Iterator[Action | Verdict]:
-    cook = OfficialExpert(watch.scene, rng)
+    cook = OfficialExpert(watch.scene, rng, _pushing_share(watch))
     solve = _carry if any(isinstance(thing, OfficialItem) for thing in watch.goal.handled) else _work
     for action in cook.actions(replace(watch.goal, solve=lambda cook: solve(cook, watch.task, watch.goal))):
         yield action
         cook.twin.follow()
 
 
+def _pushing_share(watch: EpisodeWatch) -> float:
+    if watch.task == "SlideDishwasherRack":
+        return 0.3 if watch.scene.choices["should_pull"] else 0.6
+    return _PUSHING.get(watch.task, 0.0)
+
+
 def _work(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motion[None]:
     scene, done = cook.scene, goal.success[0]
     parts = [thing for thing in goal.handled if isinstance(thing, Mechanism)]
-    cook.pushing = _PUSHING.get(task, 0.0)
     match task, scene.fixtures:
         case "NavigateKitchen", _:
             return cook.manipulator.drive_to(target_stance(scene), tolerance_m=0.18)
@@ -54,9 +59,8 @@ def _work(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motion
         case "OpenCabinet", _:
             return cook.open(parts, 0.91)
         case "OpenDrawer", [OfficialDrawer() as drawer]:
-            return cook.operate(drawer.runner, drawer.full_pull_m, done)
+            return cook.pull_out(drawer)
         case "SlideDishwasherRack", _:
-            cook.pushing = 0.3 if scene.choices["should_pull"] else 0.6
             return cook.operate(parts[0], parts[0].position_at(scene.choices["should_pull"]), done)
         case "TurnOffStove", _:
             return cook.operate(parts[0], 0.1, done)
@@ -66,7 +70,7 @@ def _work(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motion
 
 
 def _carry(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motion[None]:
-    scene, rng, (item,), placed = cook.scene, cook.rng, goal.handled, goal.success[0]
+    scene, rng, (item, *_), placed = cook.scene, cook.rng, goal.handled, goal.success[0]
     assert isinstance(item, OfficialItem)
     match task, scene.fixtures:
         case "CloseBlenderLid", [OfficialBlender() as blender, *_]:
@@ -80,12 +84,12 @@ def _carry(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motio
         case "PickPlaceCounterToCabinet", [cabinet, *_]:
             shelf = min((region.box for region in cabinet.regions), key=lambda box: box.pose.position[2])
             return cook.move(item, _near_front(shelf, rng), goal.strict[0], inward=cabinet.pose.rotation[:, 1])
-        case "PickPlaceDrawerToCounter", _:
-            drawer, counter = scene.fixture("drawer"), scene.fixture("counter")
+        case "PickPlaceDrawerToCounter", [OfficialDrawer() as drawer, *_]:
+            counter = scene.fixture("counter")
             width, depth, _ = drawer.facts["size"]
             rise_m = counter.pose.position[2] + counter.facts["size"][2] / 2 - drawer.pose.position[2]
             top = Box(drawer.pose.advanced((0, 0, rise_m)), (width + 0.5, depth, 0))
-            return cook.move(item, _near_front(top, rng), placed)
+            return cook.in_turn(cook.pull_out(drawer), cook.move(item, _near_front(top, rng), placed))
     dish = scene.items["plate" if task == "PickPlaceToasterToCounter" else "container"]
 
     def in_dish(exploration: float) -> Array:
