@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 
 from tests.reports.command_line import run_trivet
 from trivet.contract.errors import UsageError
+from trivet.contract.record_files import LARGEST_FILE_BYTES
 from trivet.fallow.audits.benches import bare_worktop
 from trivet.fallow.audits.inventory import current_estimates
-from trivet.fallow.calibration.comparison import compare_with_estimates
+from trivet.fallow.calibration.comparison import FORM, compare_with_estimates
 from trivet.fallow.calibration.parsing import conversion, read_date, read_number
-from trivet.fallow.calibration.reading import FIELDS, LARGEST_FILE_BYTES
 from trivet.fallow.tasks.pan import PAN
 
-RECORD = dict(zip(FIELDS, ("pan", "mass", 812.5, "g", 1.5, "Scale", "Lab A", "2025-03-14"), strict=True))
-HEADER, ROW = ",".join(FIELDS), "pan,mass,812.5,g,1.5,Scale,Lab A,2025-03-14"
+RECORD = dict(zip(FORM.fields, ("pan", "mass", 812.5, "g", 1.5, "Scale", "Lab A", "2025-03-14"), strict=True))
+HEADER, ROW = ",".join(FORM.fields), "pan,mass,812.5,g,1.5,Scale,Lab A,2025-03-14"
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def read(tmp_path):
 
 def as_csv(*records):
     text = io.StringIO()
-    csv.writer(text).writerows([FIELDS, *(record.values() for record in records)])
+    csv.writer(text).writerows([FORM.fields, *(record.values() for record in records)])
     return text.getvalue()
 
 
@@ -103,7 +103,7 @@ def test_a_file_reads_alike_however_it_was_saved(content, read):
     ],
 )
 def test_units(fields, value, uncertainty, read):
-    (found,) = read([RECORD | dict(zip(FIELDS, fields, strict=False))])
+    (found,) = read([RECORD | dict(zip(FORM.fields, fields, strict=False))])
     assert (found.value, found.uncertainty) == pytest.approx((value, uncertainty))
 
 
@@ -114,7 +114,7 @@ def test_every_estimate_can_be_measured_in_its_own_unit():
 @pytest.mark.parametrize(
     ("field", "given", "message"),
     [
-        *((field, "", "is missing") for field in FIELDS),
+        *((field, "", "is missing") for field in FORM.fields),
         ("who", "unknown", "is missing"),
         ("value", "812 g", "is not a finite number"),
         ("value", float("nan"), "is not a finite number"),

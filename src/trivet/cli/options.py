@@ -29,6 +29,7 @@ _SHARED = [
     _option("max_steps", int, "N", "End each episode after N steps instead of at the horizon."),
     _option("horizon", str, "v1.0|1.0.1", "Which of the benchmark's time limits to use."),
     _option("audit_reset", bool, None, "Dirty the state between episodes, and prove that none leaks.", False),
+    _option("instructions", Path, "FILE", "Your own templates for what the policy is told, as CSV or JSON."),
     # Policy
     _option(
         "policy",

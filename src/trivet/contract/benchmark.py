@@ -117,6 +117,7 @@ class SimulatorOptions(Spec):
         extra_sensors: Observe as `Contract.extended` says.
         record_images: Put the cameras' frames into `Evidence.images`.
         audit_reset: Prove, on each reset, that nothing leaks through it.
+        instructions: A user's own templates, by task. Only a simulator that has `instruction_slots` is given any.
         settings: An instance of the simulator's own `settings`, if it has any.
 
     Example:
@@ -128,6 +129,7 @@ class SimulatorOptions(Spec):
     extra_sensors: bool = False
     record_images: bool = False
     audit_reset: bool = False
+    instructions: Mapping[str, tuple[str, ...]] = {}
     settings: Any = None
 
 
@@ -160,7 +162,9 @@ class Simulator(Protocol):
     `evaluate(gravity=...)`. Their values are recorded, except those of a `Field(exclude=True)`. One that can
     observe as `Contract.extended` says has `has_extra_sensors = True`. Under `--batch` each episode in flight has a
     process of its own, unless `renderers_that_share_a_process` names the renderer: several environments may then be
-    open in one process, each in a thread of its own, though only one runs at a time.
+    open in one process, each in a thread of its own, though only one runs at a time. One that takes
+    `--instructions` has `instruction_slots`, the names of each task's slots. `floors` gives, by task, the best success
+    rate of policies that observe nothing, which reports show.
 
     Example:
         class Tabletop:

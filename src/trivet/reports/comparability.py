@@ -64,6 +64,8 @@ def other_differences(a: Manifest, b: Manifest) -> list[str]:
     """What a comparison measures besides the policy. Each can be the very thing under study, so none is refused."""
     details = ["the simulator's details"] * (a.simulator_details != b.simulator_details)
     machine = [name for name in a.machine if b.machine.get(name, a.machine[name]) != a.machine[name]]
+    shared = {task.name for task in a.tasks} & {task.name for task in b.tasks}
+    details += ["--instructions"] * any(a.instructions.get(task) != b.instructions.get(task) for task in shared)
     return _differences(a, b, _MAY_DIFFER) + details + [f"the machine ({', '.join(machine)})"] * bool(machine)
 
 

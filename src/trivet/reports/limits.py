@@ -48,6 +48,9 @@ def _of_run(run: Run) -> Iterator[str]:
         yield f"Not a result: {run.name} is incomplete, with {done}.{cause}"
     if len(manifest.tasks) < len(protocol.tasks):
         yield f"{run.name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."
+    if manifest.instructions:
+        own = f"{len(manifest.instructions)} of its {counted(len(manifest.tasks), 'task')}"
+        yield f"{run.name} gave the policy the user's own instructions in {own}, and a score can depend on wording."
     if manifest.count != protocol.count:
         yield f"Each task has {counted(manifest.count, 'episode')}; the full protocol has {protocol.count}."
     if manifest.horizon != protocol.horizon and not manifest.max_steps:

@@ -64,7 +64,7 @@ class PublicView:
                 "policy": PolicyRecord(**{name: self.data(value) for name, value in fields["policy"].items()}),
                 **{
                     name: self.data(fields[name])
-                    for name in ("assets", "simulator_settings", "simulator_details", "machine")
+                    for name in ("assets", "simulator_settings", "simulator_details", "machine", "instructions")
                 },
                 **{name: tuple(self.data(fields[name])) for name in ("limits", "adapters")},
             }

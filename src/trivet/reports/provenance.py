@@ -27,6 +27,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Seed": str(manifest.seed),
         "Horizon": f"--max-steps {manifest.max_steps}" if manifest.max_steps else manifest.horizon,
         "Latency": f"{manifest.latency_ms:g} ms" if manifest.latency_ms else "",
+        "Instructions": _lines({task: " | ".join(each) for task, each in manifest.instructions.items()}),
         "Switches": " ".join(flag for flag, given in switches.items() if given),
         "Policy": manifest.policy.name + " (privileged)" * manifest.privileged,
         "Policy ID": manifest.policy.id or "",

@@ -62,6 +62,8 @@ def _of_run(run: Run) -> Iterator[str]:
         yield f"{run.name} is on the split {manifest.split}, not {protocol.split}."
     if manifest.max_steps:
         yield f"{run.name} replaced the horizon with --max-steps {manifest.max_steps}."
+    if manifest.instructions:
+        yield f"{run.name} replaced the benchmark's wording with --instructions."
     if manifest.latency_ms:
         yield f"{run.name} delayed its actions with --latency-ms {manifest.latency_ms:g}."
 

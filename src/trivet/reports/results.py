@@ -137,7 +137,12 @@ class Result:
         self.tasks |= {task.name: ScoredTask(run, task, run.episodes[task.name]) for task in run.manifest.tasks}
 
     def is_continued_by(self, run: Run) -> bool:
-        return same_evaluation(self.manifest, run.manifest) and self.tasks.keys().isdisjoint(run.episodes)
+        is_worded_alike = bool(self.manifest.instructions) == bool(run.manifest.instructions)
+        return (
+            is_worded_alike
+            and same_evaluation(self.manifest, run.manifest)
+            and self.tasks.keys().isdisjoint(run.episodes)
+        )
 
     @property
     def manifest(self) -> Manifest:

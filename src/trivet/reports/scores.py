@@ -28,6 +28,8 @@ class Score:
     progress: float | None
     strict_rate: float | None
     """Counts only the successes in which everything that the instruction asks was done."""
+    floor: float | None
+    """What the best of a few blind policies scores on each task."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Row:
 
 
 def score(tasks: Iterable[ScoredTask]) -> Score:
-    by_task = [task.episodes for task in tasks if task.episodes]
+    played = [task for task in tasks if task.episodes]
+    by_task, floors = [task.episodes for task in played], [task.plan.floor for task in played]
     episodes = [episode for of_task in by_task for episode in of_task]
     counts = [(sum(episode.succeeded for episode in of_task), len(of_task)) for of_task in by_task]
     rate, interval = mean_rate(counts) if counts else (None, None)
@@ -61,6 +64,7 @@ def score(tasks: Iterable[ScoredTask]) -> Score:
         interval=interval,
         progress=mean_over_tasks([[episode.progress for episode in of_task] for of_task in by_task]),
         strict_rate=mean_over_tasks(strict) if has_strict_rule else None,
+        floor=fmean(floor or 0.0 for floor in floors) if floors and None not in floors else None,
     )
 
 

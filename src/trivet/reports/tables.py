@@ -71,6 +71,8 @@ def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
         "horizon": result.manifest.max_steps or result.manifest.horizon,
         "privileged": result.manifest.privileged,
         "extra_sensors": result.manifest.extra_sensors,
+        "own_instructions": bool(result.manifest.instructions),
+        "blind_floor": score.floor,
         "status": result.status,
         "runs": " ".join(run.name for run in result.runs),
     }
@@ -110,7 +112,8 @@ def _markdown_score(score: Score | None) -> str:
     if score is None:
         return ""
     strict = "" if score.strict_rate is None else f", strict {percent(score.strict_rate)}"
-    return f"{percent(score.rate)} ({percent_range(score.interval)}), {score.successes}/{score.episodes}{strict}"
+    floor = f", blind floor {percent(score.floor)}" if score.floor else ""
+    return f"{percent(score.rate)} ({percent_range(score.interval)}), {score.successes}/{score.episodes}{strict}{floor}"
 
 
 def _plain(text: str) -> str:

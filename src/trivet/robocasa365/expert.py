@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Self
@@ -21,8 +22,11 @@ from trivet.tasks.conditions.mechanisms import Open, Shut
 from trivet.tasks.conditions.robot import Away
 from trivet.tasks.conditions.tracking import Condition, ask
 from trivet.tasks.goal import Goal
-from trivet.tasks.things import Mechanism
+from trivet.tasks.things import Mechanism, Thing
 from trivet.tasks.world import World
+
+_HAND_ROOM_M = 0.11
+"""Between the edge of the worktop and what is taken from a drawer, less the depth of the drawer's handle."""
 
 
 class ScriptedExpert(ABC):
@@ -62,8 +66,17 @@ class ScriptedExpert(ABC):
             yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
 
     def pull_out(self, drawer: Sliding) -> Motion[None]:
-        """Open the drawer far enough for a hand to reach what lies in its front half."""
-        return self.operate(drawer.runner, 1.06 * drawer.full_pull_m, PulledOut(drawer))
+        """Pull the drawer out as far as counts as open."""
+        return self.operate(drawer.runner, drawer.full_pull_m, PulledOut(drawer))
+
+    def uncover(self, item: Thing, drawer: Sliding) -> Motion[None]:
+        """Pull the drawer out until a hand has room to take the item from it."""
+        runner = drawer.runner
+        way_out = runner.pose_at(runner.position_at(1)).position - runner.world_from_rest.position
+        travel_m = math.hypot(*way_out)
+        behind_handle_m = float((runner.position(self.world) - item.position(self.world)) @ way_out) / travel_m
+        fraction = min((behind_handle_m + _HAND_ROOM_M) / travel_m, 0.95)
+        yield from self.operate(runner, runner.position_at(fraction + 0.04), Open([runner], fraction))
 
     def press(self, button: Button, until: Condition) -> Motion[None]:
         """Press the button until the condition holds."""

@@ -42,7 +42,8 @@ class MujocoWorld:
         """A hinge's angle in radians, or a slide's travel in metres."""
         return self._qpos.item(self.qpos_index(name))
 
-    def set_joint(self, name: str, position: float) -> None:
+    def set_joint(self, name: str, position: float, *, at_rest: bool = True) -> None:
         """For resets and appliances' own mechanisms. No expert may call it."""
         self.data.qpos[self.qpos_index(name)] = position
-        self.data.qvel[self.dof_index(name)] = 0.0
+        if at_rest:
+            self.data.qvel[self.dof_index(name)] = 0.0

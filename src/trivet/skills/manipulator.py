@@ -159,11 +159,10 @@ class MobileManipulator:
         return MotionPlan([replace(approach, context=wide), *rest], plan.paths)
 
     def _can_open(self, posture: Posture, context: CollisionContext) -> bool:
-        """Whether the fingers meet nothing more, all the way from there to wide open."""
+        """Whether the fingers meet nothing, all the way from there to wide open."""
         self._collisions.refresh()
-        margins = self._collisions.margins(context, close=True, start=posture)
-        openings = (replace(context, finger_m=each) for each in np.linspace(context.finger_m, FINGER_TRAVEL_M, 4)[1:])
-        return not any(self._collisions.obstruction(posture, each, margins) for each in openings)
+        openings_m = np.linspace(context.finger_m, FINGER_TRAVEL_M, 5)
+        return all(self._collisions.fingers_fit(posture, replace(context, finger_m=each)) for each in openings_m)
 
     def _pinches(self, name: str) -> bool:
         return all(self.world.touching(finger, name) for finger in self.robot.fingers)

@@ -53,7 +53,7 @@ def wait(episode, steps):
 
 def test_the_toaster_holds_its_lever_down_for_500_steps():
     episode, toaster, cook = before(Toaster)
-    perform(episode, cook.push_home(toaster.lever, SwitchedOn(toaster)))
+    perform(episode, cook.operate(toaster.lever, toaster.lever.position_at(1), SwitchedOn(toaster)))
     wait(episode, 500 - episode.memory()["toaster"]["steps"])
     assert toaster.memory["on"] and toaster.lever.fraction(episode.world) > 0.9
     assert episode.shown_effects() == {"toaster_glow"}

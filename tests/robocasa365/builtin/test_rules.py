@@ -64,7 +64,7 @@ def test_burners_are_named_as_the_robot_sees_them():
 def test_the_place_to_drive_to_is_in_front_of_the_only_fixture_of_that_name(index):
     episode = started("NavigateKitchen", index).episode
     instruction = episode.goal.instruction
-    (named,) = [each for each in episode.kitchen.fixtures if instruction == f"Drive to the {each.label} and face it."]
+    (named,) = [each for each in episode.kitchen.fixtures if instruction == f"Drive to the {each.label}."]
     ahead_m, left_m, _ = episode.goal.success[0].base.inverse().apply(named.pose.position)
     assert 0.25 < ahead_m < 0.8 and left_m == pytest.approx(0, abs=1e-6)
     assert np.linalg.norm((episode.robot.world_from_base.position - named.pose.position)[:2]) > 0.7

@@ -15,11 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError
+from trivet.contract.record_files import RawRecord, RecordForm, read_records
 from trivet.fallow.audits.inventory import current_estimates
 from trivet.fallow.calibration.parsing import conversion, decimal_mark, read_date, read_number
-from trivet.fallow.calibration.reading import RawRecord, read_records
 from trivet.fallow.physics.estimates import Estimate
 
+FORM = RecordForm(
+    fields=("object", "quantity", "value", "unit", "uncertainty", "method", "who", "when"),
+    other_names={"units": "unit", "measuredby": "who", "operator": "who", "measuredat": "when", "date": "when"},
+)
 COVERAGE = 2
 """A measurement agrees with an estimate that is within this many standard uncertainties of it."""
 _MOST_PROBLEMS_SHOWN = 20
@@ -51,7 +55,7 @@ class Measurement:
 
 def compare_with_estimates(path: Path) -> list[Measurement]:
     """Raises a `UsageError` that names the record and field of each fault."""
-    file = read_records(path)
+    file = read_records(path, FORM)
     numbers = [record.fields.get(name) for record in file.records for name in ("value", "uncertainty")]
     mark = decimal_mark([text for text in numbers if isinstance(text, str)], file.separator)
     problems: list[str] = []

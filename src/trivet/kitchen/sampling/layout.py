@@ -25,7 +25,11 @@ Unit = Literal["cabinet", "drawers", "sink", "dishwasher", "stove", "fridge", "t
 Above = Literal["cabinet", "shelves", "window", "hood", "microwave", "blank", "nothing"]
 Wall = Literal["north", "west", "south", "east"]
 WALLS: tuple[Wall, ...] = ("north", "west", "south", "east")
-_FRIDGES: tuple[FridgeKind, ...] = ("side_by_side", "french_door", "bottom_freezer")
+_FRIDGES: tuple[FridgeKind, ...] = (
+    *("french_door", "side_by_side", "french_door", "bottom_freezer") * 2,
+    "french_door",
+)
+"""In the shares that RoboCasa's layouts have them: 27, 12 and 11 of 50."""
 _WALL_YAW_RAD: dict[Wall, float] = {"north": 0.0, "west": math.pi / 2, "south": math.pi, "east": -math.pi / 2}
 
 

@@ -32,7 +32,7 @@ class Dynamics:
 
 @functools.cache
 def official_spreads() -> dict[str, dict[str, list[float]]]:
-    return json.loads(FILE.read_text())  # type: ignore[no-any-return]
+    return json.loads(FILE.read_text())
 
 
 class Drawn:
@@ -54,5 +54,7 @@ class Drawn:
 
     def dynamics(self, mass_kg: float | None = None) -> Dynamics:
         """`mass_kg` is for a kind whose mass was not measured."""
-        joint = {name: self[name] for name in ("damping", "frictionloss", "armature", "stiffness", "preload")}
-        return Dynamics(self["mass"] if mass_kg is None else mass_kg, **joint)
+        mass_kg = self["mass"] if mass_kg is None else mass_kg
+        return Dynamics(
+            mass_kg, self["damping"], self["frictionloss"], self["armature"], self["stiffness"], self["preload"]
+        )

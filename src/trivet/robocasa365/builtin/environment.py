@@ -14,6 +14,7 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
 from trivet.contract.values import Action, Observation
+from trivet.kitchen.sampling.style import choose
 from trivet.render.renderer import Image, Renderer, create_renderer
 from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
 from trivet.robocasa365.builtin.task import KitchenTask
@@ -57,7 +58,7 @@ class KitchenEnvironment:
         return Observation(
             state=state,
             sensors=self._frames.of(cameras),
-            instruction=self.episode.goal.instruction,
+            instruction=self._instruction,
             time=(len(self._rows) - 1) * CONTRACT.step_seconds,
             cameras=self._frames.calibrations(cameras),
         )
@@ -78,7 +79,7 @@ class KitchenEnvironment:
     def evidence(self) -> Evidence:
         episode, goal = self.episode, self.episode.goal
         return Evidence(
-            instruction=goal.instruction,
+            instruction=self._instruction,
             configuration=episode.configuration(),
             initial_state=self._initial_state,
             final_state=self._state(),
@@ -113,6 +114,10 @@ class KitchenEnvironment:
     def _begin(self, episode: EpisodeId) -> None:
         self.close()
         self.episode = sampled = sample_episode(self._task, episode)
+        # The hashes keep the task's own wording, so that runs which differ only in theirs are paired.
+        self._instruction = sampled.goal.instruction
+        if templates := self._options.instructions.get(episode.task):
+            self._instruction = choose(episode.generator("instruction"), templates).format(**sampled.goal.slots)
         objects = [item.name for item in sampled.items]
         self._detector = EventDetector(sampled.world, sampled.goal, self._task.stages, objects, EVENT_THRESHOLDS)
         self._effects, self._frames = sampled.shown_effects(), Frames(self._options, self._draw, self._locate)

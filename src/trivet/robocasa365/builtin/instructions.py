@@ -1,5 +1,7 @@
 """What the built-in tasks tell a policy. The words are Trivet's, and give no hint that RoboCasa's do not."""
 
+import string
+
 TEMPLATES = {
     "ArrangeBreadBasket": (
         "Open the cabinet, move the {bread} from there to the basket, and carry that to the dining counter."
@@ -60,3 +62,7 @@ TEMPLATES = {
     "WashLettuce": "Rinse the lettuce in the sink, under running water.",
     "WeighIngredients": "Weigh the {object} on the scale, and shut the cabinet.",
 }
+
+
+def slots_of(task: str) -> list[str]:
+    return [slot for _, slot, _, _ in string.Formatter().parse(TEMPLATES[task]) if slot]

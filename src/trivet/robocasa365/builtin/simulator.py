@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import inspect
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +14,13 @@ from typing import TYPE_CHECKING
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment, Stage
 from trivet.render.gl_backend import working_backend
+from trivet.robocasa365.builtin.instructions import TEMPLATES, slots_of
 
 if TYPE_CHECKING:
     from trivet.robocasa365.builtin.task import KitchenTask
 
+FLOORS_FILE = Path(__file__).with_name("floors.json")
+"""By task and blind policy, the successes and episodes that `benchmarks.floors` counted."""
 _LIMITS = (
     "These are Trivet's own generated kitchens, with RoboCasa365's robot, tasks and success rules. "
     "Scores here are not leaderboard scores.",
@@ -33,6 +38,15 @@ class BuiltinSimulator:
     own_tasks: Sequence[KitchenTask] = ()
     """Another package's, to be run instead of RoboCasa365's."""
     has_extra_sensors: bool = True
+
+    @property
+    def instruction_slots(self) -> dict[str, list[str]]:
+        return {task.name: [] for task in self.own_tasks} or {task: slots_of(task) for task in TEMPLATES}
+
+    @functools.cached_property
+    def floors(self) -> dict[str, float]:
+        scores = {} if self.own_tasks else json.loads(FLOORS_FILE.read_text())
+        return {task: max(won / played for won, played in each.values()) for task, each in scores.items()}
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.render.renderer import check_renderer

@@ -74,11 +74,12 @@ def task(
     return declare
 
 
-def goal_of(
-    rule: Rule, solve: Callable[[KitchenExpert], Iterator[Array]], *, located: bool = False, **slots: str
-) -> KitchenGoal:
-    """For one of RoboCasa365's tasks. `slots` fill in its instruction."""
-    return rule.goal(TEMPLATES[rule.task].format(**slots), solve=solve, located=located, slots=slots)
+def goal_of(rule: Rule, solve: Callable[[KitchenExpert], Iterator[Array]], **slots: str) -> KitchenGoal:
+    """For one of RoboCasa365's tasks. `slots` fill in its instruction.
+
+    As in RoboCasa, a scene is kept whether or not a camera sees the work from where the robot starts.
+    """
+    return rule.goal(TEMPLATES[rule.task].format(**slots), solve=solve, located=True, slots=slots)
 
 
 def listed(items: Sequence[Item]) -> str:

@@ -23,6 +23,7 @@ _IN_WORDS = {
     "policy.id": "--policy-id",
     "gl_backend": "the OpenGL backend (MUJOCO_GL)",
     "against": "--against",
+    "instructions": "the templates of --instructions",
     "extra_sensors": "--extra-sensors",
 }
 
@@ -59,6 +60,7 @@ def make_manifest(
                 task_set=task.task_set,
                 max_steps=plan.max_steps(task.name),
                 stages=tuple(stage.name for stage in plan.stages(task.name)),
+                floor=plan.floor(task.name),
             )
             for task in plan.tasks
         ),
@@ -69,6 +71,7 @@ def make_manifest(
             include={"seed", "max_steps", "execution_steps", "latency_ms", "sensors", "record_images", "audit_reset"}
         ),
         extra_sensors=options.extra_sensors,
+        instructions=plan.instructions,
         protocol=FullProtocol(
             tasks=tuple(task.name for task in benchmark.tasks),
             count=benchmark.episodes_per_task,
@@ -136,7 +139,7 @@ def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
         return
     if name.startswith("assets."):
         yield f"the assets changed: {name.removeprefix('assets.')}"
-    elif name in ("signature", "adapters", "protocol", "source_sha256", "benchmark_sha256"):
+    elif name in ("signature", "adapters", "protocol", "instructions", "source_sha256", "benchmark_sha256"):
         yield f"{_IN_WORDS.get(name, f'the {name}')} changed"
     elif isinstance(before, Mapping) and isinstance(now, Mapping):
         for key in {**before, **now}:

@@ -30,6 +30,8 @@ class RunOptions(Spec):
     max_steps: Annotated[int, Field(gt=0, le=10_000_000)] | None = None
     horizon: str | None = None
     audit_reset: bool = False
+    instructions: Mapping[str, tuple[str, ...]] = {}
+    """What the file held, since a worker may not have the file."""
 
     policy: str | None = "expert"
     """None stands for a live object, which the plan holds."""

@@ -17,6 +17,7 @@ from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Ta
 from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
 from trivet.policies.policy import BenchmarkForm, PolicySource
+from trivet.runs.planning.instructions import read_instructions
 from trivet.runs.planning.layout import RunLayout, visible_device
 from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
 from trivet.runs.storage.records import Manifest
@@ -68,8 +69,15 @@ class Plan:
             extra_sensors=options.extra_sensors,
             record_images=options.record_images,
             audit_reset=options.audit_reset,
+            instructions=self.instructions,
             settings=self.settings,
         )
+
+    @property
+    def instructions(self) -> dict[str, tuple[str, ...]]:
+        """The user's templates for the tasks of this run."""
+        given = self.options.instructions
+        return {task.name: given[task.name] for task in self.tasks if task.name in given}
 
     @property
     def gl_backend(self) -> str | None:
@@ -92,6 +100,12 @@ class Plan:
 
     def max_steps(self, task: str) -> int:
         return self.options.max_steps or next(each for each in self.tasks if each.name == task).horizons[self.horizon]
+
+    def floor(self, task: str) -> float | None:
+        """The best score of blind policies, if the simulator has measured it under this run's protocol."""
+        usual = self.benchmark.splits[0], self.benchmark.horizons[0], None
+        floors = getattr(self.simulator, "floors", {})
+        return floors.get(task) if (self.split, self.horizon, self.options.max_steps) == usual else None
 
     def stages(self, task: str) -> tuple[Stage, ...]:
         return tuple(map(Stage.of, self.simulator.stages(task)))
@@ -119,8 +133,16 @@ def make_plan(benchmark: str, *, policy: Any = "expert", **options: Any) -> Plan
         raise UsageError("The policy is None. Pass a function, an object with `predict`, or a name such as 'expert'.")
     reference = os.fspath(policy) if isinstance(policy, str | os.PathLike) else None
     settings = all_settings() if options.keys() - OPTION_NAMES else {}
+    instructions = options.pop("instructions", None)
     parsed = parse_options({**options, "policy": reference}, settings)
+    if instructions not in (None, {}):
+        simulator = find_simulator(find_benchmark(benchmark), parsed.sim)
+        parsed = parsed.replace(instructions=read_instructions(instructions, simulator))
     plan = plan_from(benchmark, parsed, live_policy=policy if reference is None else None)
+    if parsed.instructions and not plan.instructions:
+        raise UsageError(
+            f"--instructions has no template for a task of this run, such as {plan.tasks[0].name}. Add one."
+        )
     for copy in range(plan.layout.copies):  # Both refuse what cannot be laid out, before any process starts.
         visible_device(parsed, copy)
     for name in parsed.settings.keys() - settings_of([plan.simulator]).keys():
@@ -159,6 +181,7 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
     recorded = {
         "tasks": [task.name for task in manifest.tasks],
         "sim": manifest.simulator,
+        "instructions": manifest.instructions,
         **manifest.simulator_settings,
         **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer", "extra_sensors"}),
     }

@@ -36,6 +36,8 @@ class PlannedTask(Record):
     max_steps: PositiveInt
     stages: tuple[str, ...] = ()
     """In order. Empty where the simulator cannot measure them."""
+    floor: float | None = Field(default=None, ge=0, le=1)
+    """The best success rate of blind policies. None where it has not been measured under this protocol."""
 
 
 class FullProtocol(Record):
@@ -117,6 +119,8 @@ class Manifest(Record):
     """Whether the policy could observe more than the benchmark's own contract gives."""
     record_images: bool = False
     audit_reset: bool = False
+    instructions: Mapping[str, tuple[str, ...]] = {}
+    """The user's own templates, by task."""
     against: str | None = None
     """The SHA-256 of the manifest of the run that this one is tested against."""
     protocol: FullProtocol

@@ -111,6 +111,10 @@ class CollisionChecker:
         self._pose(posture, progress)
         return self._obstruction(context, margins)
 
+    def fingers_fit(self, posture: Posture, context: CollisionContext) -> bool:
+        """Whatever the rest of the robot touches."""
+        return not self.obstruction(posture, context, np.where(self._fingers, self._margins_m[True], -1.0))
+
     def hand_fits(
         self, world_from_grip: Pose, context: CollisionContext, *, close: bool, progress: float = 0.0
     ) -> bool:

@@ -12,6 +12,7 @@ from trivet.kitchen.objects.kitchen_object import KitchenObject
 from trivet.kitchen.parts import Part
 from trivet.sim.pose import Array, Pose
 from trivet.skills.manipulation.picking import WIDEST_GRIP_M, GraspCandidate
+from trivet.skills.manipulator import StuckError
 
 _END_M = 0.012
 """The nearest that the fingers go to the end of something long."""
@@ -31,6 +32,8 @@ def is_long(shape: KitchenObject) -> bool:
 
 def grasp_candidates(shape: KitchenObject, rotation: Array) -> list[GraspCandidate]:
     """For an item that lies with this rotation in the world."""
+    if not shape.grasps:
+        raise StuckError(f"knows no way to grip a {shape.category}")
     own = _own_holds(shape)
     is_level = rotation[2, 2] > 0.9
     if shape.cavity or (is_level and stands(shape)):

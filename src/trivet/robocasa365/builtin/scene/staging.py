@@ -28,8 +28,6 @@ from trivet.sim.pose import Pose
 ANY_YAW: Span = (-math.pi, math.pi)
 FRONT_OF_COUNTER_M: Span = (0.05, 0.22)
 _DROP_M = 0.001
-_UNCOVERED_M = 0.265
-"""Of a drawer that is 0.3 m out."""
 
 
 class Staging(Surroundings):
@@ -133,21 +131,19 @@ class Staging(Surroundings):
         return self.put_at(shape, (burner.pose @ turn).advanced(-shape.base_m))
 
     def put_in_drawer(self, shape: KitchenObject, drawer: Drawer) -> Item:
-        """Put the object in the part that is uncovered when the drawer is out, with room for a hand."""
+        """Put the object toward the middle of the drawer."""
         tray = drawer.box_at_start(drawer.regions[0])
-        front = Box(
-            tray.pose.advanced((0, (_UNCOVERED_M - tray.size[1]) / 2, 0)), (tray.size[0], _UNCOVERED_M, tray.size[2])
-        )
+        width, depth, _ = tray.size
 
-        def is_roomy(spot: Box) -> bool:
-            x, y, _ = front.pose.inverse().apply(spot.pose.position)
-            return abs(y) < 0.015 and abs(x) < tray.size[0] / 2 - 0.11
+        def is_central(spot: Box) -> bool:
+            x, y, _ = tray.pose.inverse().apply(spot.pose.position)
+            return 0.13 < y + depth / 2 < 0.33 and abs(x) < min(width / 2 - 0.11, 0.15)
 
-        return self.put(shape, [front], setback_m=(0.01, 0.14), gap_m=0.02, suits=is_roomy)
+        return self.put(shape, [tray], setback_m=(0.01, 0.33), gap_m=0.02, suits=is_central)
 
     def put_in_sink(self, shape: KitchenObject, sink: Sink) -> Item:
         """Put the object in the basin."""
-        return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.05)], setback_m=(0.01, 0.15))
+        return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.04)], setback_m=(0.05, math.inf))
 
     def put_in_slot(self, slice_: KitchenObject, toaster: Toaster) -> Item:
         """Stand the slice on its end in one of the toaster's slots."""

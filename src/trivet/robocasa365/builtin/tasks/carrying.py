@@ -44,8 +44,8 @@ def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     cabinet = scene.wall_unit()
     scene.ajar(cabinet.doors)
     shelf = scene.shelf_of(cabinet)
-    # Lying flat, a slice of bread is wider than the gripper opens.
-    shape = scene.shape("graspable", but=["sandwich_bread"], fits_m=(0.36, 0.26, 0.33))
+    # RoboCasa counts cookware as graspable, and a slice of bread as not.
+    shape = scene.shape("graspable", "pan", "saucepan", "saucepan_lid", "pot", "jug", but=["sandwich_bread"])
     item = scene.put(shape, scene.counter_by(cabinet, 0.1))
     scene.distract(scene.counter_by(cabinet))
     scene.distract(scene.back_of(shelf))
@@ -71,7 +71,7 @@ def pick_place_counter_to_stove(scene: Staging) -> KitchenGoal:
 @task(atomic.pick_place_drawer_to_counter.stages)
 def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
-    scene.ajar([drawer.runner], (0.3, 0.3))
+    drawer.runner.start = 0.3
     bulky = ("reamer", "strainer", "cheese_grater")
     tool = scene.put_in_drawer(
         scene.shape("graspable tool", "graspable utensil", but=bulky, fits_m=drawer.room_m), drawer
@@ -83,8 +83,9 @@ def pick_place_drawer_to_counter(scene: Staging) -> KitchenGoal:
     rule = atomic.pick_place_drawer_to_counter(tool, scene.kitchen.all(Counter), drawer.runner)
     return goal_of(
         rule,
-        solve=lambda cook: cook.in_turn(cook.pull_out(drawer), cook.move(tool, cook.places.within(counter), placed)),
-        located=True,
+        solve=lambda cook: cook.in_turn(
+            cook.uncover(tool, drawer), cook.move(tool, cook.places.within(counter), placed)
+        ),
         object=tool.label,
     )
 
@@ -97,7 +98,7 @@ def pick_place_sink_to_counter(scene: Staging) -> KitchenGoal:
     scene.distract(scene.counter_by(sink, 0.7))
     scene.face(sink)
     rule = atomic.pick_place_sink_to_counter(food, plate, scene.kitchen.unit_at(sink.pose.position))
-    return goal_of(rule, solve=lambda cook: cook.put(food, plate), located=True, object=food.label)
+    return goal_of(rule, solve=lambda cook: cook.put(food, plate), object=food.label)
 
 
 @task(atomic.pick_place_toaster_to_counter.stages)

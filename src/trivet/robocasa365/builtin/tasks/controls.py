@@ -21,9 +21,7 @@ def turn_off_stove(scene: Staging) -> KitchenGoal:
     scene.put_on_burner(scene.shape("cookware"), under)
     scene.face(stove)
     rule = atomic.turn_off_stove(burner)
-    return goal_of(
-        rule, solve=lambda cook: cook.operate(knob, 0.1, Not(Lit(burner))), located=True, burner=burner.label
-    )
+    return goal_of(rule, solve=lambda cook: cook.operate(knob, 0.1, Not(Lit(burner))), burner=burner.label)
 
 
 @task(atomic.turn_on_electric_kettle.stages)

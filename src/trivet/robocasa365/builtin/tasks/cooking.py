@@ -51,7 +51,6 @@ def searing_meat(scene: Staging) -> KitchenGoal:
             cook.move(meat, cook.places.near_origin_of(pan), added),
             cook.light(burner),
         ),
-        located=True,
         burner=burner.label,
         meat=meat.label,
     )

@@ -17,11 +17,9 @@ def close_fridge(scene: Staging) -> KitchenGoal:
     scene.ajar(fridge.doors)
     scene.distract([fridge.box_at_start(choose(scene.rng, fridge.shelves))], 1, "graspable fridgable")
     scene.distract_near(fridge)
-    scene.face(fridge, right_m=-0.3 * (fridge.kind == "bottom_freezer"), back_m=0.3, jitter_m=0.0)
+    scene.face(fridge, right_m=-0.3 * (fridge.kind == "bottom_freezer"), back_m=0.3)
     rule = atomic.close_fridge(fridge.doors)
-    return goal_of(
-        rule, solve=lambda cook: cook.shut(fridge.doors), located=True, doors="doors" if fridge.doors[1:] else "door"
-    )
+    return goal_of(rule, solve=lambda cook: cook.shut(fridge.doors), doors="doors" if fridge.doors[1:] else "door")
 
 
 @task(atomic.close_toaster_oven_door.stages)
@@ -53,7 +51,6 @@ def open_drawer(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.pull_out(drawer),
-        located=True,
         side=side,
     )
 
@@ -79,6 +76,5 @@ def slide_dishwasher_rack(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.operate(rack, rack.position_at(outward), slid),
-        located=True,
         direction="out" if outward else "in",
     )

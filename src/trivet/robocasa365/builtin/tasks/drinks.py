@@ -25,10 +25,9 @@ def deliver_straw(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(
-            cook.pull_out(drawer),
+            cook.uncover(straw, drawer),
             cook.move(straw, cook.places.into(glass, on_end=True), within),
         ),
-        located=True,
     )
 
 
@@ -47,7 +46,6 @@ def prepare_coffee(scene: Staging) -> KitchenGoal:
         solve=lambda cook: cook.in_turn(
             cook.move(mug, cook.places.at(machine.cup_spot, 0.018), standing), cook.press(machine.buttons[0], started)
         ),
-        located=True,
     )
 
 
@@ -65,7 +63,6 @@ def arrange_tea(scene: Staging) -> KitchenGoal:
         solve=lambda cook: cook.in_turn(
             cook.put(kettle, tray, 0.07), cook.put(mug, tray, -0.1), cook.shut(cabinet.doors)
         ),
-        located=True,
     )
 
 
@@ -85,5 +82,4 @@ def make_ice_lemonade(scene: Staging) -> KitchenGoal:
         solve=lambda cook: cook.in_turn(
             cook.put(cubes[0], glass, 0, -0.016), cook.open(fridge.doors, 0.85), cook.put(wedge, glass, 0, 0.014)
         ),
-        located=True,
     )

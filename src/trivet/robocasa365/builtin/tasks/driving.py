@@ -33,6 +33,4 @@ def navigate_kitchen(scene: Staging) -> KitchenGoal:
     corners, stance = target.box.corners[:, :2], scene.stance_before(target)
     scene.face(scene.fixture(Fixture, is_far))
     rule = atomic.navigate_kitchen(stance)
-    return goal_of(
-        rule, solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18), located=True, target=target.label
-    )
+    return goal_of(rule, solve=lambda cook: cook.manipulator.drive_to(stance, tolerance_m=0.18), target=target.label)

@@ -40,14 +40,13 @@ def steam_in_microwave(scene: Staging) -> KitchenGoal:
     bowl = scene.put(scene.shape("bowl"), scene.counter_by(sink, 0.35))
     microwave = scene.fixture(Microwave)
     scene.ajar(microwave.doors)
-    food = scene.put_in_sink(scene.shape("graspable washable vegetable", fits_m=(0.15, 0.1, 0.1)), sink)
+    food = scene.put_in_sink(scene.shape("graspable washable vegetable"), sink)
     scene.distract(scene.counter_by(sink, 0.9), 2)
     scene.face(sink)
     rule = cooking.steam_in_microwave(food, bowl, microwave)
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(cook.put(food, bowl), cook.microwave(bowl, microwave)),
-        located=True,
         vegetable=food.label,
     )
 
@@ -70,15 +69,15 @@ def heat_kebab_sandwich(scene: Staging) -> KitchenGoal:
     kebab, baguette = scene.put_in_row([scene.shape("kebab_skewer"), scene.shape("baguette")], plate, gap_m=0.035)
     scene.face_item(plate)
     timed = Open([oven.timer], 0.1)
-    pulled_out = oven.rack_space.placed(oven.rack.pose_at(oven.rack.position_at(1)))
+    left, right = oven.rack_space.placed(oven.rack.pose_at(oven.rack.position_at(1))).halves()
     really = [All(On(food, [oven.rack]), Inside(food, [oven.rack_space], exactly=True)) for food in (kebab, baguette)]
     rule = cooking.heat_kebab_sandwich([kebab, baguette], [oven.rack], oven.door, oven.timer)
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(
             cook.open([oven.rack], 0.95),
-            cook.stow(baguette, pulled_out, really[1]),
-            cook.stow(kebab, pulled_out, really[0]),
+            cook.stow(baguette, left, really[1]),
+            cook.stow(kebab, right, really[0]),
             cook.operate(oven.rack, 0.0, Shut([oven.rack], 0.02)),
             cook.shut(oven.doors),
             cook.operate(oven.timer, oven.timer.position_at(0.17), timed),

@@ -14,7 +14,7 @@ _CUT_WITH = {"knife": ("garlic", "broccoli", "avocado"), "peeler": ("eggplant", 
 @task(cooking.set_up_cutting_station.stages)
 def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     drawer = scene.top_drawer()
-    scene.ajar([drawer.runner], (0.27, 0.3))
+    drawer.runner.start = scene.rng.uniform(0.27, 0.3)
     knife = scene.put_in_drawer(scene.shape("knife"), drawer)
     board = scene.put_board(scene.counter_by(drawer, 0.3))
     meat = scene.put_on_plate(scene.shape("graspable meat"), scene.counter_by(drawer, 0.6))
@@ -23,9 +23,8 @@ def set_up_cutting_station(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(
-            cook.pull_out(drawer), cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)
+            cook.uncover(knife, drawer), cook.put(knife, board, 0, 0.055), cook.put(meat, board, 0, -0.045)
         ),
-        located=True,
     )
 
 
@@ -41,8 +40,7 @@ def cutting_tool_selection(scene: Staging) -> KitchenGoal:
     rule = cooking.cutting_tool_selection(right, wrong, board, drawer.runner)
     return goal_of(
         rule,
-        solve=lambda cook: cook.in_turn(cook.pull_out(drawer), cook.put(right, board, 0, -0.05)),
-        located=True,
+        solve=lambda cook: cook.in_turn(cook.uncover(right, drawer), cook.put(right, board, 0, -0.05)),
         food=food.label,
     )
 
@@ -53,7 +51,7 @@ def bread_selection(scene: Staging) -> KitchenGoal:
     scene.ajar(cabinet.doors)
     board, counter = scene.put_board(scene.counter_by(cabinet, 0.2)), scene.counter_by(cabinet, 0.6)
     croissant = scene.put_on_plate(scene.shape("croissant"), counter)
-    decoy = scene.put_on_plate(scene.shape("baguette", "cupcake", fits_m=(0.2, 0.1, 0.1)), counter)
+    decoy = scene.put_on_plate(scene.shape("baguette", "cupcake"), counter)
     jam = scene.put_on_shelf(scene.shape("jam"), scene.shelf_of(cabinet))
     scene.distract(scene.back_of(scene.shelf_of(cabinet)))
     scene.face_item(board)
@@ -61,7 +59,6 @@ def bread_selection(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(cook.put(jam, board, 0.07), cook.put(croissant, board, -0.07)),
-        located=True,
     )
 
 
@@ -80,6 +77,5 @@ def weigh_ingredients(scene: Staging) -> KitchenGoal:
         solve=lambda cook: cook.in_turn(
             cook.move(package, cook.places.into(scale), All(on, upright)), cook.shut(cabinet.doors)
         ),
-        located=True,
         object=package.label,
     )

@@ -25,7 +25,6 @@ def arrange_bread_basket(scene: Staging) -> KitchenGoal:
         solve=lambda cook: cook.in_turn(
             cook.open(cabinet.doors, 0.85), cook.put(bread, basket), cook.stow(basket, top, delivered)
         ),
-        located=True,
         bread=bread.label,
     )
 
@@ -43,7 +42,6 @@ def garnish_pancake(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(cook.open(fridge.doors, 0.85), cook.put(strawberry, pancake)),
-        located=True,
     )
 
 

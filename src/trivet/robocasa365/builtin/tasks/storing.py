@@ -8,15 +8,13 @@ from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, listed, task
 from trivet.robocasa365.rules import storing
 
-_BOXABLE_M = (0.15, 0.07, 0.1)
-
 
 @task(storing.pack_identical_lunches.stages)
 def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar(fridge.doors)
-    vegetable = scene.shape("graspable vegetable", fits_m=_BOXABLE_M)
-    meat = scene.shape("graspable meat", but=["shrimp"], fits_m=_BOXABLE_M)
+    vegetable = scene.shape("graspable vegetable")
+    meat = scene.shape("graspable meat", but=["shrimp"])
     foods = [scene.put_on_shelf(shape, *scene.fridge_shelves(fridge), gap_m=0.03) for shape in (vegetable, meat) * 2]
     boxes = [scene.put(scene.shape("tupperware", scale=1.2), scene.counter_by(fridge, 1.0)) for _ in range(2)]
     scene.face(fridge)
@@ -24,7 +22,6 @@ def pack_identical_lunches(scene: Staging) -> KitchenGoal:
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(cook.put_all(foods[:2], boxes[0]), cook.put_all(foods[2:], boxes[1])),
-        located=True,
         vegetable=foods[0].label,
         meat=foods[1].label,
     )
@@ -36,7 +33,7 @@ def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     scene.ajar(fridge.doors)
     bowl = scene.put(scene.shape("bowl", scale=1.1), scene.dining_top(0, 0.4))
     drumstick = scene.put_on_plate(scene.shape("chicken_drumstick"), scene.dining_top())
-    vegetable = scene.put_on_plate(scene.shape("graspable vegetable", fits_m=_BOXABLE_M), scene.dining_top())
+    vegetable = scene.put_on_plate(scene.shape("graspable vegetable"), scene.dining_top())
     shelves = scene.fridge_shelves(fridge)
     scene.distract([back for shelf in shelves for back in scene.back_of(shelf)], 2, "graspable fridgable")
     scene.face_item(bowl)
@@ -56,8 +53,8 @@ def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     fridge = scene.fixture(Fridge)
     scene.ajar([fridge.freezer_door])
     meats, greens = (scene.put(scene.shape("tupperware", scale=1.15), scene.counter_by(fridge, 1.0)) for _ in range(2))
-    (meat,) = scene.put_in_row([scene.shape("graspable meat", fits_m=_BOXABLE_M)], meats, gap_m=0.02)
-    pair = [scene.shape("graspable vegetable", fits_m=(0.15, 0.06, 0.1)) for _ in range(2)]
+    (meat,) = scene.put_in_row([scene.shape("graspable meat")], meats, gap_m=0.02)
+    pair = [scene.shape("graspable vegetable") for _ in range(2)]
     vegetables = scene.put_in_row(pair, greens, gap_m=0.004)
     scene.face_item(meats)
     shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}

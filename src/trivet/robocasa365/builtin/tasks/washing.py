@@ -34,7 +34,6 @@ def load_dishwasher(scene: Staging) -> KitchenGoal:
             cook.operate(rack, 0.0, Shut([rack], 0.03)),
             cook.operate(door, 0.0, Shut([door], 0.05)),
         ),
-        located=True,
     )
 
 

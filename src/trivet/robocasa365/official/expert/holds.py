@@ -157,7 +157,9 @@ def item_holds(item: OfficialItem, world: OfficialWorld) -> list[GraspCandidate]
                 height_m = shape.reach_m(_UP)
                 grip = Pose.from_axes(shape.pose.position + _UP * max(height_m - 0.018, 0), across, -_UP)
                 slide_m = max(shape.reach_m(grip.rotation[:, 0]) - 0.015, 0)
-                width_m, leeway_m = 2 * shape.reach_m(across), min(0.007, height_m / 2)
+                # A slice that stands in a toaster may show little more than its top edge.
+                width_m = 2 * shape.reach_m(across)
+                leeway_m = 0.021 if height_m > 2 * width_m else min(0.007, height_m / 2)
                 holds.append(GraspCandidate(body.inverse() @ grip, width_m, leeway_m, (-slide_m, slide_m)))
     if not holds:
         raise StuckError(f"found no way to grip the {item.name}")

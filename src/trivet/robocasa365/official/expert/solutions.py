@@ -89,7 +89,7 @@ def _carry(cook: OfficialExpert, task: str, goal: Goal[OfficialExpert]) -> Motio
             width, depth, _ = drawer.facts["size"]
             rise_m = counter.pose.position[2] + counter.facts["size"][2] / 2 - drawer.pose.position[2]
             top = Box(drawer.pose.advanced((0, 0, rise_m)), (width + 0.5, depth, 0))
-            return cook.in_turn(cook.pull_out(drawer), cook.move(item, _near_front(top, rng), placed))
+            return cook.in_turn(cook.uncover(item, drawer), cook.move(item, _near_front(top, rng), placed))
     dish = scene.items["plate" if task == "PickPlaceToasterToCounter" else "container"]
 
     def in_dish(exploration: float) -> Array:
