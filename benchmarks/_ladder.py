@@ -1,7 +1,7 @@
 """Policies from good to blind, played alike in both of RoboCasa365's simulators.
 
-They need a folder that holds the expert's two runs, `builtin` and `robocasa`. Each outcome is added to `outcomes.jsonl`
-there, so a command that is stopped carries on where it was.
+Each outcome is added to a journal, so a command that is stopped carries on where it was. Delete the journal once
+scenes, rules or the expert have changed.
 """
 
 from __future__ import annotations
@@ -25,10 +25,9 @@ from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.contract.environment import Environment, Outcome
 from trivet.contract.values import Action
 from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
-from trivet.runs.storage.folder import RunFolder
 from trivet.skills.path_follower import PathFollower
 
-SEED = int(os.environ.get("TRIVET_LADDER_SEED", "6000"))
+SEED = 6000
 SIMULATORS = ("builtin", "robocasa")
 ATOMIC = [task.name for task in TASK_SETS["atomic-seen"]]
 STEPS = {task.name: task.horizons[HORIZONS[0]] for tasks in TASK_SETS.values() for task in tasks}
@@ -48,7 +47,6 @@ class Start(NamedTuple):
     trial: Trial
     environment: Environment
     rng: np.random.Generator
-    folder: Path
 
 
 def expert(start: Start) -> Iterator[np.ndarray]:
@@ -93,8 +91,14 @@ def misaimed(error_m: float, start: Start) -> Iterator[np.ndarray]:
 
 def replay(start: Start) -> Iterator[np.ndarray]:
     """The expert's actions in the next episode of the task, and then two seconds of stillness."""
-    run = RunFolder(start.folder / start.trial.simulator)
-    yield from run.series(start.trial.task, (start.trial.number + 1) % run.manifest.count)["actions"]
+    environment, trial, actions = start.environment, start.trial, []
+    environment.reset(episode(trial.task, trial.number + 1, SEED))
+    for values in itertools.islice(expert(start), STEPS[trial.task]):
+        actions.append(values)
+        if environment.step(Action(values)):
+            break
+    environment.reset(episode(trial.task, trial.number, SEED))
+    yield from actions
     yield from np.zeros((_STEPS_AFTER_A_REPLAY, 12))
 
 
@@ -111,6 +115,7 @@ FLAWED: dict[str, Player] = {
     **{f"delay {50 * steps} ms": functools.partial(delayed, steps) for steps in (1, 2)},
     **{f"pose error {each} mm": functools.partial(misaimed, each / 1000) for each in (20, 40)},
 }
+POLICIES: dict[str, Player] = {"expert": expert, **FLAWED, **BLIND}
 _open: dict[tuple[str, str], contextlib.closing[Environment]] = {}
 
 
@@ -124,32 +129,25 @@ def _environment(simulator: str, task: str) -> Environment:
     return _open[key].thing
 
 
-def _play(folder: Path, trial: Trial) -> tuple[Trial, bool]:
+def _play(trial: Trial) -> tuple[Trial, bool]:
     environment, which = _environment(trial.simulator, trial.task), episode(trial.task, trial.number, SEED)
     environment.reset(which)
-    actions = (BLIND | FLAWED)[trial.policy](Start(trial, environment, which.generator("policy"), folder))
+    actions = POLICIES[trial.policy](Start(trial, environment, which.generator("policy")))
     for values in itertools.islice(actions, STEPS[trial.task]):
         if verdict := environment.step(Action(np.array(values, dtype=np.float64))):
             return trial, verdict.outcome is Outcome.SUCCESS
     return trial, False
 
 
-def outcomes(folder: Path, trials: Iterable[Trial]) -> dict[Trial, bool]:
+def outcomes(journal: Path, trials: Iterable[Trial]) -> dict[Trial, bool]:
     """Plays those that have not been played, on every core."""
-    journal, wanted = folder / "outcomes.jsonl", list(trials)
+    wanted = list(trials)
     lines = journal.read_text().splitlines() if journal.exists() else []
     known = {Trial(*row[:4]): row[4] for row in map(json.loads, lines)}
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     with multiprocessing.get_context("spawn").Pool() as pool, journal.open("a", buffering=1) as file:
         left = [trial for trial in wanted if trial not in known]
-        for trial, succeeded in pool.imap_unordered(functools.partial(_play, folder), left):
+        for trial, succeeded in pool.imap_unordered(_play, left):
             known[trial] = succeeded
             print(json.dumps([*trial, succeeded]), file=file)
     return {trial: known[trial] for trial in wanted}
-
-
-def expert_outcomes(folder: Path, simulator: str) -> dict[Trial, bool]:
-    run = RunFolder(folder / simulator)
-    if run.manifest.seed != SEED:
-        raise SystemExit(f"{run.path} must be a run of the expert with --seed {SEED}.")
-    return {Trial(simulator, "expert", each.task, each.index): each.succeeded for each in run.episodes()}
