@@ -145,10 +145,12 @@ def exported(run, to, **options):
     return np.stack(table["observation.state"]), np.stack(table["action"])
 
 
-def test_by_default_the_hands_quaternion_keeps_its_sign(kitchen_run, tmp_path):
-    recorded = kitchen_run.series("TurnOnElectricKettle", 0)["ee_pose"][:-1, 3:7]
+def test_by_default_the_hands_quaternion_keeps_its_sign(tmp_path):
+    task = "PickPlaceToasterToCounter"  # The hand points straight down, where the recorded sign flips.
+    run = trivet.evaluate("robocasa365", tmp_path / "run", tasks=task, count=1, workers=1, videos="none")
+    recorded = run.series(task, 0)["ee_pose"][:-1, 3:7]
     assert ((recorded[1:] * recorded[:-1]).sum(axis=1) < 0).any()
-    quaternions = exported(kitchen_run, tmp_path, cameras=[])[0][:, 3:7]
+    quaternions = exported(run, tmp_path / "dataset", cameras=[])[0][:, 3:7]
     assert ((quaternions[1:] * quaternions[:-1]).sum(axis=1) > 0.99).all()
     assert abs((quaternions * recorded).sum(axis=1)) == pytest.approx(1, abs=1e-5)
     assert quaternions[0, 0] > 0

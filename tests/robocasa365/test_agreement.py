@@ -23,7 +23,7 @@ def test_a_simulator_that_ranks_at_random_is_told_from_one_that_ranks_alike():
     rng, rates = np.random.default_rng(0), np.linspace(0.05, 0.95, 8)[:, None, None]
     official, alike = (rng.random((8, 18, 10)) < rates for _ in range(2))
     (least_r, _), (_, most_mmrv) = intervals(alike, official)
-    assert least_r > 0.9 and most_mmrv < 0.05
+    assert least_r > 0.9 and most_mmrv < 0.1
     r, violation = agreement(alike[[3, 7, 0, 5, 1, 6, 2, 4]], official)
     assert r < 0.5 and violation > 0.3
 

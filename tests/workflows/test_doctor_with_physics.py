@@ -17,7 +17,7 @@ def test_the_channel_order_is_named():
 
 
 def test_an_inverted_gripper_leads_in_a_kitchen():
-    options = {"tasks": ["PickPlaceToasterToCounter"], "max_steps": 130}
+    options = {"tasks": ["PickPlaceToasterToCounter"], "max_steps": 190}
     policy = Imitator(Demonstrations(make_plan("robocasa365", count=4, **options)), "inverted")
     blind = ROBOCASA.signature.replace(cameras=())
     diagnosis = diagnose("robocasa365", policy=policy, signature=blind, count=1, budget=15, **options)
