@@ -26,7 +26,7 @@ class Goal(Generic[SuiteExpert]):
         solve: Given the suite's expert, yields its actions. Without it, only other policies can run.
         strict: What the instruction asks for beyond `success`. It is recorded, and does not affect the outcome.
         located: Whether the instruction says where to look. If not, a camera must see the first thing in `handled`.
-        slots: The words of the instruction that vary, by the names that `--instructions` knows them by.
+        slots: The words of a built-in task's instruction that vary, by the names that `--instructions` knows them by.
 
     Example:
         Goal(

@@ -48,10 +48,6 @@ class Drawn:
     def __getitem__(self, quantity: str) -> float:
         return float(np.interp(self._share, (0, 0.5, 1), self._spreads[quantity]))
 
-    def within(self, quantity: str, least: float, most: float) -> float:
-        """For a model that has no room for the whole spread."""
-        return min(max(self[quantity], least), most)
-
     def dynamics(self, mass_kg: float | None = None) -> Dynamics:
         """`mass_kg` is for a kind whose mass was not measured."""
         mass_kg = self["mass"] if mass_kg is None else mass_kg

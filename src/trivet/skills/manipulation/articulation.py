@@ -79,12 +79,13 @@ def press(
         if done():
             return
         if plan := (yield from manipulator.go_to(manipulator.plans(draw))):
-            yield from _thrust(manipulator, plan, done)
+            touch = manipulator.follower.settle(plan.segments[1].keys[-1], tolerance_m=0.0005, until=done)
+            yield from _thrust(manipulator, plan, done, touch)
     if not done():
         raise StuckError(f"could not press the button of the {panel}")
 
 
-def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Iterable[Array] = ()) -> Motion[None]:
+def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Iterable[Array]) -> Motion[None]:
     follower, (_, pull) = manipulator.follower, plan.segments
 
     def slipped() -> bool:
@@ -97,7 +98,7 @@ def _pull(manipulator: MobileManipulator, name: str, plan: MotionPlan, then: Ite
 
 
 def _thrust(
-    manipulator: MobileManipulator, plan: MotionPlan, done: Callable[[], bool], then: Iterable[Array] = ()
+    manipulator: MobileManipulator, plan: MotionPlan, done: Callable[[], bool], then: Iterable[Array]
 ) -> Motion[None]:
     follower, (approach, poke) = manipulator.follower, plan.segments
     yield from follower.move_fingers(0.0)
@@ -105,7 +106,7 @@ def _thrust(
     yield from follower.settle(approach.keys[-1])
     pace = CLOSE_PACE if poke.base_may_move else CLOSE_PACE / 2
     yield from follower.follow(plan.paths[1], pace, until=done, firmly=bool(poke.context.joints))
-    yield from then if poke.context.joints else follower.settle(poke.keys[-1], tolerance_m=0.0005, until=done)
+    yield from then
     yield from manipulator.back_off()
 
 
