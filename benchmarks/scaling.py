@@ -26,7 +26,6 @@ from trivet.runs.execution.scheduler import Scheduler
 from trivet.runs.planning.plan import Plan, make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.writer import RunWriter
-from trivet.workflows.progress import Progress
 
 if TYPE_CHECKING:
     from trivet.robocasa365.builtin.episode import KitchenEpisode
@@ -118,7 +117,7 @@ def _bare_steps() -> None:
 
 def _coordinate(plan: Plan, workers: LocalWorkers, folder: RunFolder) -> None:
     with contextlib.closing(RunWriter(folder, resume=False)) as writer:
-        Coordinator(plan, writer, Scheduler(workers), Progress(folder, shown=False)).run()
+        Coordinator(plan, writer, Scheduler(workers), []).run()
 
 
 def _run_and_report(episodes: int) -> tuple[_Cost, _Cost]:

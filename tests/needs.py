@@ -28,3 +28,6 @@ ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 an
 PYTHON_3_10 = _needs(find_python("3.10"), "needs Python 3.10")
 LEROBOT = _needs(LEROBOT_PYTHON.exists(), "needs `make lerobot-test-env`")
 EGL = _needs(ctypes.util.find_library("EGL_mesa"), "needs Mesa's EGL (Debian: libegl1 libegl-mesa0)")
+LATEX = _needs(
+    shutil.which("pdflatex") and shutil.which("pdftotext"), "needs texlive-latex-recommended and poppler-utils"
+)

@@ -18,7 +18,10 @@ from trivet.robocasa365 import authoring
 from trivet.robocasa365.builtin import conditions
 
 OFFERED = {
-    **{name: getattr(trivet, name) for name in [*trivet.__all__, "evaluate"]},
+    **{
+        name: getattr(trivet, name)
+        for name in [*trivet.__all__, "evaluate", "open_run", "compare", "sweep", "robustness"]
+    },
     **{name: getattr(authoring, name) for name in authoring.__all__},
     "Session": Session,
 }

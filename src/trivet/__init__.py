@@ -66,7 +66,13 @@ if TYPE_CHECKING:
     from trivet.contract.values import Action, Observation
     from trivet.policies.server import serve
     from trivet.processes.child import ChildProcess
-    from trivet.workflows.evaluation import evaluate as evaluate  # Not in `__all__`: a light install cannot load it.
+
+    # These are not in `__all__`, since a light install cannot load them.
+    from trivet.reports.comparison import compare as compare
+    from trivet.runs.storage.folder import open_run as open_run
+    from trivet.workflows.evaluation import evaluate as evaluate
+    from trivet.workflows.studies.robustness import robustness as robustness
+    from trivet.workflows.studies.sweep import sweep as sweep
 
 __version__ = VERSION
 
@@ -142,6 +148,10 @@ __all__ = [
 # neither a simulator nor a network library.
 _ELSEWHERE = {
     "evaluate": "trivet.workflows.evaluation",
+    "open_run": "trivet.runs.storage.folder",
+    "compare": "trivet.reports.comparison",
+    "sweep": "trivet.workflows.studies.sweep",
+    "robustness": "trivet.workflows.studies.robustness",
     "serve": "trivet.policies.server",
     "ChildProcess": "trivet.processes.child",
 }
@@ -168,4 +178,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *__all__, "evaluate"]
+    return sorted({*globals(), *__all__, *_ELSEWHERE})

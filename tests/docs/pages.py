@@ -50,7 +50,7 @@ def reduced(words):
     """Of two values for an option, the later counts."""
     small = ["--count", "1", "--workers", "1"]
     match words:
-        case ["trivet", "run", benchmark, *rest]:
+        case ["trivet", "run" | "sweep" | "robustness", benchmark, *rest]:
             task = "lid" if benchmark.startswith("fallow") else "CloseBlenderLid"
             steps = ["--max-steps", "4"] if "--policy" in rest else []
             return [*words, *small, *steps, "--videos", "none", *([] if "--tasks" in rest else ["--tasks", task])]

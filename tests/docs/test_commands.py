@@ -44,6 +44,9 @@ def readers_folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     for name in ("my_policy.py", "new.py"):
         Path(name).write_text((ROOT / "examples/my_policy.py").read_text() + FACTORIES)
+    Path("ckpt").mkdir()
+    for step in (9, 10):
+        Path(f"ckpt/step_{step}.pt").write_text(str(step))
     Path("measurements.csv").write_text(blocks("fallow-physics", "csv")[0])
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests import needs
 from tests.fallow.support import EXAMPLE, episode, play, solved, started
+from trivet.contract.perturbations import Perturbations
 from trivet.fallow import Session
 from trivet.fallow.actions import parse_action
 from trivet.fallow.contract import CONTRACT
@@ -91,7 +92,7 @@ def test_only_reflective_surfaces_have_holes():
 
 def test_one_frame_in_fifty_is_dropped_by_seed():
     def deliveries(seed):
-        stream = CameraStream("fixed", episode("lid", seed), None)
+        stream = CameraStream("fixed", Perturbations({}, episode("lid", seed)), None)
         return np.array([stream.advance(SceneState(None, None)) for _ in range(20002)])
 
     first = deliveries(0)

@@ -1,10 +1,8 @@
 """The page, in a real browser."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.needs import CHROMIUM
 from tests.reports.made_runs import add_video, make_run
@@ -17,12 +15,6 @@ from trivet.runs.storage.records import PolicyRecord
 pytestmark = CHROMIUM
 
 MARKUP = '</script></title><img src=x onerror="window.ran=1">{{7*7}}\'"'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

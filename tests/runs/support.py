@@ -16,7 +16,6 @@ from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import checksum
 from trivet.runs.storage.writer import RunWriter
-from trivet.workflows.progress import Progress
 
 SEEING, FAULTY = f"{POLICIES}:seeing", f"{POLICIES}:Faulty"
 
@@ -28,7 +27,7 @@ def run(path, *, benchmark="toy", in_workers=False, rule=None, **options):
         contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer,
         open_scheduler(plan, in_process=not in_workers) as scheduler,
     ):
-        Coordinator(plan, writer, scheduler, Progress(folder, shown=False), rule and rule(plan)).run()
+        Coordinator(plan, writer, scheduler, [], rule and rule(plan)).run()
     return folder
 
 

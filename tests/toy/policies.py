@@ -70,6 +70,11 @@ def seeing(**arguments):
     return Seeing(**arguments)
 
 
+def from_checkpoint(checkpoint, api_key=None):
+    """The file holds its skill."""
+    return Seeing(skill=float(Path(checkpoint).read_text()))
+
+
 def chatty():
     """Prints, logs as the compiler does, and tells of its process."""
     print("noise on standard output")

@@ -1,9 +1,8 @@
-"""The options that `run`, `check` and `doctor` share."""
+"""The options that every command which plays episodes shares."""
 
 from __future__ import annotations
 
 import inspect
-import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from trivet.contract.errors import UsageError
+from trivet.policies.arguments import read_value
 
 
 def _option(name: str, kind: Any, metavar: str | None, text: str, default: Any = None) -> inspect.Parameter:
@@ -30,6 +30,9 @@ _SHARED = [
     _option("horizon", str, "v1.0|1.0.1", "Which of the benchmark's time limits to use."),
     _option("audit_reset", bool, None, "Dirty the state between episodes, and prove that none leaks.", False),
     _option("instructions", Path, "FILE", "Your own templates for what the policy is told, as CSV or JSON."),
+    _option(
+        "perturb", list[str], "FACTOR:LEVEL,...", "Change one thing in each episode, as in light:2. Levels are 1 to 3."
+    ),
     # Policy
     _option(
         "policy",
@@ -56,15 +59,20 @@ _SHARED = [
     _option("batch", int, "N", "Load your policy once, and keep N episodes in flight for it to answer together."),
     _option("devices", str, "0,1", "Load a copy of your policy on each of these GPUs."),
     _option("scheduler", str, "ADDRESS", "Run on the Dask cluster at this address."),
-    _option("resume", bool, None, "Finish the run in OUT.", False),
+    _option("resume", bool, None, "Finish what is in OUT.", False),
     _option("against", Path, "RUN", "Stop as soon as this policy is shown better or worse than RUN's."),
     _option("videos", str, "none|some|all", "Default: some, each task's first success and first failure."),
     _option("record_images", bool, None, "Keep the cameras' frames.", False),
+    _option("track", str, "tensorboard|wandb", "Log scores, intervals and a few videos there."),
+    _option("track_step", int, "N", "The training step to log at. Default: the number in the checkpoint's name, or 0."),
+    _option("track_to", str, "FOLDER|ID", "TensorBoard's folder, or the ID of a W&B run. Default: a new one."),
 ]
 _SETTINGS = "trivet.settings"
 
 BenchmarkArgument = Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name from `trivet list`.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `trivet run` wrote.")]
+StudyArgument = Annotated[Path, typer.Argument(metavar="OUT", help="A new or empty folder for the study.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say how many episodes it would play, and stop.")]
 
 
 def add_command(app: typer.Typer, command: Callable[..., None], *, with_run_options: bool = False) -> None:
@@ -136,11 +144,5 @@ def parse_policy_arguments(pairs: Iterable[str]) -> dict[str, Any]:
             raise UsageError(f"--policy-arg takes a keyword and its value, as in checkpoint=model.pt, not {start!r}.")
         if key in arguments:
             raise UsageError(f"--policy-arg {key} is given twice. Keep one.")
-        try:
-            # As text, Python's `False` would be true. `int` refuses NaN and Infinity, which are not JSON.
-            arguments[key] = json.loads(
-                {"True": "true", "False": "false", "None": "null"}.get(text, text), parse_constant=int
-            )
-        except (ValueError, RecursionError):
-            arguments[key] = text
+        arguments[key] = read_value(text)
     return arguments

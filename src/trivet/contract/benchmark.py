@@ -118,6 +118,7 @@ class SimulatorOptions(Spec):
         record_images: Put the cameras' frames into `Evidence.images`.
         audit_reset: Prove, on each reset, that nothing leaks through it.
         instructions: A user's own templates, by task. Only a simulator that has `instruction_slots` is given any.
+        perturbations: The level of each factor, from 1 to 3. A simulator is given only those among its `factors`.
         settings: An instance of the simulator's own `settings`, if it has any.
 
     Example:
@@ -130,6 +131,7 @@ class SimulatorOptions(Spec):
     record_images: bool = False
     audit_reset: bool = False
     instructions: Mapping[str, tuple[str, ...]] = {}
+    perturbations: Mapping[str, int] = {}
     settings: Any = None
 
 
@@ -164,7 +166,8 @@ class Simulator(Protocol):
     process of its own, unless `renderers_that_share_a_process` names the renderer: several environments may then be
     open in one process, each in a thread of its own, though only one runs at a time. One that takes
     `--instructions` has `instruction_slots`, the names of each task's slots. `floors` gives, by task, the best success
-    rate of policies that observe nothing, which reports show.
+    rate of policies that observe nothing, which reports show. `factors(task)` names those of `--perturb` that it
+    applies to a task; `latency` needs nothing of it.
 
     Example:
         class Tabletop:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Benchmark, Expert, Provenance, SimulatorOptions, Task
 from trivet.contract.environment import Environment, Stage
+from trivet.contract.perturbations import Factor
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
 from trivet.render.gl_backend import working_backend
 from trivet.render.renderer import RENDERERS, check_renderer
@@ -36,6 +37,10 @@ class FallowSimulator:
     renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")
     has_expert = True
+
+    def factors(self, task: str) -> set[Factor]:
+        # Each object is one audited design, on which the rules and the models of heat and water are built.
+        return set(Factor) - {Factor.OBJECT_INSTANCE}
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.fallow.station.robot import PHYSICS_HZ

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
+from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.fallow import variation
 from trivet.fallow.actions import EE_POSE, checked
@@ -20,9 +21,12 @@ from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.recording import Recording
 from trivet.fallow.sensors.cameras import CAMERAS, CameraStream
 from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
+from trivet.fallow.station.perturbing import PerturbedStation
 from trivet.fallow.station.world import StationWorld, let_sleep_all_but, station_world
 from trivet.fallow.tasks.task import FallowTask, at_rest
 from trivet.fallow.thresholds import EVENT_THRESHOLDS, THRESHOLDS
+from trivet.perturbations.image_noise import with_image_noise
+from trivet.robots.fixed_panda.control import HOME_RAD
 from trivet.sim import engine
 from trivet.tasks.conditions.tracking import Tracker
 from trivet.tasks.events import EventDetector
@@ -40,29 +44,46 @@ class FallowEnvironment:
         """`compiled` is never changed: episodes run in a copy."""
         self.compiled, self.options = compiled, options
         self.objects = [each.name for each in task.objects]
-        self.world = station_world(copy.copy(compiled), [*self.objects, *task.fixtures])
-        self.task = task(self.world)
-        let_sleep_all_but(self.world.model, self.task.carried.name)
         self._renderer: StateRenderer | None = None
+        self._load(compiled, task)
         self.reset_audit: dict[str, Any] | None = None
         """What the audit of the latest reset compared, if there was one."""
 
     def reset(self, episode: EpisodeId) -> None:
-        world = self.world
-        variation.restore(self.compiled, world)
+        task, perturbations = type(self.task), Perturbations(self.options.perturbations, episode)
+        if self._loaded is not self.compiled:
+            self._load(self.compiled, task)
+        self._begin(Perturbations({}, episode), HOME_RAD)
+        self._base_hash = self._start_hash
+        if perturbations:
+            station = PerturbedStation(task, perturbations)
+            self._load(station.model, task, station.distractors)
+            self._begin(perturbations, station.arm_rad)
+
+    def _load(self, compiled: mujoco.MjModel, task: type[FallowTask], distractors: Sequence[str] = ()) -> None:
+        self.close()
+        self._loaded, self._loose = compiled, [*self.objects, *distractors]
+        self.world = station_world(copy.copy(compiled), [*self._loose, *task.fixtures])
+        self.task = task(self.world)
+        let_sleep_all_but(self.world.model, self.task.carried.name)
+
+    def _begin(self, perturbations: Perturbations, arm_rad: Sequence[float]) -> None:
+        world, episode, self._perturbations = self.world, perturbations.episode, perturbations
+        variation.restore(self._loaded, world)
         drawn = variation.vary(world, self.objects, episode.generator("variation"))
         drawn |= self.task.reset(episode.generator("task"))
-        world.robot.reset()
+        self._instruction = self.task.instruction(perturbations.levels.get(Factor.LANGUAGE, 0))
+        world.robot.reset(arm_rad)
         self._settle()
         self._tracker = Tracker(self.task.name)
         with self._tracker.collecting():
             self.goal = self.task.goal()
         self._tracker.watch(world)
-        self._detector = EventDetector(world, self.goal, self.task.stages, self.objects, EVENT_THRESHOLDS)
+        self._detector = EventDetector(world, self.goal, self.task.stages, self._loose, EVENT_THRESHOLDS)
 
         self.recording = Recording(world, self.task)
-        self.cameras = {name: CameraStream(name, episode, self.renderer) for name in CAMERAS}
-        self._configuration = {**episode.model_dump(), **drawn}
+        self.cameras = {name: CameraStream(name, perturbations, self.renderer) for name in CAMERAS}
+        self._configuration = {**episode.model_dump(), **drawn, **perturbations.configuration}
         self._configuration |= {"thresholds": THRESHOLDS.model_dump(), "contact_parts": list(world.parts)}
         self._record()
         self._initial_state, self._start_hash = self.state(), self._hash()
@@ -81,7 +102,7 @@ class FallowEnvironment:
             "ee_pose": arm.world_from_grip.xyz_xyzw,
             "gripper_open": np.array([arm.opening]),
         }
-        return Observation(state, sensors, self.task.instruction, self.recording.steps * STEP_SECONDS, calibrations)
+        return Observation(state, sensors, self._instruction, self.recording.steps * STEP_SECONDS, calibrations)
 
     def step(self, action: Action) -> Verdict | None:
         action = checked(action)
@@ -124,7 +145,7 @@ class FallowEnvironment:
             "peak_tracking_error_m": float(series["tracking_error_m"].max()),
         }
         return Evidence(
-            instruction=self.task.instruction,
+            instruction=self._instruction,
             configuration=self._configuration,
             initial_state=self._initial_state,
             final_state=self.state(),
@@ -136,17 +157,16 @@ class FallowEnvironment:
             measurements=measurements | ({"reset_audit": self.reset_audit} if self.reset_audit else {}),
             images=dict(self.recording.images),
             nearest_m=self._detector.nearest_m,
+            base_hash=self._base_hash,
         )
 
     def film(
         self, series: Mapping[str, NDArray[Any]], camera: str, height: int, width: int, rows: Sequence[int]
     ) -> Iterator[NDArray[np.uint8]]:
         for row in rows:
-            yield (
-                self.renderer()
-                .draw(SceneState(series["qpos"][row], series["appearance"][row]), camera, height, width)
-                .rgb
-            )
+            state = SceneState(series["qpos"][row], series["appearance"][row])
+            rgb = self.renderer().draw(state, camera, height, width).rgb
+            yield with_image_noise(rgb, self._perturbations, camera, row) if camera in CAMERAS else rgb
 
     def renderer(self) -> StateRenderer:
         if self._renderer is None:
@@ -206,7 +226,8 @@ class FallowEnvironment:
 
     def _hash(self) -> str:
         model = self.world.model
-        return hash_state(self.state(), model.body_mass, model.geom_friction, {"instruction": self.task.instruction})
+        told = {"instruction": self._instruction, **self._perturbations.configuration}
+        return hash_state(self.state(), model.body_mass, model.geom_friction, told)
 
 
 def _is_lost(world: StationWorld, name: str) -> bool:

@@ -18,6 +18,14 @@ _OUTPUT_ARGUMENT = re.compile(
     r"(^|_)(log|logs|logdir|logfile|out|outdir|outputs?|trace|debug|dump|videos?|tmp)(_(dir|folder|path|file|to))?$",
     re.I,
 )
+_STEPS = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        r"(?:step|iter|iteration|update)s?[-_=]?(\d{1,12})(k?)",
+        r"(?:checkpoint|ckpt|epoch)[-_=]?(\d{1,12})(k?)",
+        r"(?:^|[-_])(\d{1,12})(k?)$",
+    )
+]
 _CACHE_FOLDER = re.compile(r"^\.|^__pycache__$|^torchinductor_|\.(egg|dist)-info$")
 
 
@@ -40,6 +48,15 @@ def inputs_named_by(arguments: Mapping[str, Any]) -> list[str]:
         name: value for name, value in arguments.items() if not _OUTPUT_ARGUMENT.search(name) or _holds_weights(value)
     }
     return [name for name in paths_named_by(inputs) if not (_LOGS.search(Path(name).name) and Path(name).is_file())]
+
+
+def training_step(path: str) -> int | None:
+    """As a checkpoint's name gives it: `step_500.pt`, `epoch=3-step=500.ckpt`, `010000/pretrained_model`, `run_20k`."""
+    for part in reversed(re.split(r"[\\/]+", path.rstrip("\\/"))[-2:]):
+        for pattern in _STEPS:
+            if found := pattern.search(_WEIGHTS.sub("", part)):
+                return int(found[1]) * (1000 if found[2] else 1)
+    return None
 
 
 def is_weights(path: Path) -> bool:
@@ -77,7 +94,7 @@ def _lasting_files(folder: Path) -> Iterator[Path]:
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(parent)
-        is_a_run = "manifest.json" in names and "source.zip" in names
+        is_a_run = {"manifest.json", "source.zip"} <= set(names) or {"study.json", "report.html"} <= set(names)
         if real in visited or is_a_run or "pyvenv.cfg" in names:
             folders.clear()
             continue

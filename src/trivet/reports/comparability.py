@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from trivet.contract.errors import UsageError
+from trivet.contract.perturbations import as_option
 from trivet.reports.results import Brief
 from trivet.runs.storage.records import Episode, Manifest
 
@@ -52,10 +53,10 @@ def require_comparable(a: Manifest, b: Manifest) -> None:
 
 
 def require_same_start(a: Episode | Brief, b: Episode | Brief) -> None:
-    if a.start_hash != b.start_hash:
+    if a.base_hash != b.base_hash:
         raise IncomparableRunsError(
-            f"The runs cannot be compared: episode {a.index} of {a.task} starts differently in each (start_hash "
-            f"{a.start_hash[:12]} and {b.start_hash[:12]}). Run both with the same versions of Trivet and its "
+            f"The runs cannot be compared: episode {a.index} of {a.task} starts differently in each (base_hash "
+            f"{a.base_hash[:12]} and {b.base_hash[:12]}). Run both with the same versions of Trivet and its "
             "simulator, on the same kind of machine."
         )
 
@@ -66,6 +67,8 @@ def other_differences(a: Manifest, b: Manifest) -> list[str]:
     machine = [name for name in a.machine if b.machine.get(name, a.machine[name]) != a.machine[name]]
     shared = {task.name for task in a.tasks} & {task.name for task in b.tasks}
     details += ["--instructions"] * any(a.instructions.get(task) != b.instructions.get(task) for task in shared)
+    if a.perturbations != b.perturbations:
+        details.append(f"--perturb: {as_option(a.perturbations) or 'none'} and {as_option(b.perturbations) or 'none'}")
     return _differences(a, b, _MAY_DIFFER) + details + [f"the machine ({', '.join(machine)})"] * bool(machine)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from trivet.contract.spec import Spec
@@ -12,7 +14,7 @@ from trivet.reports.comparability import (
     require_comparable,
     require_same_start,
 )
-from trivet.reports.results import Brief, Result, Run, ScoredTask
+from trivet.reports.results import Brief, Result, Run, ScoredTask, load_result
 from trivet.reports.wording import counted, p_text, points, points_range
 from trivet.stats.paired import PairCounts, holm, mcnemar_exact, paired_interval
 from trivet.stats.sequential import anytime_p_value, confidence_sequence
@@ -71,28 +73,52 @@ class Comparison(Difference):
         )
 
 
-def compare_results(a: Result, b: Result) -> Comparison:
-    """Raises `IncomparableRunsError`, saying why, unless both are finished and met the same starts."""
-    shared = [(task, b.tasks[name]) for name, task in a.tasks.items() if name in b.tasks]
-    run_pairs = list(dict.fromkeys((of_a.run, of_b.run) for of_a, of_b in shared)) or [(a.runs[0], b.runs[0])]
-    runs = list(dict.fromkeys(run for pair in run_pairs for run in pair))
-    for run_a, run_b in run_pairs:
-        require_comparable(run_a.manifest, run_b.manifest)
-    for run in runs:
-        _require_finished(run)
+def compare(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Comparison:
+    """Do what `trivet compare` does: test whether B succeeds more or less often than A, on the same starts.
 
-    method: Method = "anytime_valid" if any(run.decided for run in runs) else "mcnemar_exact"
-    counts = {of_a.plan.name: _count_pairs(of_a, of_b) for of_a, of_b in shared}
+    Args:
+        a: The baseline's run, or its folder.
+        b: The run to set against it.
+
+    Raises:
+        TrivetError: Saying why, if the runs cannot be paired.
+
+    Example:
+        comparison = trivet.compare("runs/old", "runs/new")
+        print(comparison.verdict(), comparison.difference, comparison.interval)
+    """
+    return compare_results(*(load_result(Path(each).expanduser()) for each in (a, b)))
+
+
+def paired_episodes(a: Result, b: Result) -> dict[str, list[tuple[Brief, Brief]]]:
+    """By task. Raises `IncomparableRunsError`, saying why, unless both are finished and met the same starts."""
+    for run_a, run_b in _run_pairs(a, b):
+        require_comparable(run_a.manifest, run_b.manifest)
+    for run in _runs(a, b):
+        _require_finished(run)
+    return {name: _pair(task, b.tasks[name]) for name, task in a.tasks.items() if name in b.tasks}
+
+
+def overall_difference(a: Result, b: Result, alpha: float) -> Difference:
+    """With an interval that errs with chance `alpha`. Raises as `paired_episodes` does."""
+    counts = sum(map(_count, paired_episodes(a, b).values()), PairCounts())
+    return difference_of(counts, _method(a, b), alpha)
+
+
+def compare_results(a: Result, b: Result) -> Comparison:
+    """Raises as `paired_episodes` does."""
+    counts = {name: _count(pairs) for name, pairs in paired_episodes(a, b).items()}
+    runs, method = _runs(a, b), _method(a, b)
     total = sum(counts.values(), PairCounts())
     adjusted = holm([_METHODS[method][0](each) for each in counts.values()])
     tasks = {}
     for (name, each), p_holm in zip(counts.items(), adjusted, strict=True):
-        alone = _difference(each, method)
+        alone = difference_of(each, method)
         tasks[name] = TaskDifference(
             **dict(alone) | {"better": alone.better if p_holm < ALPHA else None}, p_holm=p_holm
         )
     return Comparison(
-        **dict(_difference(total, method)),
+        **dict(difference_of(total, method)),
         a=Side(policy=a.label, runs=tuple(run.name for run in a.runs)),
         b=Side(policy=b.label, runs=tuple(run.name for run in b.runs)),
         simulator=a.manifest.simulator,
@@ -100,6 +126,19 @@ def compare_results(a: Result, b: Result) -> Comparison:
         tasks=tasks,
         notes=tuple(_notes(a, b, runs, total.pairs)),
     )
+
+
+def _run_pairs(a: Result, b: Result) -> list[tuple[Run, Run]]:
+    shared = [(task.run, b.tasks[name].run) for name, task in a.tasks.items() if name in b.tasks]
+    return list(dict.fromkeys(shared)) or [(a.runs[0], b.runs[0])]
+
+
+def _runs(a: Result, b: Result) -> list[Run]:
+    return list(dict.fromkeys(run for pair in _run_pairs(a, b) for run in pair))
+
+
+def _method(a: Result, b: Result) -> Method:
+    return "anytime_valid" if any(run.decided for run in _runs(a, b)) else "mcnemar_exact"
 
 
 def _require_finished(run: Run) -> None:
@@ -125,14 +164,18 @@ def _usable(task: ScoredTask) -> list[Brief]:
     return usable
 
 
-def _count_pairs(a: ScoredTask, b: ScoredTask) -> PairCounts:
+def _pair(a: ScoredTask, b: ScoredTask) -> list[tuple[Brief, Brief]]:
     pairs = list(zip(_usable(a), _usable(b), strict=False))
     for of_a, of_b in pairs:
         require_same_start(of_a, of_b)
+    return pairs
+
+
+def _count(pairs: Sequence[tuple[Brief, Brief]]) -> PairCounts:
     return PairCounts.of((of_a.succeeded, of_b.succeeded) for of_a, of_b in pairs)
 
 
-def _difference(counts: PairCounts, method: Method) -> Difference:
+def difference_of(counts: PairCounts, method: Method, alpha: float = ALPHA) -> Difference:
     test, interval = _METHODS[method]
     p_value = test(counts)
     return Difference(
@@ -144,9 +187,9 @@ def _difference(counts: PairCounts, method: Method) -> Difference:
         rate_a=(counts.both + counts.only_a) / counts.pairs,
         rate_b=(counts.both + counts.only_b) / counts.pairs,
         difference=counts.difference,
-        interval=interval(counts, ALPHA),
+        interval=interval(counts, alpha),
         p_value=p_value,
-        better=None if p_value >= ALPHA else "b" if counts.difference > 0 else "a",
+        better=None if p_value >= alpha else "b" if counts.difference > 0 else "a",
     )
 
 

@@ -121,7 +121,7 @@ def _details(entry: _Entry) -> dict[str, Any]:
     return {
         "detail": _clipped(public.text(episode.detail or "")),
         "strict": entry.episode.strict,
-        "startHash": episode.start_hash[:12],
+        "startHash": episode.base_hash[:12],
         "events": [[event.step, event.kind, _clipped(event.subject)] for event in shown],
         "eventsLeftOut": len(events) - len(shown),
         "plots": plots,

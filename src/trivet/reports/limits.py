@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from trivet.contract.environment import Outcome
+from trivet.contract.perturbations import as_option
 from trivet.reports.results import Result, Run
 from trivet.reports.wording import counted
 
 
-def limits(result: Result) -> list[str]:
+def limits(result: Result, *, in_a_study: bool = False) -> list[str]:
+    """A study says for itself how its runs were perturbed, and which were stopped or are unfinished."""
     manifest = result.manifest
-    found = [sentence for run in result.runs for sentence in _of_run(run)]
+    found = [] if in_a_study else [sentence for run in result.runs for sentence in _of_standing(run)]
+    found += [each for run in result.runs for each in _of_protocol(run, "The study" if in_a_study else run.name)]
     stated = [run.public.text(each) for run in result.runs for each in (*run.manifest.limits, *run.receipt.warnings)]
     if manifest.privileged and not any("privileged" in sentence for sentence in stated):
         found.append(
@@ -32,8 +35,8 @@ def limits(result: Result) -> list[str]:
     return list(dict.fromkeys(found + stated))
 
 
-def _of_run(run: Run) -> Iterator[str]:
-    manifest, protocol = run.manifest, run.manifest.protocol
+def _of_standing(run: Run) -> Iterator[str]:
+    manifest = run.manifest
     done = f"{run.finished_episodes:,} of {counted(manifest.planned_episodes, 'episode')}"
     if run.altered:
         yield f"The episodes of {run.name} have changed since it ended. Check it with trivet verify."
@@ -46,11 +49,19 @@ def _of_run(run: Run) -> Iterator[str]:
         error = run.receipt.error
         cause = f" {run.public.text(f'It stopped on {error.kind}: {error.message}')[:330]}" if error else ""
         yield f"Not a result: {run.name} is incomplete, with {done}.{cause}"
+    if manifest.perturbations:
+        yield f"{run.name} was perturbed ({as_option(manifest.perturbations)}), so this is not the benchmark's score."
+    if manifest.candidate:
+        yield f"{run.name} is one of a sweep's candidates. If it was chosen for this score, quote its confirmation."
+
+
+def _of_protocol(run: Run, name: str) -> Iterator[str]:
+    manifest, protocol = run.manifest, run.manifest.protocol
     if len(manifest.tasks) < len(protocol.tasks):
-        yield f"{run.name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."
+        yield f"{name} covers {len(manifest.tasks)} of the {len(protocol.tasks)} tasks of {manifest.benchmark}."
     if manifest.instructions:
         own = f"{len(manifest.instructions)} of its {counted(len(manifest.tasks), 'task')}"
-        yield f"{run.name} gave the policy the user's own instructions in {own}, and a score can depend on wording."
+        yield f"{name} gave the policy the user's own instructions in {own}, and a score can depend on wording."
     if manifest.count != protocol.count:
         yield f"Each task has {counted(manifest.count, 'episode')}; the full protocol has {protocol.count}."
     if manifest.horizon != protocol.horizon and not manifest.max_steps:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import base64
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -24,6 +25,7 @@ from trivet.runs.storage.writer import write_whole
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison
+    from trivet.reports.leaderboard import Standing
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,41 @@ def write_report(run_folders: Sequence[Path], to: Path) -> None:
 
 
 def is_page(data: bytes) -> bool:
-    """Whether `render_page` wrote this."""
+    """Whether it was made from one of the templates."""
     return data.startswith(b"<!doctype html>") and b"<footer>Made by Trivet " in data
 
 
-def render_page(results: Sequence[Result], to: Path, published: bool = False) -> bytes:
+def render_page(
+    results: Sequence[Result], to: Path, published: bool = False, standing: Standing | None = None
+) -> bytes:
     """`to` is where the page will lie, for its links to the videos that do not fit inside it."""
+    return render_template(
+        "page.html",
+        wording.result_keys(len(results)),
+        standing=standing,
+        results=results,
+        published=published,
+        benchmarks=list(dict.fromkeys(name for result in results for name in result.benchmarks)),
+        rows=score_rows(results),
+        limits=limits_by_sentence(results),
+        comparisons=[compare_or_explain(results[0], other) for other in results[1:]],
+        reasons=[failure_reasons(result) for result in results],
+        funnels=_funnels(results),
+        browser=browser_data(results, to),
+        provenance=[(number, run, provenance(run)) for number, result in enumerate(results) for run in result.runs],
+        csv=csv_table(results),
+        markdown=markdown_table(results),
+    )
+
+
+def render_template(name: str, keys: Sequence[str] = (), **context: Any) -> bytes:
+    """`keys` are the letters of the page's results."""
+    return _templates(tuple(keys)).get_template(name).render(**context).encode(errors="replace")
+
+
+@functools.lru_cache(maxsize=8)
+def _templates(keys: tuple[str, ...]) -> jinja2.Environment:
+    """Compiling them takes longer than filling them in, and a study writes many pages."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("trivet.reports", "assets"),
         autoescape=True,
@@ -57,28 +88,14 @@ def render_page(results: Sequence[Result], to: Path, published: bool = False) ->
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.globals |= {
         "say": wording,
-        "keys": [chr(ord("A") + number) if number < 26 else str(number + 1) for number in range(len(results))],
+        "keys": list(keys),
+        "version": VERSION,
         "asset": lambda name: (resources.files("trivet.reports") / "assets" / name).read_text(encoding="utf-8"),
     }
-    page = environment.get_template("page.html").render(
-        results=results,
-        published=published,
-        version=VERSION,
-        benchmarks=list(dict.fromkeys(name for result in results for name in result.benchmarks)),
-        rows=score_rows(results),
-        limits=_limits(results),
-        comparisons=[_compare(results[0], other) for other in results[1:]],
-        reasons=[failure_reasons(result) for result in results],
-        funnels=_funnels(results),
-        browser=browser_data(results, to),
-        provenance=[(number, run, provenance(run)) for number, result in enumerate(results) for run in result.runs],
-        csv=csv_table(results),
-        markdown=markdown_table(results),
-    )
-    return page.encode(errors="replace")
+    return environment
 
 
-def _limits(results: Sequence[Result]) -> dict[str, list[int]]:
+def limits_by_sentence(results: Sequence[Result]) -> dict[str, list[int]]:
     """Each sentence once, with the results that it applies to."""
     found: dict[str, list[int]] = {}
     for number, result in enumerate(results):
@@ -87,7 +104,7 @@ def _limits(results: Sequence[Result]) -> dict[str, list[int]]:
     return found
 
 
-def _compare(first: Result, other: Result) -> Comparison | str:
+def compare_or_explain(first: Result, other: Result) -> Comparison | str:
     # Imported here because it loads SciPy, which takes longer than the whole page of a single small run.
     from trivet.reports.comparison import compare_results
 

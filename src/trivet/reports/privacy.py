@@ -71,6 +71,18 @@ class PublicView:
         )
 
 
+def without_paths(values: Mapping[str, Any]) -> dict[str, Any]:
+    """For a study's own values, whose secrets were concealed before they were recorded."""
+
+    def public(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        scheme, mark, place = CONCEALED.sub("<secret>", value).rpartition("://")
+        return scheme + mark + (_last_part(place) if _WHOLE_PATH.fullmatch(place) else place)
+
+    return {name: public(value) for name, value in values.items()}
+
+
 def link_to(run: Path, page: Path) -> Path | None:
     """The way from a page to a run's folder, unless spelling it out would give away where the run lies."""
     run, folder = run.resolve(), page.resolve().parent

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from trivet.contract.perturbations import as_option
 from trivet.reports.results import Run
 from trivet.reports.timing import timing_in_words
 
@@ -27,6 +28,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Seed": str(manifest.seed),
         "Horizon": f"--max-steps {manifest.max_steps}" if manifest.max_steps else manifest.horizon,
         "Latency": f"{manifest.latency_ms:g} ms" if manifest.latency_ms else "",
+        "Perturbations": as_option(manifest.perturbations),
         "Instructions": _lines({task: " | ".join(each) for task, each in manifest.instructions.items()}),
         "Switches": " ".join(flag for flag, given in switches.items() if given),
         "Policy": manifest.policy.name + " (privileged)" * manifest.privileged,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from trivet.contract.errors import TrivetError
+from trivet.contract.perturbations import as_option
 from trivet.reports.results import Result, Run
 from trivet.reports.wording import counted
 from trivet.runs.replay.verification import verify
@@ -40,7 +41,7 @@ def shortfalls(results: Sequence[Result]) -> list[str]:
 
 def _of_result(result: Result) -> Iterator[str]:
     for run in result.runs:
-        yield from _of_run(run)
+        yield from shortfalls_of(run)
         if missing := [task for task in run.manifest.protocol.tasks if task not in result.tasks]:
             names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
             yield f"{result.label} lacks {counted(len(missing), 'task')} of {run.manifest.benchmark}: {names}."
@@ -48,10 +49,10 @@ def _of_result(result: Result) -> Iterator[str]:
                 yield "Trivet did not see this policy load, so its runs are joined only under one --policy-id."
 
 
-def _of_run(run: Run) -> Iterator[str]:
+def shortfalls_of(run: Run) -> Iterator[str]:
     manifest, protocol = run.manifest, run.manifest.protocol
     if run.decided:
-        yield f"{run.name} was stopped early by --against."
+        yield f"{run.name} was stopped early by {'its sweep' if manifest.candidate else '--against'}."
     elif not run.complete:
         yield f"{run.name} is incomplete, with {run.finished_episodes} of {manifest.planned_episodes} episodes."
     if manifest.benchmark.startswith("debug-"):
@@ -64,6 +65,8 @@ def _of_run(run: Run) -> Iterator[str]:
         yield f"{run.name} replaced the horizon with --max-steps {manifest.max_steps}."
     if manifest.instructions:
         yield f"{run.name} replaced the benchmark's wording with --instructions."
+    if manifest.perturbations:
+        yield f"{run.name} was perturbed with --perturb {as_option(manifest.perturbations)}."
     if manifest.latency_ms:
         yield f"{run.name} delayed its actions with --latency-ms {manifest.latency_ms:g}."
 

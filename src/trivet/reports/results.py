@@ -12,6 +12,7 @@ from pathlib import Path
 
 from trivet.contract.environment import EventKind, Outcome
 from trivet.contract.errors import UsageError
+from trivet.contract.perturbations import as_option
 from trivet.contract.text import printable_line
 from trivet.policies.redaction import concealed
 from trivet.reports.privacy import PublicView
@@ -22,6 +23,7 @@ _CONDITIONS = {
     "signature",
     "execution_steps",
     "latency_ms",
+    "perturbations",
     "simulator",
     "simulator_settings",
     "scene_version",
@@ -50,6 +52,7 @@ class Brief:
     """None where the task has no stricter rule."""
     stages_done: tuple[str, ...]
     start_hash: str
+    base_hash: str
     instruction: str
 
     @classmethod
@@ -65,6 +68,7 @@ class Brief:
             strict=episode.measurements.get("strict"),
             stages_done=tuple(sys.intern(each.subject) for each in episode.events if each.kind is EventKind.STAGE),
             start_hash=episode.start_hash,
+            base_hash=episode.base_hash,
             instruction=sys.intern(episode.instruction),
         )
 
@@ -129,8 +133,8 @@ class Result:
 
     runs: list[Run] = field(default_factory=list)
     tasks: dict[str, ScoredTask] = field(default_factory=dict)
-    has_a_namesake: bool = False
-    """Whether another policy in the same report would have the same label, as two `model.pt` in two folders do."""
+    distinction: str = ""
+    """What tells it from another in the same report that would have the same label, as a second seed's would."""
 
     def add(self, run: Run) -> None:
         self.runs.append(run)
@@ -156,7 +160,7 @@ class Result:
             f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in policy.arguments.items()
         )
         label = policy.id or (f"{policy.name}({arguments})" if arguments else policy.name)
-        return f"{label} [{self.runs[0].name}]" if self.has_a_namesake else label
+        return f"{label} [{self.distinction}]" if self.distinction else label
 
     @property
     def benchmarks(self) -> list[str]:
@@ -208,9 +212,24 @@ def load_results(run_folders: Iterable[Path]) -> list[Result]:
         result.add(run)
     if not results:
         raise UsageError("There is nothing to report. Give at least one run folder.")
-    policies: dict[str, set[str]] = defaultdict(set)
+    namesakes: dict[str, list[Result]] = defaultdict(list)
     for result in results:
-        policies[result.label].add(result.manifest.policy.model_dump_json())
-    for result in results:
-        result.has_a_namesake = len(policies[result.label]) > 1
+        namesakes[result.label].append(result)
+    for group in namesakes.values():
+        _tell_apart(group)
     return results
+
+
+def _tell_apart(namesakes: list[Result]) -> None:
+    """By their seeds and perturbations where that is all that differs, and otherwise by their folders."""
+    manifests = [result.manifest for result in namesakes]
+    by_condition = [
+        [f"seed {each.seed}" for each in manifests],
+        [as_option(each.perturbations) or "plain" for each in manifests],
+    ]
+    differing = [words for words in by_condition if len(set(words)) > 1]
+    distinctions = [", ".join(words[number] for words in differing) for number in range(len(namesakes))]
+    if len(set(distinctions)) < len(namesakes) or len({each.policy.model_dump_json() for each in manifests}) > 1:
+        distinctions = [result.runs[0].name for result in namesakes]
+    for result, distinction in zip(namesakes, distinctions, strict=True):
+        result.distinction = distinction

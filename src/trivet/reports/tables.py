@@ -1,30 +1,36 @@
-"""Scores as CSV and Markdown, and a comparison as plain text."""
+"""The scores of some runs as tables, a chart and data, and a comparison as plain text."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from trivet.contract.text import printable, printable_line
+from trivet.contract.perturbations import as_option
+from trivet.contract.text import printable_line
+from trivet.reports.exhibits.model import Chart, Line, Mark, Table
+from trivet.reports.exhibits.text import aligned_lines, as_markdown, csv_file, markdown_lines
 from trivet.reports.limits import limits
 from trivet.reports.results import Result
 from trivet.reports.scores import Row, Score, score_rows
-from trivet.reports.wording import p_text, percent, percent_range, points, points_range
+from trivet.reports.wording import clipped, p_text, percent, percent_range, points, points_range, result_keys, words
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison, Difference
 
-_CSV_START = b"policy,level,task_set,task,episodes,successes,success_rate,"
+_CSV_HEADERS = {
+    b"policy,level,task_set,task,episodes,successes,success_rate,": b",status,runs",
+    b"run,policy,task_set,task,": b",base_hash,instruction",
+    b"run,role,": b",interval_low,interval_high",
+}
+"""How each begins and ends: that of scores, of episodes, and of a study."""
 _MARKDOWN_LEGEND = "Success rate (Wilson 95% interval), successes/episodes. Every task weighs the same."
+_MOST_TASKS_DRAWN, _MOST_COLUMNS_WITH_INTERVALS = 20, 2
 
 
 def is_csv_table(data: bytes) -> bool:
-    """Whether `csv_table` wrote this, and nobody has added a column."""
+    """Whether Trivet wrote this, and nobody has added a column."""
     header = data.partition(b"\n")[0].rstrip()
-    return header.startswith(_CSV_START) and header.endswith(b",status,runs")
+    return any(header.startswith(start) and header.endswith(end) for start, end in _CSV_HEADERS.items())
 
 
 def is_markdown_table(data: bytes) -> bool:
@@ -35,19 +41,79 @@ def is_markdown_table(data: bytes) -> bool:
 
 
 def csv_table(results: Sequence[Result]) -> bytes:
-    """A line for each result and row. Rates are fractions, and what was not measured is empty."""
+    return csv_file(score_lines(results))
+
+
+def score_lines(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """One for each result and row. Rates are fractions, and what was not measured is None."""
     rows = score_rows(results)
-    lines = [
+    return [
         _csv_line(result, row, score)
         for number, result in enumerate(results)
         for row in rows
         if (score := row.scores[number])
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(lines[0]))
-    writer.writeheader()
-    writer.writerows({column: _csv_cell(value) for column, value in line.items()} for line in lines)
-    return text.getvalue().encode(errors="replace")
+
+
+def episode_lines(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
+    for result in results:
+        for run in result.runs:
+            yield from ({"run": run.name, "policy": result.label, **row} for row in run.folder.episode_rows())
+
+
+def paper_tables(results: Sequence[Result]) -> list[Table]:
+    """A line for each policy, and then one for each task."""
+    rows, keys = score_rows(results), result_keys(len(results))
+    sets = [row for row in rows if row.level == "set"]
+    several, with_intervals = len(results) > 1, len(results) <= _MOST_COLUMNS_WITH_INTERVALS
+
+    def rate(score: Score | None, with_interval: bool = False) -> str:
+        if score is None:
+            return ""
+        return percent(score.rate) + f" ({percent_range(score.interval)})" * with_interval
+
+    by_policy = [
+        Line(
+            [
+                f"{keys[number]}: " * several + clipped(result.label, 24 if sets else 48),
+                *(rate(row.scores[number]) for row in sets),
+                rate(rows[0].scores[number], with_interval=True),
+            ]
+        )
+        for number, result in enumerate(results)
+    ]
+    by_task = [
+        Line(
+            [row.name, *(rate(score, with_intervals) for score in row.scores)],
+            is_strong=row.level != "task",
+            starts_group=row.level == "set" or (row is rows[1] and not sets),
+        )
+        for row in rows
+    ]
+    overall = f"Success rates on {setting_of(results)}, with Wilson 95% intervals."
+    return [
+        Table(overall, ["Policy", *(words(row.name) for row in sets), "Overall"], by_policy),
+        Table("Success rates by task.", ["Task", *(keys if several else ["Success"])], by_task),
+    ]
+
+
+def score_chart(results: Sequence[Result]) -> Chart:
+    rows = score_rows(results)
+    if sum(row.level == "task" for row in rows) > _MOST_TASKS_DRAWN:
+        rows = [row for row in rows if row.level != "task"]
+    marks = [
+        Mark(row.name, score.rate, score.interval, result.label)
+        for row in rows
+        for result, score in zip(results, row.scores, strict=True)
+        if score and score.rate is not None
+    ]
+    return Chart("rates", "Success rate, % (Wilson 95% interval)", marks)
+
+
+def setting_of(results: Sequence[Result]) -> str:
+    benchmarks = dict.fromkeys(name for result in results for name in result.benchmarks)
+    simulators = dict.fromkeys(result.manifest.simulator for result in results)
+    return f"{', '.join(benchmarks)} in the {' and '.join(simulators)} simulator"
 
 
 def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
@@ -68,6 +134,8 @@ def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
         "benchmark": " ".join(result.benchmarks),
         "simulator": result.manifest.simulator,
         "split": result.manifest.split,
+        "seed": " ".join(dict.fromkeys(str(run.manifest.seed) for run in result.runs)),
+        "perturbations": as_option(result.manifest.perturbations),
         "horizon": result.manifest.max_steps or result.manifest.horizon,
         "privileged": result.manifest.privileged,
         "extra_sensors": result.manifest.extra_sensors,
@@ -78,33 +146,21 @@ def _csv_line(result: Result, row: Row, score: Score) -> dict[str, Any]:
     }
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return round(value, 6)
-    value = printable(value) if isinstance(value, str) else value
-    # A spreadsheet runs a cell that begins like a formula, also where it splits lines at semicolons or tabs.
-    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
-
-
-def markdown_table(results: Sequence[Result]) -> bytes:
-    """A column for each result, followed by the limits that apply to it."""
-    heads = [_plain(result.label) for result in results]
-    lines = [["Task", *heads], [":--", *["--:"] * len(results)]]
-    for row in score_rows(results):
-        cells = [_plain(row.name), *map(_markdown_score, row.scores)]
-        lines.append([f"**{cell}**" if cell and row.level != "task" else cell for cell in cells])
-    paragraphs = [
-        "\n".join(f"| {' | '.join(cells)} |" for cells in lines),
-        _MARKDOWN_LEGEND,
-    ]
+def markdown_table(results: Sequence[Result], others: Sequence[Table] = ()) -> bytes:
+    """A column for each result, followed by the limits that apply to it, and by any other tables."""
+    heads = [result.label for result in results]
+    lines = [Line([row.name, *map(_markdown_score, row.scores)], row.level != "task") for row in score_rows(results)]
+    paragraphs = [markdown_lines(Table("", ["Task", *heads], lines)), _MARKDOWN_LEGEND]
     for head, result in zip(heads, results, strict=True):
         manifest = result.manifest
         setting = (
             f"{', '.join(result.benchmarks)} on the {manifest.simulator} simulator, split {manifest.split}, "
             f"horizon {manifest.horizon}, from {', '.join(run.name for run in result.runs)}."
         )
-        paragraphs.append(f"**{head}**: {_plain(setting)}")
-        paragraphs.append("\n".join(f"- {_plain(sentence)}" for sentence in limits(result)))
+        paragraphs.append(f"**{as_markdown(head)}**: {as_markdown(setting)}")
+        paragraphs.append("\n".join(f"- {as_markdown(sentence)}" for sentence in limits(result)))
+    for table in others:
+        paragraphs += [f"**{as_markdown(table.caption)}**", markdown_lines(table)]
     return ("\n\n".join(filter(None, paragraphs)) + "\n").encode(errors="replace")
 
 
@@ -116,11 +172,6 @@ def _markdown_score(score: Score | None) -> str:
     return f"{percent(score.rate)} ({percent_range(score.interval)}), {score.successes}/{score.episodes}{strict}{floor}"
 
 
-def _plain(text: str) -> str:
-    """One line that Markdown shows as it is."""
-    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", printable(" ".join(text.split())))
-
-
 def comparison_text(comparison: Comparison) -> str:
     def cells(name: str, each: Difference, p_value: float) -> list[str]:
         rates = [percent(each.rate_a), percent(each.rate_b), str(each.only_a), str(each.only_b)]
@@ -130,12 +181,11 @@ def comparison_text(comparison: Comparison) -> str:
     table = [["Task", "Pairs", "A", "B", "Only A", "Only B", "B - A", "95% interval", "p", "Better"]]
     table += [cells(name, task, task.p_holm) for name, task in comparison.tasks.items()]
     table.append(cells("Overall", comparison, comparison.p_value))
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     lines = [
         *(f"{key}: {side.policy} ({', '.join(side.runs)})" for key, side in [("A", comparison.a), ("B", comparison.b)]),
         f"Simulator: {comparison.simulator}",
         "",
-        *("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]).rstrip() for name, *rest in table),
+        *aligned_lines(table),
         "Each task's p has Holm's correction.",
         "",
         comparison.verdict(),

@@ -41,5 +41,15 @@ def words(code: str) -> str:
 
 
 def name_parts(name: str) -> list[str]:
-    """`OpenDrawer` as `Open` and `Drawer`, between which a narrow page may break the line."""
-    return re.split(r"(?<=[a-z])(?=[A-Z])", name)
+    """`OpenDrawer` as `Open` and `Drawer`, and likewise `open_drawer`: where a narrow page may break the line."""
+    return re.split(r"(?<=[a-z])(?=[A-Z])|(?<=_)", name)
+
+
+def clipped(name: str, longest: int) -> str:
+    """Without its middle, since names that begin alike often differ at their ends."""
+    return name if len(name) <= longest else f"{name[: (longest - 1) // 2]}…{name[-(longest // 2) :]}"
+
+
+def result_keys(count: int) -> list[str]:
+    """What results are called where their labels are too long."""
+    return [chr(ord("A") + number) if number < 26 else str(number + 1) for number in range(count)]

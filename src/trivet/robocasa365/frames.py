@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.cameras import CameraIntrinsics
 from trivet.contract.conventions import Modality
+from trivet.contract.perturbations import Perturbations
+from trivet.perturbations.image_noise import with_image_noise
 from trivet.render.png import png_bytes
 from trivet.render.renderer import Image
 from trivet.robocasa365.contract import CONTRACT, EXTENDED_CONTRACT, IMAGE_SIZE
@@ -26,8 +28,8 @@ _MUJOCO_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0])
 
 
 class Frames:
-    def __init__(self, options: SimulatorOptions, draw: Draw, locate: Locate) -> None:
-        self._options, self._draw, self._locate = options, draw, locate
+    def __init__(self, options: SimulatorOptions, perturbations: Perturbations, draw: Draw, locate: Locate) -> None:
+        self._options, self._perturbations, self._draw, self._locate = options, perturbations, draw, locate
         self._offered = (EXTENDED_CONTRACT if options.extra_sensors else CONTRACT).cameras
         self._colour_of = {
             each.name: each.name.removesuffix("_depth") for each in self._offered if each.modality is Modality.DEPTH
@@ -53,10 +55,16 @@ class Frames:
             with_depth = [self._colour_of[name] for name in missing if name in self._colour_of]
             images = dict(zip(lenses, self._draw(lenses, IMAGE_SIZE, IMAGE_SIZE, with_depth), strict=True))
             for name in missing:
-                self._keep(
-                    name, _depth_m(images[self._colour_of[name]]) if name in self._colour_of else images[name].rgb
-                )
+                if name in self._colour_of:
+                    self._keep(name, _depth_m(images[self._colour_of[name]]))
+                else:
+                    self._keep(name, self.as_sensed(images[name].rgb, name, self._step))
         return {name: self._drawn[name].copy() for name in cameras}
+
+    def as_sensed(self, rgb: Frame, camera: str, step: int) -> Frame:
+        """With any noise that the run adds to the robot's cameras. One that only films has none."""
+        is_the_robots = any(each.name == camera for each in self._offered)
+        return with_image_noise(rgb, self._perturbations, camera, step) if is_the_robots else rgb
 
     def calibrations(self, cameras: Collection[str]) -> dict[str, dict[str, Any]]:
         """`Observation.cameras` for those images. A depth image shares the entry of its colour image."""

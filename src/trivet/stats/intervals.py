@@ -33,3 +33,13 @@ def mean_rate(counts: Sequence[tuple[int, int]]) -> tuple[float, tuple[float, fl
     rate = sum(successes / episodes for successes, episodes in counts) / len(counts)
     effective = len(counts) ** 2 / sum(1 / episodes for _, episodes in counts)
     return rate, wilson95(rate * effective, effective)
+
+
+def unpaired_interval(a: tuple[int, int], b: tuple[int, int]) -> tuple[float, float]:
+    """Newcombe's 95% interval for B's rate less A's, on starts of their own. Each is (successes, episodes)."""
+    (rate_a, (low_a, high_a)), (rate_b, (low_b, high_b)) = mean_rate([a]), mean_rate([b])
+    difference = rate_b - rate_a
+    return (
+        difference - math.hypot(rate_b - low_b, high_a - rate_a),
+        difference + math.hypot(high_b - rate_b, rate_a - low_a),
+    )

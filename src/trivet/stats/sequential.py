@@ -29,8 +29,9 @@ Decision = Literal["better", "worse"]
 class SequentialTest:
     """Decides whether B's mean success rate differs from A's. Its chance of a false call, ever, is at most `alpha`."""
 
-    def __init__(self, alpha: float = 0.05) -> None:
-        self.alpha = alpha
+    def __init__(self, alpha: float = 0.05, *, only_if_worse: bool = False, least_rounds: int = 0) -> None:
+        """With `only_if_worse` it never calls B better. It makes no call before `least_rounds`."""
+        self.alpha, self._only_if_worse, self._rounds_to_wait = alpha, only_if_worse, least_rounds
         self.counts = PairCounts()
         self.decision: Decision | None = None
 
@@ -42,8 +43,11 @@ class SequentialTest:
         if self.decision is not None:
             raise ValueError("The test has already decided.")
         self.counts += PairCounts.of(successes)
+        self._rounds_to_wait -= 1
+        if self._rounds_to_wait > 0:
+            return None
         threshold = math.log(2 / self.alpha)
-        if _log_wealth(self.counts, 0.0) >= threshold:
+        if not self._only_if_worse and _log_wealth(self.counts, 0.0) >= threshold:
             self.decision = "better"
         elif _log_wealth(self.counts.swapped(), 0.0) >= threshold:
             self.decision = "worse"

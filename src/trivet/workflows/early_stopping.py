@@ -11,7 +11,8 @@ from trivet.stats.sequential import SequentialTest
 
 
 class Against:
-    def __init__(self, other: RunFolder, plan: Plan) -> None:
+    def __init__(self, other: RunFolder, plan: Plan, test: SequentialTest | None = None) -> None:
+        """A sweep gives its own `test`. It chooses the other run as it goes, so a manifest cannot name that."""
         manifest = other.manifest
         if other.receipt.status is not Status.COMPLETE:
             raise UsageError(f"--against needs a complete run, but {other.path} is {other.receipt.status}.")
@@ -22,9 +23,9 @@ class Against:
             )
         if manifest.count < plan.count:
             raise UsageError(f"{other.path} has {manifest.count} episodes of each task. Give --count {manifest.count}.")
-        self.manifest_sha256 = file_sha256(other.manifest_path)
+        self.manifest_sha256 = None if test else file_sha256(other.manifest_path)
         self._other, self._tasks = other, len(plan.tasks)
-        self._test = SequentialTest()
+        self._test = test or SequentialTest()
         self._rounds: dict[int, list[tuple[bool, bool]]] = {}
         self._next_round = 0
 

@@ -5,17 +5,20 @@ from __future__ import annotations
 import contextlib
 import os
 import secrets
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from trivet.contract.errors import UsageError
-from trivet.runs.execution.coordinator import Coordinator
+from trivet.runs.execution.coordinator import Coordinator, RunObserver, StoppingRule
 from trivet.runs.execution.scheduler import open_scheduler
-from trivet.runs.planning.plan import make_plan
+from trivet.runs.planning.plan import Plan, make_plan
 from trivet.runs.storage.folder import RunFolder
+from trivet.runs.storage.records import Manifest
 from trivet.runs.storage.writer import RunWriter
 from trivet.workflows.progress import Progress
+from trivet.workflows.tracking import TrackedRun, Tracking, step_of
 from trivet.workflows.videos import film_run
 
 
@@ -58,20 +61,36 @@ def evaluate(
         from trivet.workflows.early_stopping import Against  # Loads SciPy.
 
         rule = Against(RunFolder(plan.options.against), plan)
-    with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
-        with open_scheduler(plan) as scheduler, Progress(folder, shown=progress) as observer:
-            Coordinator(plan, writer, scheduler, observer, rule).run()
-            try:
-                film_run(folder, plan, scheduler, observer)
-            except KeyboardInterrupt as interrupt:
-                _report(folder)
-                interrupt.add_note(f"Only videos are missing: see {folder.report_path}. --resume makes them.")
-                raise
-        _report(folder)
+    with Tracking(plan.options, folder.path) as tracking:
+        run_plan(plan, folder, progress=progress, rule=rule, observers=[tracking])
+        tracking.log_scores([TrackedRun(folder, step_of(plan.options))])
     return folder
 
 
-def _report(folder: RunFolder) -> None:
+def run_plan(
+    plan: Plan,
+    folder: RunFolder,
+    *,
+    progress: bool,
+    rule: StoppingRule | None = None,
+    observers: Sequence[RunObserver] = (),
+    admit: Callable[[Manifest], Manifest] = lambda manifest: manifest,
+    rounds: int | None = None,
+) -> None:
+    """Plays, films and reports. `admit` and `rounds` are the `Coordinator`'s."""
+    with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
+        with open_scheduler(plan) as scheduler, Progress(folder, shown=progress) as shown:
+            Coordinator(plan, writer, scheduler, [shown, *observers], rule, admit=admit, rounds=rounds).run()
+            try:
+                film_run(folder, plan, scheduler, shown)
+            except KeyboardInterrupt as interrupt:
+                write_run_report(folder)
+                interrupt.add_note(f"Only videos are missing: see {folder.report_path}. --resume makes them.")
+                raise
+        write_run_report(folder)
+
+
+def write_run_report(folder: RunFolder) -> None:
     from trivet.reports.page import write_report  # Not at the top, where the first episode would wait for it.
 
     write_report([folder.path], folder.report_path)

@@ -9,14 +9,14 @@ from typing import Any
 
 from trivet.about import VERSION
 from trivet.contract.errors import TrivetError, UsageError
+from trivet.reports.leaderboard import EPISODES, RELEASE, SPLIT, departures
 from trivet.reports.publication import shortfalls
-from trivet.reports.results import Result, Run, load_results
+from trivet.reports.results import Result, load_results
 from trivet.reports.scores import score
 from trivet.robocasa365.official.submission import as_submission, fields_of, read_answers
-from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
+from trivet.robocasa365.task_sets import TASK_SETS
 from trivet.runs.storage.writer import write_whole
 
-_RELEASE, _SPLIT, _EPISODES = HORIZONS[0], "pretrain", 50
 _EXTRA_SENSORS = (
     "Run with Trivet's --extra-sensors: the policy could also read depth, camera calibration, and the joint positions "
     "of the arm and torso."
@@ -64,12 +64,12 @@ def _measured(result: Result) -> dict[str, Any]:
         "model_name": result.label,
         "date": max(run.manifest.created for run in result.runs)[:10],
         # The two releases differ only in their horizons, so this is the release whose protocol was followed.
-        "robocasa_version": _RELEASE,
+        "robocasa_version": RELEASE,
         **{f"{name.replace('-', '_')}_success": round(100 * rate, 2) for name, rate in rates.items()},
         "notes": (
             f"Evaluated with Trivet {VERSION} on RoboCasa {details['robocasa_version']} (source "
-            f"{details['robocasa_source_sha256'][:12]}): split {_SPLIT}, {_EPISODES} episodes a task, "
-            f"the horizons of {_RELEASE}, seed {seeds}."
+            f"{details['robocasa_source_sha256'][:12]}): split {SPLIT}, {EPISODES} episodes a task, "
+            f"the horizons of {RELEASE}, seed {seeds}."
         ),
     }
 
@@ -77,7 +77,7 @@ def _measured(result: Result) -> dict[str, Any]:
 def _departures(results: Sequence[Result]) -> Iterator[str]:
     runs = [run for result in results for run in result.runs]
     for run in runs:
-        yield from _of_run(run)
+        yield from departures(run)
     if len(results) > 1:
         yield (
             f"{results[1].runs[0].name} does not continue {runs[0].name}. The runs must be of one policy under the "
@@ -89,18 +89,3 @@ def _departures(results: Sequence[Result]) -> Iterator[str]:
     for name, tasks in TASK_SETS.items():
         if missing := sum(task.name not in covered for task in tasks):
             yield f"The runs lack {missing} of the {len(tasks)} tasks of robocasa365-{name}. All three sets are needed."
-
-
-def _of_run(run: Run) -> Iterator[str]:
-    manifest = run.manifest
-    if manifest.simulator != "robocasa":
-        yield f"{run.name} ran in Trivet's {manifest.simulator} simulator. Run it with --sim robocasa."
-        return
-    if manifest.simulator_details.get("placeholder_assets") is not False:
-        yield f"{run.name} ran on placeholder assets. Download RoboCasa's own."
-    if manifest.renderer != "gl":
-        yield f"{run.name} was drawn with --renderer {manifest.renderer}, not the official gl."
-    if (manifest.protocol.split, manifest.protocol.count) != (_SPLIT, _EPISODES):
-        yield f"{run.name} is a run of {manifest.benchmark}, which has a protocol of its own."
-    if manifest.horizon != _RELEASE:
-        yield f"{run.name} used --horizon {manifest.horizon}, not the leaderboard's {_RELEASE}."

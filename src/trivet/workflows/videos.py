@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,15 @@ _LARGEST_SIDE = 2048
 
 
 def film_run(folder: RunFolder, plan: Plan, scheduler: Scheduler, progress: Progress) -> None:
-    """Make the videos that `--videos` asks for and that are not there yet. A failure costs only its video."""
-    wanted = [key for key in _chosen(folder, plan.options.videos) if not folder.video_path(*key).exists()]
+    """Make the videos that `--videos` asks for."""
+    film_episodes(folder, _chosen(folder, plan.options.videos), plan, scheduler, progress)
+
+
+def film_episodes(
+    folder: RunFolder, episodes: Iterable[tuple[str, int]], plan: Plan, scheduler: Scheduler, progress: Progress
+) -> None:
+    """Those, by task and index, that have no video yet. A failure costs only its video."""
+    wanted = [key for key in episodes if not folder.video_path(*key).exists()]
     jobs = (_film(folder.episode_files(*key), plan, height=384, width=512, every_step=False) for key in wanted)
     progress.filming(len(wanted))
     for done, reply in enumerate(scheduler.as_completed(jobs, keep_going=True), start=1):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -44,7 +45,8 @@ def test_the_cutting_tools_start_in_a_shut_drawer_beside_the_robot():
 def choices_with(**other_streams):
     which = episode_id("PickPlaceSinkToCounter")
     streams = dataclasses.replace(SceneStreams.of(which, 0), **other_streams)
-    episode = KitchenEpisode(TASKS[which.task], which, streams)
+    with mock.patch.object(SceneStreams, "of", return_value=streams):
+        episode = KitchenEpisode(TASKS[which.task], which, 0)
     items = [(item.name, item.shape.instance, item.start.position[:2].tolist()) for item in episode.items]
     configuration = episode.configuration()
     return {

@@ -66,6 +66,8 @@ class ToyEnvironment:
         self.goal = np.r_[generator.uniform([0.6, 0.1], [0.9, 0.9]), 0.0]
         self.hand = np.array([0.5, 0.5, 0.2])
         self.closed = self.holding = False
+        self.base_hash, self.levels = hash_state(self.state()), self.options.perturbations
+        self.hand[0] += 0.01 * self.levels.get("robot_start", 0)
         self.rows, self.events, self.images = [self.state()], [], {}
 
     def state(self):
@@ -76,10 +78,15 @@ class ToyEnvironment:
         finger = 0.0 if self.closed else 0.04
         return Observation(
             state={"ee_pose": np.r_[self.hand, 0, 0, 0, 1, finger, -finger].astype(np.float32)},
-            sensors={name: draw(self.hand, self.block, self.goal) for name in cameras},
+            sensors={name: self.picture() for name in cameras},
             instruction=f"{self.task} the red block",
             time=(len(self.rows) - 1) * CONTRACT.step_seconds,
         )
+
+    def picture(self):
+        """A policy that seeks the brightest pixel does not mind the light, but is lost if the camera moves far."""
+        image = draw(self.hand, self.block, self.goal) // (1 + self.levels.get("light", 0))
+        return np.roll(image, 5 * (self.levels.get("camera", 1) - 1), axis=1)
 
     def step(self, action):
         if not np.isfinite(action.values).all():
@@ -126,6 +133,7 @@ class ToyEnvironment:
             events=self.events if self.measures_progress else [],
             series={"state": np.array(self.rows)},
             images=self.images,
+            base_hash=self.base_hash,
         )
 
     def film(self, series, camera, height, width, rows):
@@ -146,6 +154,9 @@ class ToySimulator:
 
     def __init__(self, name, has_expert):
         self.name, self.has_expert = name, has_expert
+
+    def factors(self, task):
+        return ("light", "camera", "robot_start") if task == "Carry" else ("light", "camera")
 
     def prepare(self, tasks, options):
         return Provenance(assets={"table": "0" * 64}, limits=("The toy has no physics.",))

@@ -14,11 +14,10 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Test whether B succeeds more or less often than A, on the same starts."""
-    from trivet.reports.comparison import compare_results
-    from trivet.reports.results import load_result
+    from trivet.reports.comparison import compare as compare_runs
     from trivet.reports.tables import comparison_text
 
-    comparison = compare_results(load_result(run_a), load_result(run_b))
+    comparison = compare_runs(run_a, run_b)
     say(comparison.model_dump_json(indent=2) if as_json else comparison_text(comparison))
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from trivet.cli.interruption import interruptible
 from trivet.cli.options import BenchmarkArgument, add_command
 from trivet.cli.output import say
 
@@ -25,16 +24,9 @@ def run(
     **options: Any,
 ) -> None:
     """Evaluate a policy, keep the evidence and report the score."""
-    # A job scheduler's time limit arrives as SIGTERM, and deserves the same clean stop as Ctrl-C.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with interruptible():
         from trivet.cli.summary import summary_lines
         from trivet.workflows.evaluation import evaluate
 
         folder = evaluate(benchmark, out, **options)
-    except KeyboardInterrupt as interrupt:
-        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
-        raise typer.Exit(1) from None
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     say(*summary_lines(folder))

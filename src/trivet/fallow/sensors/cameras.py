@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.contract.environment import EpisodeId
+from trivet.contract.perturbations import Perturbations
 from trivet.fallow.contract import IMAGE_HEIGHT, IMAGE_WIDTH, STEP_SECONDS
 from trivet.fallow.sensors import noise
 from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
+from trivet.perturbations.image_noise import with_image_noise
 from trivet.render.lens import fixed_camera, lens_of
 from trivet.render.png import png_bytes
 from trivet.render.renderer import Image
@@ -59,8 +60,9 @@ class RgbdFrame:
 class CameraStream:
     """One camera in one episode."""
 
-    def __init__(self, name: str, episode: EpisodeId, renderer: Callable[[], StateRenderer]) -> None:
-        self.name, self._renderer = name, renderer
+    def __init__(self, name: str, perturbations: Perturbations, renderer: Callable[[], StateRenderer]) -> None:
+        self.name, self._perturbations, self._renderer = name, perturbations, renderer
+        episode = perturbations.episode
         self._seed = episode.derive_seed(f"{name} camera")
         self._drops = episode.generator(f"{name} drops")
         self.captured: list[SceneState] = []
@@ -101,7 +103,7 @@ class CameraStream:
         lens = lens_of(renderer.model, fixed_camera(renderer.model, self.name), IMAGE_HEIGHT, IMAGE_WIDTH)
         return RgbdFrame(
             number,
-            noise.expose(image.rgb, previous.rgb, rng),
+            with_image_noise(noise.expose(image.rgb, previous.rgb, rng), self._perturbations, self.name, number),
             noise.measure_depth(image.depth, reflective, rng),
             np.array([lens.focal_x, lens.focal_y, lens.centre_x, lens.centre_y]),
             renderer.world_from_camera(self.name),

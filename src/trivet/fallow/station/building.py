@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import mujoco
 
-from trivet.fallow.station.kitchen import DRAWER, SURFACE_FRICTION, WORKTOP, add_kitchen
+from trivet.fallow.station.kitchen import DRAWER, STYLE, SURFACE_FRICTION, WORKTOP, add_kitchen
 from trivet.fallow.station.robot import add_robot
 from trivet.fallow.tasks.task import FallowTask
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import WALLS
+from trivet.kitchen.sampling.style import Style
 
 OUT_OF_REACH = (
     ("link0", "link1"),
@@ -20,16 +21,20 @@ OUT_OF_REACH = (
 
 
 def build_spec(task: type[FallowTask]) -> mujoco.MjSpec:
+    return furnished_scene(task, STYLE).finish()
+
+
+def furnished_scene(task: type[FallowTask], style: Style) -> Scene:
     scene = Scene()
     scene.spec.modelname = f"fallow_{task.name}"
     # Of two surfaces, MuJoCo takes the rougher, so its default of 1 would hide the objects' own friction.
     scene.spec.default.geom.friction[0] = SURFACE_FRICTION
     add_robot(scene.spec)
-    add_kitchen(scene)
+    add_kitchen(scene, style)
     task.furnish(scene)
     for first, second in OUT_OF_REACH:
         scene.spec.add_exclude(bodyname1=first, bodyname2=second)
-    return scene.finish()
+    return scene
 
 
 _COMPILED: dict[type[FallowTask], mujoco.MjModel] = {}

@@ -19,7 +19,7 @@ from trivet.kitchen.geometry.mesh import unit
 from trivet.kitchen.objects.catalogue import make_object
 from trivet.kitchen.parts import Part, Scene
 from trivet.kitchen.sampling.spreads import Dynamics
-from trivet.kitchen.sampling.style import numbered_style
+from trivet.kitchen.sampling.style import Style, numbered_style
 from trivet.signatures import FALLOW_FIELDS_OF_VIEW_DEG
 from trivet.sim.pose import Array, Pose
 
@@ -70,16 +70,16 @@ def on_worktop(ahead_m: float, left_m: float, up_m: float = 0.0) -> Array:
     return np.array([BASE_POSITION_M[0] + ahead_m, BASE_POSITION_M[1] + left_m, WORKTOP_HEIGHT_M + up_m])
 
 
-def add_kitchen(scene: Scene) -> None:
-    room.add_room(scene, STYLE, *_ROOM_M)
+def add_kitchen(scene: Scene, style: Style) -> None:
+    room.add_room(scene, style, *_ROOM_M)
     for name in (room.FLOOR, room.WALLS):
         scene.spec.body(name).pos = _on_floor(WALL_AHEAD_M - _ROOM_M[0], _UNITS_LEFT_M[0] - _UNIT_M / 2)
     middle = _on_floor(WALL_AHEAD_M - WORKTOP_DEPTH_M / 2, _UNITS_LEFT_M.mean())
-    Counter(Site(scene, WORKTOP, Pose.at(middle, _FACING_ROBOT_RAD)), STYLE, _ROOM_M[1])
+    Counter(Site(scene, WORKTOP, Pose.at(middle, _FACING_ROBOT_RAD)), style, _ROOM_M[1])
     # In their frame x runs to the robot's right, and y = 0 is the wall.
     for name, add in (("floor_units", _add_floor_units), ("wall_units", _add_wall)):
-        add(scene.world.add_part(name, _on_floor(WALL_AHEAD_M, 0), _FACING_ROBOT_RAD))
-    _add_drawer(scene)
+        add(scene.world.add_part(name, _on_floor(WALL_AHEAD_M, 0), _FACING_ROBOT_RAD), style)
+    _add_drawer(scene, style)
     _add_pedestal(scene)
     _add_clutter(scene)
     _add_camera(
@@ -92,7 +92,7 @@ def _on_floor(ahead_m: float, left_m: float) -> Array:
     return on_worktop(ahead_m, left_m, -WORKTOP_HEIGHT_M)
 
 
-def _add_floor_units(units: Part) -> None:
+def _add_floor_units(units: Part, style: Style) -> None:
     depth, top, plinth = cabinets.UNIT_DEPTH_M, cabinets.UNIT_HEIGHT_M, cabinets.PLINTH_M
     door_top = top - cabinets.DRAWER_HEIGHT_M
     cabinets.add_plinth(units, _ROOM_M[1], -_UNITS_LEFT_M.mean(), -depth / 2)
@@ -100,38 +100,45 @@ def _add_floor_units(units: Part) -> None:
         carcass_top = door_top if left == DRAWER_LEFT_M else top
         size, at = (_UNIT_M, depth, carcass_top - plinth), (-left, -depth / 2, (carcass_top + plinth) / 2)
         units.slab(size, at, materials.paint((0.12, 0.14, 0.13)))
-        _add_fixed_front(units, STYLE.lower_fronts, -left, -depth, plinth, door_top, (0.2, door_top - 0.07))
+        _add_fixed_front(units, style, style.lower_fronts, -left, -depth, plinth, door_top, (0.2, door_top - 0.07))
         if left != DRAWER_LEFT_M:
-            _add_fixed_front(units, STYLE.lower_fronts, -left, -depth, door_top, top, (0, (door_top + top) / 2))
+            _add_fixed_front(units, style, style.lower_fronts, -left, -depth, door_top, top, (0, (door_top + top) / 2))
 
 
-def _add_wall(units: Part) -> None:
+def _add_wall(units: Part, style: Style) -> None:
     depth, bottom = cabinets.WALL_UNIT_DEPTH_M, cabinets.WALL_UNIT_UNDERSIDE_M
     top = bottom + cabinets.WALL_UNIT_HEIGHT_M
     tiles = (
         (_ROOM_M[1], 0.008, bottom - WORKTOP_HEIGHT_M),
         (-_UNITS_LEFT_M.mean(), -0.004, (bottom + WORKTOP_HEIGHT_M) / 2),
     )
-    units.show(shapes.box(*tiles), STYLE.backsplash)
+    units.show(shapes.box(*tiles), style.backsplash)
     room.add_window(units, 1.2, bottom + 0.015, top - 0.05, -_UNITS_LEFT_M[3])
     for left in (*_UNITS_LEFT_M[:2], *_UNITS_LEFT_M[5:]):
-        units.slab((_UNIT_M, depth, top - bottom), (-left, -depth / 2, (top + bottom) / 2), STYLE.upper_fronts)
+        units.slab((_UNIT_M, depth, top - bottom), (-left, -depth / 2, (top + bottom) / 2), style.upper_fronts)
         cabinets.add_reveal(units, _UNIT_M, top - bottom, (-left, -depth - 0.001, (top + bottom) / 2))
-        _add_fixed_front(units, STYLE.upper_fronts, -left, -depth, bottom, top, (0.2, bottom + 0.07))
+        _add_fixed_front(units, style, style.upper_fronts, -left, -depth, bottom, top, (0.2, bottom + 0.07))
 
 
 def _add_fixed_front(
-    units: Part, finish: materials.Material, x: float, y: float, bottom: float, top: float, knob_xz: tuple[float, float]
+    units: Part,
+    style: Style,
+    finish: materials.Material,
+    x: float,
+    y: float,
+    bottom: float,
+    top: float,
+    knob_xz: tuple[float, float],
 ) -> None:
-    fronts.add_front(units, STYLE, finish, _UNIT_M, top - bottom, (x, y, (top + bottom) / 2))
-    fronts.add_cabinet_handle(units, STYLE, (x + knob_xz[0], y, knob_xz[1]), upright=False)
+    fronts.add_front(units, style, finish, _UNIT_M, top - bottom, (x, y, (top + bottom) / 2))
+    fronts.add_cabinet_handle(units, style, (x + knob_xz[0], y, knob_xz[1]), upright=False)
 
 
-def _add_drawer(scene: Scene) -> None:
+def _add_drawer(scene: Scene, style: Style) -> None:
     at = _on_floor(WALL_AHEAD_M - cabinets.UNIT_DEPTH_M / 2, DRAWER_LEFT_M)
     at[2] = cabinets.UNIT_HEIGHT_M - cabinets.DRAWER_HEIGHT_M
     runners = 0.75 * cabinets.UNIT_DEPTH_M, Dynamics(mass_kg=2.0, damping=8.0, frictionloss=2.5)
-    drawer = cabinets.Drawer(Site(scene, "drawer", Pose.at(at, _FACING_ROBOT_RAD)), STYLE, _UNIT_M, runners=runners)
+    drawer = cabinets.Drawer(Site(scene, "drawer", Pose.at(at, _FACING_ROBOT_RAD)), style, _UNIT_M, runners=runners)
     scene.spec.body(DRAWER).add_site(name=DRAWER_KNOB, pos=drawer.runner.handle.position, group=4)
 
 

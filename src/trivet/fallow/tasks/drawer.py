@@ -16,12 +16,20 @@ from trivet.tasks.conditions.measurements import Between
 from trivet.tasks.conditions.objects import BorneBy
 from trivet.tasks.conditions.tracking import Condition
 
-ITEM = LooseObject("item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0)
+ITEM = LooseObject(
+    "item", "jam", on_worktop(0.545, DRAWER_LEFT_M + 0.04, -0.163), yaw_rad=0.0, leeway_m=((-0.03, 0.02), (-0.09, 0.09))
+)
 
 
 class DrawerTask(FallowTask):
     name = "drawer"
-    instruction = "Open the drawer, put the jar on the worktop, and close the drawer."
+    wordings = (
+        "Open the drawer, put the jar on the worktop, and close the drawer.",
+        "Pull out the drawer, set the jar on the counter, and push the drawer shut.",
+        "Could you get the jar out of the drawer and onto the worktop? Close the drawer afterwards.",
+        "I need the jar that is in the drawer. It should be on the worktop, with the drawer closed again.",
+    )
+    work_area_m = (-0.62, -0.16)
     objects = (ITEM,)
     controls = (DRAWER,)
     stages = (Stage(name="opened_drawer"), *FallowTask.stages, Stage(name="closed_drawer"))

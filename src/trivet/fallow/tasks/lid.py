@@ -19,7 +19,13 @@ SAUCEPAN = LooseObject("saucepan", "saucepan", on_worktop(0.59, 0.13), yaw_rad=m
 
 class LidTask(FallowTask):
     name = "lid"
-    instruction = "Put the lid on the saucepan."
+    wordings = (
+        "Put the lid on the saucepan.",
+        "Set the cover onto the pot.",
+        "Could you cover the saucepan with its lid?",
+        "The steam is getting out, so the saucepan's lid needs to be on.",
+    )
+    work_area_m = (-0.32, 0.38)
     objects = (LID, SAUCEPAN)
 
     def placement(self) -> Condition:

@@ -24,6 +24,8 @@ class LooseObject:
     category: str
     position_m: Array
     yaw_rad: float = math.pi
+    leeway_m: tuple[tuple[float, float], tuple[float, float]] = ((-0.07, 0.06), (-0.09, 0.09))
+    """How far a perturbation may move it, ahead and to the left, and leave it on its support and within reach."""
 
     @property
     def design(self) -> KitchenObject:

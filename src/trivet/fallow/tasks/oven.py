@@ -29,6 +29,14 @@ ASKED_SETTINGS_C = (150, 175, 200, 225)
 
 class OvenTask(FallowTask):
     name = "oven"
+    wordings = (
+        "Put the dish on the oven's rack, close the door, set the dial to {} degrees and switch the oven on.",
+        "Place the baking dish on the oven's shelf, shut the door, turn the knob to {} degrees and power it up.",
+        "Could you switch the oven on at {} degrees, once the dish is on its rack and its door is closed?",
+        "It is time to bake. The dish should be on the oven's rack, with the door closed and it on at {} degrees.",
+    )
+    work_area_m = (-0.46, 0.62)
+    starting_joints = appliances.STARTING_JOINTS
     objects = (DISH,)
     fixtures = (OVEN, RACK, DOOR, DIAL, BUTTON)
     geoms = (appliances.POWER_LAMP, appliances.ELEMENT_GLOW)
@@ -45,15 +53,14 @@ class OvenTask(FallowTask):
         super().furnish(scene)
 
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
-        for joint, position in appliances.STARTING_JOINTS.items():
+        for joint, position in self.starting_joints.items():
             self.world.data.joint(joint).qpos = position
         self.oven.reset()
         self.asked_c = int(rng.choice(ASKED_SETTINGS_C))
-        self.instruction = (
-            f"Put the dish on the oven's rack, close the door, set the dial to {self.asked_c} degrees "
-            "and switch the oven on."
-        )
         return {"setting_c": self.asked_c}
+
+    def instruction(self, wording: int = 0) -> str:
+        return super().instruction(wording).format(self.asked_c)
 
     def step(self) -> list[str]:
         return list(self.oven.step(STEP_SECONDS))

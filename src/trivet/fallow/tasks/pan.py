@@ -23,13 +23,19 @@ from trivet.tasks.world import robot_parts
 
 _HANDLE = "pan_handle"
 _HOB_AT_M = (0.68, 0.18)
-PAN = LooseObject("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M))
+PAN = LooseObject("pan", "pan", on_worktop(*_HOB_AT_M, HOB_HEIGHT_M), leeway_m=((-0.06, 0.04), (-0.05, 0.05)))
 TRIVET = LooseObject("trivet", "trivet", on_worktop(0.66, -0.2))
 
 
 class PanTask(FallowTask):
     name = "pan"
-    instruction = "Move the hot pan from the hob onto the trivet."
+    wordings = (
+        "Move the hot pan from the hob onto the trivet.",
+        "Transfer the heated skillet on the stove to the pot stand.",
+        "Could you give the trivet the hot pan that is on the hob?",
+        "I have finished cooking. The hot pan on the hob should be on the trivet.",
+    )
+    work_area_m = (-0.38, 0.38)
     objects = (PAN, TRIVET)
     fixtures = (HOB,)
     geoms = (_HANDLE,)

@@ -30,7 +30,13 @@ WATER_C = (15.0, 85.0)
 
 class PourTask(FallowTask):
     name = "pour"
-    instruction = "Pour 200 grams of water from the jug into the crock, then put the jug down."
+    wordings = (
+        "Pour 200 grams of water from the jug into the crock, then put the jug down.",
+        "Tip 200 grams of water out of the pitcher into the pot, then set the pitcher down.",
+        "Could you put the jug down again, after pouring 200 grams of its water into the crock?",
+        "My recipe needs 200 grams of the jug's water in the crock, and the jug should end up standing again.",
+    )
+    work_area_m = (-0.36, 0.26)
     objects = (JUG, RECEIVER)
     geoms = (*water.STREAM, "jug_water", "receiver_water")
     stages = (REACHED, GRASPED, LIFTED, Stage(name="poured"), PLACED, RESTED)

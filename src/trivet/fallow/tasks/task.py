@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import mujoco
@@ -45,7 +46,11 @@ class FallowTask(ABC):
     """One task on one station: its objects, its models of heat, water and controls, and its goal."""
 
     name: ClassVar[str]
-    instruction: str
+    wordings: ClassVar[tuple[str, str, str, str]]
+    """The instruction, and its paraphrases: in other words, as a request, and as a wish."""
+    work_area_m: ClassVar[tuple[float, float]]
+    """The stretch of the worktop, to the robot's left, that no distractor may stand on."""
+    starting_joints: ClassVar[Mapping[str, float]] = {}
     objects: ClassVar[tuple[LooseObject, ...]]
     """The first is the one to be carried."""
     fixtures: ClassVar[tuple[str, ...]] = ()
@@ -59,6 +64,9 @@ class FallowTask(ABC):
 
     def __init__(self, world: StationWorld) -> None:
         self.world, self.carried = world, CarriedObject(self.objects[0], world)
+
+    def instruction(self, wording: int = 0) -> str:
+        return self.wordings[wording]
 
     @classmethod
     def furnish(cls, scene: Scene) -> None:
@@ -97,7 +105,7 @@ class FallowTask(ABC):
             **self.further_conditions(placed),
         }
         return Goal(
-            self.instruction,
+            self.instruction(),
             handled=[item, *map(Body, self.controls)],
             success=list(self.conditions.values()),
             stages=[self.conditions[stage.name] for stage in self.stages],

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
+from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.kitchen.sampling.style import choose
 from trivet.render.renderer import Image, Renderer, create_renderer
-from trivet.robocasa365.builtin.episode import KitchenEpisode, sample_episode
+from trivet.robocasa365.builtin.episode import KitchenEpisode, perturbed, sample_episode
+from trivet.robocasa365.builtin.paraphrases import PARAPHRASES
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
 from trivet.robocasa365.frames import Frame, Frames
@@ -80,7 +82,7 @@ class KitchenEnvironment:
         episode, goal = self.episode, self.episode.goal
         return Evidence(
             instruction=self._instruction,
-            configuration=episode.configuration(),
+            configuration=self._configuration(),
             initial_state=self._initial_state,
             final_state=self._state(),
             start_hash=self._start_hash,
@@ -91,6 +93,7 @@ class KitchenEnvironment:
             measurements={"strict": episode.strictly_solved()} if goal.strict else {},
             images=dict(self._frames.recorded),
             nearest_m=self._detector.nearest_m,
+            base_hash=self._base_hash,
         )
 
     def film(
@@ -102,7 +105,8 @@ class KitchenEnvironment:
             data.qpos[:] = series["qpos"][row]
             mujoco.mj_kinematics(model, data)
             mujoco.mj_camlight(model, data)
-            yield self._draw([camera], height, width, effects=series["effects"][row])[0].rgb
+            (image,) = self._draw([camera], height, width, effects=series["effects"][row])
+            yield self._frames.as_sensed(image.rgb, camera, row)
 
     def close(self) -> None:
         if self._renderer:
@@ -113,17 +117,32 @@ class KitchenEnvironment:
 
     def _begin(self, episode: EpisodeId) -> None:
         self.close()
-        self.episode = sampled = sample_episode(self._task, episode)
-        # The hashes keep the task's own wording, so that runs which differ only in theirs are paired.
-        self._instruction = sampled.goal.instruction
-        if templates := self._options.instructions.get(episode.task):
-            self._instruction = choose(episode.generator("instruction"), templates).format(**sampled.goal.slots)
+        self.episode, self._perturbations = sample_episode(self._task, episode), Perturbations({}, episode)
+        self._base_hash = self._hash()
+        if self._options.perturbations:
+            self._perturbations = Perturbations(self._options.perturbations, episode)
+            self.episode = perturbed(self.episode, self._perturbations)
+        sampled = self.episode
+        self._instruction = self._worded(episode)
         objects = [item.name for item in sampled.items]
         self._detector = EventDetector(sampled.world, sampled.goal, self._task.stages, objects, EVENT_THRESHOLDS)
-        self._effects, self._frames = sampled.shown_effects(), Frames(self._options, self._draw, self._locate)
+        self._effects = sampled.shown_effects()
+        self._frames = Frames(self._options, self._perturbations, self._draw, self._locate)
         self._rows: list[dict[str, Any]] = []
         self._record()
-        self._initial_state, self._start_hash = self._state(), self._hash()
+        self._initial_state = self._state()
+        self._start_hash = self._hash() if self._perturbations else self._base_hash
+
+    def _worded(self, episode: EpisodeId) -> str:
+        goal = self.episode.goal
+        if level := self._perturbations.levels.get(Factor.LANGUAGE):
+            return PARAPHRASES[episode.task][level - 1].format(**goal.slots)
+        if templates := self._options.instructions.get(episode.task):
+            return choose(episode.generator("instruction"), templates).format(**goal.slots)
+        return goal.instruction
+
+    def _configuration(self) -> dict[str, Any]:
+        return self.episode.configuration() | self._perturbations.configuration
 
     def _record(self) -> None:
         episode, readings = self.episode, self.episode.robot.readings()
@@ -168,6 +187,7 @@ class KitchenEnvironment:
         }
 
     def _hash(self) -> str:
+        """It keeps the task's own wording, so that runs which differ only in theirs are paired."""
         episode = self.episode
-        scene = {**episode.configuration(), "instruction": episode.goal.instruction}
+        scene = {**self._configuration(), "instruction": episode.goal.instruction}
         return hash_state(episode.data.qpos, episode.data.qvel, episode.memory(), scene)

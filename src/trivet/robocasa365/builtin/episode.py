@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import mujoco
@@ -12,15 +12,20 @@ import numpy as np
 
 from trivet.contract.environment import EpisodeId, hash_state
 from trivet.contract.errors import SimulatorError, UsageError
+from trivet.contract.perturbations import Perturbations
 from trivet.kitchen.fixtures.fixture import Button
 from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import FLOOR
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.kitchen.sampling.layout import NUMBERS, numbered_layout
+from trivet.kitchen.sampling.novelty import retextured
 from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.kitchen.sampling.style import choose, numbered_style
-from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, is_in_view, spawn_robot
+from trivet.perturbations.draws import draw_looks
+from trivet.perturbations.looks import change_looks
+from trivet.robocasa365.builtin.scene.perturbing import SceneChanges
+from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, draw_starts, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.robocasa365.builtin.task import KitchenTask
@@ -34,6 +39,7 @@ from trivet.tasks.conditions.memory import remembering_among
 from trivet.tasks.conditions.tracking import Tracker, is_built_in
 
 _ATTEMPTS = 50
+_SCENE_CAMERAS = ("agentview_left", "agentview_right")
 _SETTLING_STEPS = 10
 _DEEPEST_OVERLAP_M = 0.002
 _FASTEST_M_S, _FASTEST_RAD_S = 0.01, 0.2
@@ -43,21 +49,33 @@ _MATERIALS_OWN_RGBA = (0.5, 0.5, 0.5, 1.0)
 
 def sample_episode(task: KitchenTask, episode: EpisodeId) -> KitchenEpisode:
     """Draw kitchens until one has room for the task."""
+    return _first_with_room(task, episode, ((attempt, None) for attempt in range(_ATTEMPTS)), "kitchens")
+
+
+def perturbed(plain: KitchenEpisode, perturbations: Perturbations) -> KitchenEpisode:
+    """The same kitchen set again, with the perturbations drawn until it has room for them."""
+    changes = (SceneChanges(perturbations, each, plain.placements, plain.robot_start) for each in range(_ATTEMPTS))
+    return _first_with_room(plain.task, plain.id, ((plain.attempt, each) for each in changes), "perturbed kitchens")
+
+
+def _first_with_room(
+    task: KitchenTask, episode: EpisodeId, draws: Iterable[tuple[int, SceneChanges | None]], what: str
+) -> KitchenEpisode:
     reason = None
-    for attempt in range(_ATTEMPTS):
+    for attempt, changes in draws:
         try:
-            found = KitchenEpisode(task, episode, SceneStreams.of(episode, attempt))
+            found = KitchenEpisode(task, episode, attempt, changes)
         except NoRoomError as error:
             reason = error
         else:
-            return found if is_built_in(task.arrange) else _arranged_again(found, SceneStreams.of(episode, attempt))
-    raise SimulatorError(f"None of {_ATTEMPTS} kitchens could hold {task.name}. The last had {reason}.")
+            return found if is_built_in(task.arrange) else _arranged_again(found, changes)
+    raise SimulatorError(f"None of {_ATTEMPTS} {what} could hold {task.name}. The last had {reason}.")
 
 
-def _arranged_again(trial: KitchenEpisode, streams: SceneStreams) -> KitchenEpisode:
+def _arranged_again(trial: KitchenEpisode, changes: SceneChanges | None) -> KitchenEpisode:
     """Show that a user's task repeats, and give it conditions that did not watch the objects settle."""
     with contextlib.suppress(NoRoomError):
-        episode = KitchenEpisode(trial.task, trial.id, streams, trial)
+        episode = KitchenEpisode(trial.task, trial.id, trial.attempt, changes, trial)
         if episode.scene_hash() == trial.scene_hash():
             return episode
     raise UsageError(
@@ -68,18 +86,23 @@ def _arranged_again(trial: KitchenEpisode, streams: SceneStreams) -> KitchenEpis
 
 class KitchenEpisode:
     def __init__(
-        self, task: KitchenTask, episode: EpisodeId, streams: SceneStreams, trial: KitchenEpisode | None = None
+        self,
+        task: KitchenTask,
+        episode: EpisodeId,
+        attempt: int,
+        changes: SceneChanges | None = None,
+        trial: KitchenEpisode | None = None,
     ) -> None:
         """Raises `NoRoomError` if this draw will not do. `trial` is the same draw, once it has been found to."""
-        self.task, self.id, self._tracker = task, episode, Tracker(task.name)
-        numbers = NUMBERS[episode.split]
+        self.task, self.id, self.attempt, self._tracker = task, episode, attempt, Tracker(task.name)
+        numbers, streams = NUMBERS[episode.split], SceneStreams.of(episode, attempt)
         layout = choose(streams.layout, [layout for layout in map(numbered_layout, numbers) if task.suits(layout)])
         style = numbered_style(layout.number if episode.split == "target" else choose(streams.style, numbers))
         scene = Scene(meshes_as_files=True)
         add_mobile_panda(scene.spec, scene.meshes)
-        self.kitchen = Kitchen(layout, style, scene)
+        self.kitchen = Kitchen(layout, retextured(style, changes.perturbations) if changes else style, scene)
         scene.spec.add_exclude(bodyname1=CHASSIS, bodyname2=FLOOR)  # It glides 2 mm above.
-        staging = Staging(self.kitchen, episode.split, streams)
+        staging = changes.staging(self.kitchen, streams) if changes else Staging(self.kitchen, episode.split, streams)
         with self._tracker.collecting():
             self.goal = task.arrange(staging)
         if not staging.spawn:
@@ -89,11 +112,15 @@ class KitchenEpisode:
             [*self.goal.success, *self.goal.strict, *self.goal.stages, *self._tracker.remembering.values()]
         )
         staging.furnishing.fill(streams.clutter)
-        self.items = staging.furnishing.items
+        if changes:
+            changes.rearrange(staging)
+        self.items, self.placements = staging.furnishing.items, staging.placements
         add_overview_camera(scene.spec, staging.spawn, layout)
 
         self.model = scene.compile()
         self.model.body_mass[self.model.body_weldid == 0] = 0  # Or MuJoCo works out the air's drag on every fixture.
+        if changes:
+            change_looks(self.model, draw_looks(changes.perturbations, _SCENE_CAMERAS, "wrist"))
         self.data = mujoco.MjData(self.model)
         self.robot = MobilePanda(self.model, self.data)
         parts = [ROOT, HAND, *FINGERS, *(thing.name for thing in self.goal.handled)]
@@ -107,14 +134,19 @@ class KitchenEpisode:
         self._effect_geoms = [self.model.geom(name).id for name in self.effects]
         for mechanism in self.mechanisms:
             self.world.set_joint(mechanism.name, mechanism.start)
-        spawn_robot(self.world, self.robot, staging.spawn, streams.robot)
+        starts = changes.robot_starts() if changes else draw_starts(staging.spawn, streams.robot)
+        self.robot_start = spawn_robot(self.world, self.robot, starts)
         if trial:
             self._settle(self._move)
             self._tracker.note_shared_with(trial._tracker)
             self._tracker.start()
         else:
             self._settle(self.advance)
-            self._require_work_in_view()
+            if self.solved():
+                raise NoRoomError("the task already done")
+            # To lose sight of the target is a perturbation's fair effect.
+            if not changes and not self.goal.located and not self._target_is_in_view():
+                raise NoRoomError("no view of the target")
 
     def advance(self, action: Array) -> None:
         self._move(action)
@@ -174,12 +206,6 @@ class KitchenEpisode:
                 break
         if restless := self._restless():
             raise NoRoomError(f"no place where the {restless} lay still")
-
-    def _require_work_in_view(self) -> None:
-        if self.solved():
-            raise NoRoomError("the task already done")
-        if not self.goal.located and not self._target_is_in_view():
-            raise NoRoomError("no view of the target")
 
     def _target_is_in_view(self) -> bool:
         target = self.goal.handled[0]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment, Stage
+from trivet.contract.perturbations import Factor
 from trivet.render.gl_backend import working_backend
 from trivet.robocasa365.builtin.instructions import TEMPLATES, slots_of
 
@@ -25,6 +26,17 @@ _LIMITS = (
     "These are Trivet's own generated kitchens, with RoboCasa365's robot, tasks and success rules. "
     "Scores here are not leaderboard scores.",
 )
+_WITHOUT_OBJECTS = (
+    *("CloseFridge", "CloseToasterOvenDoor", "NavigateKitchen", "OpenCabinet", "OpenDrawer", "OpenStandMixerHead"),
+    *("RinseSinkBasin", "SlideDishwasherRack", "TurnOffStove", "TurnOnElectricKettle", "TurnOnMicrowave"),
+    "TurnOnSinkFaucet",
+)
+"""The tasks in which no loose object is to be handled."""
+_NOTHING_TO_CHANGE = {
+    Factor.OBJECT_POSE: _WITHOUT_OBJECTS,
+    Factor.OBJECT_INSTANCE: (*_WITHOUT_OBJECTS, "CloseBlenderLid"),  # That lid is a part of its blender.
+    Factor.DYNAMICS: ("NavigateKitchen",),
+}
 
 
 @dataclass
@@ -47,6 +59,11 @@ class BuiltinSimulator:
     def floors(self) -> dict[str, float]:
         scores = {} if self.own_tasks else json.loads(FLOORS_FILE.read_text())
         return {task: max(won / played for won, played in each.values()) for task, each in scores.items()}
+
+    def factors(self, task: str) -> set[Factor]:
+        if self.own_tasks:
+            return set(Factor) - {Factor.LANGUAGE}
+        return {factor for factor in Factor if task not in _NOTHING_TO_CHANGE.get(factor, ())}
 
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.render.renderer import check_renderer

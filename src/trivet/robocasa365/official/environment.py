@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError, UsageError, unknown_name
+from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
+from trivet.perturbations.draws import draw_looks, start_changes
 from trivet.processes.child import ChildProcess
 from trivet.render.renderer import Image
 from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
@@ -52,7 +54,6 @@ class OfficialEnvironment:
         self._rows: list[dict[str, Any]] = []
         self._joints: dict[str, list[int]] = {}
         """Where in `qpos` each of the extra states is."""
-        self._frames = Frames(options, self._draw, self._locate)
 
     def reset(self, episode: EpisodeId) -> None:
         if self._child is None or not self._child.alive:
@@ -96,6 +97,7 @@ class OfficialEnvironment:
             nearest_m=detector.nearest_m,
             series={name: np.array([row[name] for row in self._rows]) for name in self._rows[0]},
             images=dict(self._frames.recorded),
+            base_hash=self._base_hash,
         )
 
     def film(
@@ -103,24 +105,41 @@ class OfficialEnvironment:
     ) -> Iterator[NDArray[np.uint8]]:
         for row in rows:
             self._call("pose", qpos=series["qpos"][row], site_opacity=series["site_opacity"][row])
-            yield self._draw([camera], height, width)[0].rgb
+            yield self._frames.as_sensed(self._draw([camera], height, width)[0].rgb, camera, row)
 
     def close(self) -> None:
         if self._child is not None:
             self._child.close()
 
     def _begin(self, episode: EpisodeId) -> None:
-        self._replica_is_stale, self._rows, self._frames = True, [], Frames(self._options, self._draw, self._locate)
-        self._start = self._call("reset", task=episode.task, split=episode.split, seed=episode.derive_seed("scene"))
+        perturbations = Perturbations(self._options.perturbations, episode)
+        self._replica_is_stale, self._rows = True, []
+        self._frames = Frames(self._options, perturbations, self._draw, self._locate)
+        scene = {"task": episode.task, "split": episode.split, "seed": episode.derive_seed("scene")}
+        self._start = self._call("reset", **scene)
         if idle := self._start["idle_patches"]:
             raise UsageError(
                 f"Trivet's patch {' and '.join(idle)} has no effect on this RoboCasa or robosuite, whose code must "
                 "have changed. Install the commits that docs/official.md names."
             )
+        self._base_hash = self._start_hash()
+        if perturbations:
+            self._perturb(scene, perturbations)
         self.episode, self.watch = episode, EpisodeWatch(episode.task, self._start)
         if self._options.extra_sensors:
             self._joints = self._call("joint_addresses")
         self._record(self._start["row"])
+
+    def _perturb(self, scene: Mapping[str, Any], perturbations: Perturbations) -> None:
+        if Factor.ROBOT_START in perturbations:
+            changes = [{**each.base._asdict(), "arm_rad": each.arm_rad} for each in start_changes(perturbations)]
+            self._start = self._call("reset", **scene, start_changes=changes)
+            perturbations.note(Factor.ROBOT_START, self._start["start_change"])
+        if level := perturbations.levels.get(Factor.LANGUAGE):
+            self._start["instruction"] = self._call("paraphrase", number=level)
+        scene_cameras = [_CAMERAS["agentview_left"], _CAMERAS["agentview_right"]]
+        self._call("change_looks", looks=draw_looks(perturbations, scene_cameras, _CAMERAS["wrist"]))
+        self._start["configuration"] |= perturbations.configuration
 
     def _audit_reset(self, episode: EpisodeId) -> None:
         clean = self._start_hash()

@@ -11,7 +11,9 @@ from typing import Any
 
 from trivet.contract.benchmark import Provenance, SimulatorOptions
 from trivet.contract.errors import UsageError
+from trivet.contract.perturbations import Factor
 from trivet.render.gl_backend import working_backend
+from trivet.robocasa365.official.child.inspection import PARAPHRASES
 from trivet.robocasa365.official.child.patches import PATCHES
 
 RELEASES = ("1.0.0", "1.0.1")
@@ -129,6 +131,15 @@ def _content_problems(facts: Facts, tasks: Sequence[str]) -> Iterator[str]:
         yield f"Its assets are missing: {', '.join(sorted(missing))}. They take about 10 GB. Run: {_DOWNLOAD}"
 
 
+def require_paraphrases(facts: Facts, tasks: Sequence[str], options: SimulatorOptions) -> None:
+    level, counts = options.perturbations.get(Factor.LANGUAGE, 0), facts["robocasa"]["paraphrases"]["counts"]
+    if lacking := [task for task in tasks if counts.get(task, 0) < level]:
+        raise UsageError(
+            f"This RoboCasa has no paraphrase {level} of {', '.join(lacking)} in models/assets/{PARAPHRASES}. "
+            f"Leave out the factor language, or run: {_INSTALL_ROBOCASA}"
+        )
+
+
 def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
     assets = facts["robocasa"]["assets"]
     # Every real object is a mesh, so this knows boxes for what they are whoever wrote them.
@@ -137,6 +148,8 @@ def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
     # And this knows the test environment's own, even among real assets.
     placeholders |= any(contents["placeholders"] for contents in assets.values())
     sources = {package: facts[package]["source_sha256"] for package in ("robocasa", "robosuite")}
+    is_reworded = Factor.LANGUAGE in options.perturbations
+    wording = {"robocasa/paraphrases": facts["robocasa"]["paraphrases"]["sha256"]} if is_reworded else {}
     limits = []
     if placeholders:
         limits.append("RoboCasa ran on placeholder assets, so this is not a leaderboard score.")
@@ -148,7 +161,8 @@ def provenance(facts: Facts, options: SimulatorOptions) -> Provenance:
     return Provenance(
         # The sources are here too, since a run may not be resumed or joined to another once any of these has changed.
         assets={f"robocasa/{group}": contents["sha256"] for group, contents in assets.items()}
-        | {f"{package}/source": sha256 for package, sha256 in sources.items()},
+        | {f"{package}/source": sha256 for package, sha256 in sources.items()}
+        | wording,
         details={
             "robocasa_version": facts["versions"]["robocasa"],
             **{f"{package}_source_sha256": sha256 for package, sha256 in sources.items()},

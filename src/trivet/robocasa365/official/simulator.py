@@ -13,8 +13,11 @@ from pydantic import Field
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
 from trivet.contract.environment import Environment, Stage
 from trivet.contract.errors import SimulatorError, UsageError
+from trivet.contract.perturbations import Factor
 from trivet.contract.spec import Spec
 from trivet.robocasa365.task_sets import TASK_SETS
+
+_FACTORS = {Factor.LIGHT, Factor.CAMERA, Factor.WRIST_CAMERA, Factor.IMAGE_NOISE, Factor.ROBOT_START}
 
 
 class OfficialSettings(Spec):
@@ -33,6 +36,11 @@ class OfficialSimulator:
     settings: type[Spec] = OfficialSettings
     has_extra_sensors: bool = True
 
+    def factors(self, task: str) -> set[Factor]:
+        # RoboCasa has paraphrases of the composite tasks alone.
+        is_atomic = any(each.name == task for each in TASK_SETS["atomic-seen"])
+        return _FACTORS if is_atomic else _FACTORS | {Factor.LANGUAGE}
+
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.robocasa365.official import install
         from trivet.robocasa365.official.process import start_robocasa
@@ -48,6 +56,7 @@ class OfficialSimulator:
                 f"{python} could not be checked. It should be the Python 3.11 in which RoboCasa is installed. {error}"
             ) from error
         install.require_sound(facts, python, tasks)
+        install.require_paraphrases(facts, tasks, options)
         return install.provenance(facts, options)
 
     def gl_backend(self, renderer: str) -> str | None:

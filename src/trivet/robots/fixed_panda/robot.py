@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
@@ -42,11 +43,11 @@ class FixedPanda:
         """Seven joints, then two fingers."""
         self.targets = ArmTargets(np.zeros(3), np.eye(3), np.zeros(7), np.zeros(1))
 
-    def reset(self) -> None:
-        """At home, at rest and open."""
-        self.qpos[:] = *HOME_RAD, FINGER_TRAVEL_M, -FINGER_TRAVEL_M
+    def reset(self, arm_rad: Sequence[float] = HOME_RAD) -> None:
+        """At rest and open."""
+        self.qpos[:] = *arm_rad, FINGER_TRAVEL_M, -FINGER_TRAVEL_M
         self.qvel[:] = 0.0
-        self.targets.joints_rad[:], self.targets.finger_m[0] = HOME_RAD, FINGER_TRAVEL_M
+        self.targets.joints_rad[:], self.targets.finger_m[0] = arm_rad, FINGER_TRAVEL_M
         mujoco.mj_kinematics(self._model, self._data)
         self._aim_at_tool()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from trivet.contract.errors import TrivetError, UsageError
@@ -40,8 +40,8 @@ logger = logging.getLogger("trivet")
 class StoppingRule(Protocol):
     """Ends a run as soon as it can be told from another."""
 
-    manifest_sha256: str
-    """Of the other run."""
+    manifest_sha256: str | None
+    """Of the other run, unless that was chosen only after this one had begun."""
 
     def require_comparable(self, manifest: Manifest) -> None: ...
 
@@ -67,10 +67,16 @@ class Coordinator:
         plan: Plan,
         writer: RunWriter,
         scheduler: Scheduler,
-        observer: RunObserver,
+        observers: Sequence[RunObserver],
         rule: StoppingRule | None = None,
+        *,
+        admit: Callable[[Manifest], Manifest] = lambda manifest: manifest,
+        rounds: int | None = None,
     ) -> None:
-        self._plan, self._writer, self._scheduler, self._observer, self._rule = plan, writer, scheduler, observer, rule
+        """`admit` may amend or refuse the manifest before any episode. With `rounds`, later indices wait."""
+        self._admit, self._rounds = admit, rounds or plan.count
+        self._plan, self._writer, self._scheduler, self._rule = plan, writer, scheduler, rule
+        self._observers = observers
         self._folder = writer.folder
         self._started = self._receipt_written = time.monotonic()
         self._earlier = Receipt(status=Status.INCOMPLETE)
@@ -82,7 +88,7 @@ class Coordinator:
         self._times = RunTimes(plan.layout)
 
     def run(self) -> Receipt:
-        """Returns when the run is complete or decided. Otherwise raises, having left a receipt that says why."""
+        """Returns when the run is decided, or has played its rounds. Otherwise raises, with a receipt that says why."""
         description = self._prepare(DescribeRun())
         require_room(self._plan, self._prepare)
         self._begin(description)
@@ -91,6 +97,8 @@ class Coordinator:
             self._write_receipt(Status.INCOMPLETE)
             self._run_episodes()
             decided = self._rule and self._rule.decision().pairs < self._manifest.planned_episodes
+            if not decided and self._tally.episodes < self._manifest.planned_episodes:
+                return self._write_receipt(Status.INCOMPLETE)
             return self._write_receipt(Status.DECIDED if decided else Status.COMPLETE, final=True)
         except BaseException as error:
             self._stop(error)
@@ -106,7 +114,7 @@ class Coordinator:
         return reply.result()
 
     def _begin(self, description: RunDescription) -> None:
-        manifest = description.manifest
+        manifest = self._admit(description.manifest)
         if self._rule:
             self._rule.require_comparable(manifest)
             manifest = manifest.model_copy(update={"against": self._rule.manifest_sha256})
@@ -131,7 +139,8 @@ class Coordinator:
         self._retries[:0] = [*self._earlier.retries, *filter(None, [self._earlier.error])]
         self._machines = list(self._earlier.other_machines)
         self._note_machine(manifest.machine)
-        self._observer.began(self._manifest, [*description.notices, *filter(None, [self._why_no_resuming])])
+        for observer in self._observers:
+            observer.began(self._manifest, [*description.notices, *filter(None, [self._why_no_resuming])])
 
     def _take_stock(self) -> None:
         for task in self._manifest.tasks:
@@ -161,7 +170,7 @@ class Coordinator:
         for episode in self._plan.episodes(interleaved=self._rule is not None):
             if self._rule and self._rule.decided:
                 return
-            if not self._tally.has(episode.task, episode.index):
+            if episode.index < self._rounds and not self._tally.has(episode.task, episode.index):
                 yield PlayEpisode(episode.task, episode.index, self._fingerprint)
 
     def _note_retry(self, job: Job[Any], fault: Fault) -> None:
@@ -194,7 +203,8 @@ class Coordinator:
         self._tally.add(episode)
         if self._rule:
             self._rule.add(episode)
-        self._observer.finished(episode, earlier=earlier)
+        for observer in self._observers:
+            observer.finished(episode, earlier=earlier)
 
     def _stop(self, error: BaseException) -> None:
         interrupted = isinstance(error, KeyboardInterrupt)

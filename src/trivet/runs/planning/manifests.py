@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from trivet.contract.errors import UsageError
+from trivet.contract.perturbations import as_option
 from trivet.policies.addresses import is_address
 from trivet.policies.driver import Driver
 from trivet.policies.policy import Policy, PolicyIdentity
@@ -17,6 +18,7 @@ from trivet.runs.planning.provenance import archived_name, benchmark_sha256, pac
 from trivet.runs.storage.records import FullProtocol, Manifest, PlannedTask, PolicyRecord
 
 _FREE_TO_CHANGE = {"created", "limits", "platform", "machine", "simulator_details"}
+_TOO_LONG_TO_SHOW = ("signature", "adapters", "protocol", "instructions", "source_sha256", "benchmark_sha256")
 _IN_WORDS = {
     "source_sha256": "Trivet's source",
     "benchmark_sha256": "the benchmark's code",
@@ -25,6 +27,8 @@ _IN_WORDS = {
     "against": "--against",
     "instructions": "the templates of --instructions",
     "extra_sensors": "--extra-sensors",
+    "perturbations": "--perturb",
+    "candidate": "whether a sweep runs it",
 }
 
 
@@ -72,6 +76,7 @@ def make_manifest(
         ),
         extra_sensors=options.extra_sensors,
         instructions=plan.instructions,
+        perturbations=options.perturb,
         protocol=FullProtocol(
             tasks=tuple(task.name for task in benchmark.tasks),
             count=benchmark.episodes_per_task,
@@ -114,9 +119,20 @@ def signature_of(policy: Policy | None) -> dict[str, Any] | None:
 
 def require_same_run(recorded: Manifest, present: Manifest) -> None:
     """Raises `UsageError`, naming every change, unless `present` may finish the run that `recorded` began."""
+    if changes := differences_between(recorded, present):
+        raise UsageError(
+            "Cannot resume, because the run would mix two different evaluations:\n"
+            + "".join(f"  - {change}\n" for change in changes)
+            + "Undo the changes, or start a new run in another folder."
+        )
+
+
+def differences_between(recorded: Manifest, present: Manifest) -> list[str]:
+    """In words, whatever could change a score."""
     before, now = (each.model_dump(mode="json", exclude=_FREE_TO_CHANGE) for each in (recorded, present))
     for fields in (before, now):
         fields["tasks"] = ",".join(task["name"] for task in fields["tasks"])
+        fields["perturbations"] = as_option(fields["perturbations"]) or None
         if is_address(recorded.policy.name) and is_address(present.policy.name):
             del fields["policy"]["name"]  # The same checkpoint may come back at another address.
         if recorded.policy.served and not (recorded.policy.identified or recorded.policy.id):
@@ -125,13 +141,7 @@ def require_same_run(recorded: Manifest, present: Manifest) -> None:
             del fields["source_sha256"]  # It covers the benchmark's code too.
         for name in ("files", "archived", "weights", "libraries"):
             del fields["policy"][name]
-    changes = [*_changes("", before, now), *present.policy.identity.changes_since(recorded.policy.identity)]
-    if changes:
-        raise UsageError(
-            "Cannot resume, because the run would mix two different evaluations:\n"
-            + "".join(f"  - {change}\n" for change in changes)
-            + "Undo the changes, or start a new run in another folder."
-        )
+    return [*_changes("", before, now), *present.policy.identity.changes_since(recorded.policy.identity)]
 
 
 def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
@@ -139,7 +149,7 @@ def _changes(name: str, before: Any, now: Any) -> Iterator[str]:
         return
     if name.startswith("assets."):
         yield f"the assets changed: {name.removeprefix('assets.')}"
-    elif name in ("signature", "adapters", "protocol", "instructions", "source_sha256", "benchmark_sha256"):
+    elif name in _TOO_LONG_TO_SHOW:
         yield f"{_IN_WORDS.get(name, f'the {name}')} changed"
     elif isinstance(before, Mapping) and isinstance(now, Mapping):
         for key in {**before, **now}:

@@ -15,6 +15,7 @@ from trivet.contract.signature import PolicySignature
 from trivet.contract.spec import Spec
 from trivet.contract.text import printable_line
 from trivet.policies.redaction import concealed
+from trivet.runs.planning.perturbations import read_perturbations
 from trivet.runs.storage.records import MAX_COUNT
 
 BUILT_IN_POLICIES = ("expert", "zero", "random")
@@ -32,6 +33,7 @@ class RunOptions(Spec):
     audit_reset: bool = False
     instructions: Mapping[str, tuple[str, ...]] = {}
     """What the file held, since a worker may not have the file."""
+    perturb: Mapping[str, int] = {}
 
     policy: str | None = "expert"
     """None stands for a live object, which the plan holds."""
@@ -58,6 +60,19 @@ class RunOptions(Spec):
     against: Path | None = None
     videos: Literal["none", "some", "all"] = "some"
     record_images: bool = False
+    track: Literal["tensorboard", "wandb"] | None = None
+    track_step: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    track_to: str | None = None
+
+    @field_validator("perturb", mode="before")
+    @classmethod
+    def _levels_by_factor(cls, given: Any) -> Any:
+        return {} if given is None else read_perturbations(given)
+
+    @field_validator("track_to", mode="before")
+    @classmethod
+    def _path_as_text(cls, place: Any) -> Any:
+        return os.fspath(place) if isinstance(place, os.PathLike) else place
 
     @field_validator("tasks", mode="before")
     @classmethod

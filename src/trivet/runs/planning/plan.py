@@ -16,10 +16,12 @@ from trivet.catalog.settings import all_settings, settings_model, settings_of
 from trivet.contract.benchmark import Benchmark, Simulator, SimulatorOptions, Task
 from trivet.contract.environment import Environment, EpisodeId, Stage
 from trivet.contract.errors import UsageError, unknown_name
+from trivet.contract.perturbations import Factor, size_of
 from trivet.policies.policy import BenchmarkForm, PolicySource
 from trivet.runs.planning.instructions import read_instructions
 from trivet.runs.planning.layout import RunLayout, visible_device
 from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
+from trivet.runs.planning.perturbations import require_factor
 from trivet.runs.storage.records import Manifest
 
 
@@ -70,6 +72,7 @@ class Plan:
             record_images=options.record_images,
             audit_reset=options.audit_reset,
             instructions=self.instructions,
+            perturbations={factor: level for factor, level in options.perturb.items() if factor != Factor.LATENCY},
             settings=self.settings,
         )
 
@@ -88,7 +91,9 @@ class Plan:
     @property
     def latency_steps(self) -> int:
         """An action that is late for one step waits for the next."""
-        return math.ceil(round(self.options.latency_ms / 1000 / self.benchmark.contract.step_seconds, 9))
+        level = self.options.perturb.get(Factor.LATENCY)
+        milliseconds = self.options.latency_ms + (size_of(Factor.LATENCY, level)["milliseconds"] if level else 0)
+        return math.ceil(round(milliseconds / 1000 / self.benchmark.contract.step_seconds, 9))
 
     @property
     def layout(self) -> RunLayout:
@@ -105,7 +110,8 @@ class Plan:
         """The best score of blind policies, if the simulator has measured it under this run's protocol."""
         usual = self.benchmark.splits[0], self.benchmark.horizons[0], None
         floors = getattr(self.simulator, "floors", {})
-        return floors.get(task) if (self.split, self.horizon, self.options.max_steps) == usual else None
+        is_usual = (self.split, self.horizon, self.options.max_steps) == usual and not self.options.perturb
+        return floors.get(task) if is_usual else None
 
     def stages(self, task: str) -> tuple[Stage, ...]:
         return tuple(map(Stage.of, self.simulator.stages(task)))
@@ -159,6 +165,8 @@ def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
     tasks = _choose_tasks(benchmark, options.tasks)
     if options.policy == "expert":
         _require_expert(simulator, tasks)
+    for factor in options.perturb:
+        require_factor(factor, simulator, [task.name for task in tasks])
     return Plan(
         benchmark=benchmark,
         options=options,
@@ -182,6 +190,7 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
         "tasks": [task.name for task in manifest.tasks],
         "sim": manifest.simulator,
         "instructions": manifest.instructions,
+        "perturb": manifest.perturbations,
         **manifest.simulator_settings,
         **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer", "extra_sensors"}),
     }
@@ -255,5 +264,9 @@ def _refuse_contradictions(options: RunOptions) -> None:
                 "A live policy runs only in this process. To share it among workers, give batch=N. For a cluster, "
                 "name a factory that each worker can load, as in policy='path/file.py:make_policy'."
             )
+    if options.instructions and Factor.LANGUAGE in options.perturb:
+        raise UsageError("--instructions and the factor language both replace the wording. Leave one out.")
+    if not options.track and (options.track_to or options.track_step is not None):
+        raise UsageError("--track-to and --track-step need a tracker. Add --track tensorboard or --track wandb.")
     if options.scheduler and options.workers:
         raise UsageError("With --scheduler, the cluster decides how many workers there are. Leave out --workers.")

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment
+from trivet.contract.perturbations import as_option
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
 from trivet.runs.planning.plan import Plan
@@ -41,7 +42,8 @@ class Film(Job[bytes]):
 
     def run(self, context: JobContext) -> bytes:
         plan, episode, main = context.plan, self.files.episode, self.main
-        options = SimulatorOptions(renderer=self.renderer, settings=plan.settings)
+        perturbations = plan.simulator_options.perturbations
+        options = SimulatorOptions(renderer=self.renderer, perturbations=perturbations, settings=plan.settings)
         environment = context.environment(episode.task, options)
         reset_as_recorded(environment, episode)
         step_seconds = plan.benchmark.contract.step_seconds
@@ -51,6 +53,7 @@ class Film(Job[bytes]):
         sides = _side_views(plan, main) if self.with_robot_cameras else []
         width = main.width + max((view.width for view in sides), default=0)
         text = f"{episode.task} {episode.index}  |  {episode.reason or 'success'}  |  simulator: {plan.simulator.name}"
+        text += f"  |  {as_option(plan.options.perturb)}" * bool(plan.options.perturb)
         caption = _caption(text, width)
         video = Encoder(main.height + _CAPTION_HEIGHT, width, frame_rate(stride * step_seconds), title=text, crf="25")
         for frame in _frames(environment, decode_series(self.files.series), rows, main, sides, width):

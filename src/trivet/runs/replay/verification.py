@@ -65,7 +65,8 @@ def _check_status(folder: RunFolder, receipt: Receipt) -> Iterator[str]:
         return
     if receipt.status in (Status.INCOMPLETE, Status.ERROR):
         yield f"The receipt's status is {receipt.status}, so the run is no result. Finish it with --resume."
-    if receipt.status is Status.DECIDED and not (manifest.against and receipt.decision and receipt.decision.better):
+    could_stop = manifest.against or manifest.candidate
+    if receipt.status is Status.DECIDED and not (could_stop and receipt.decision and receipt.decision.better):
         yield "The receipt's status is decided, but no test against another run decided it."
     if receipt.manifest_sha256 and receipt.manifest_sha256 != file_sha256(folder.manifest_path):
         yield f"{folder.manifest_path} was edited: it does not match the hash in the receipt."

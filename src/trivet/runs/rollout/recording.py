@@ -28,6 +28,7 @@ def record(rollout: RolloutResult, contract: Contract, stages: Sequence[Stage]) 
         steps=len(rollout.actions),
         progress=evidence.progress,
         start_hash=evidence.start_hash,
+        base_hash=evidence.base_hash or evidence.start_hash,
         final_hash=evidence.final_hash,
         instruction=evidence.instruction,
         configuration=evidence.configuration,

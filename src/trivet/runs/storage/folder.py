@@ -9,19 +9,24 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from trivet.contract.errors import TrivetError, UsageError
+from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.contract.perturbations import as_option
 from trivet.runs.storage.records import FORMAT_VERSION, Episode, Manifest, Receipt, Record, Status, checksum
 
+if TYPE_CHECKING:
+    import pandas
+
 Series = dict[str, NDArray[Any]]
+STUDY_FILE = "study.json"
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 
@@ -55,25 +60,30 @@ class RunFolder:
     def __repr__(self) -> str:
         return f"RunFolder({str(self.path)!r})"
 
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
     @functools.cached_property
     def manifest(self) -> Manifest:
         if not self.manifest_path.is_file():
+            if (self.path / STUDY_FILE).is_file():
+                raise UsageError(f"{self.path} is a study. Give one of the runs in it, or the study alone.")
             lack = "it has no manifest.json" if self.path.is_dir() else "there is no such folder"
             raise UsageError(f"{self.path} is not a run: {lack}. Give a folder that `trivet run` wrote.")
-        fields = _read_json(self.manifest_path)
+        fields = read_json(self.manifest_path)
         version = fields.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise UsageError(
                 f"{self.path} has format {version}, and this Trivet reads up to {FORMAT_VERSION}. Upgrade Trivet."
             )
-        return _validate(Manifest, fields, self.manifest_path)
+        return as_record(Manifest, fields, self.manifest_path)
 
     @property
     def receipt(self) -> Receipt:
         """As it is on disk now. A run that was killed before its first receipt is incomplete."""
         if not self.receipt_path.exists():
             return Receipt(status=Status.INCOMPLETE)
-        return _validate(Receipt, _read_json(self.receipt_path), self.receipt_path)
+        return as_record(Receipt, read_json(self.receipt_path), self.receipt_path)
 
     def episode_path(self, task: str, index: int) -> Path:
         return self.path / f"episodes/{task}/{index:04d}.json"
@@ -93,13 +103,32 @@ class RunFolder:
 
     def episode(self, task: str, index: int) -> Episode:
         path = self.episode_path(task, index)
-        return _validate(Episode, _read_json(path), path)
+        return as_record(Episode, read_json(path), path)
 
     def episodes(self, task: str | None = None) -> Iterator[Episode]:
         """Those written so far, by task in the manifest's order, then by index."""
         for name in [task] if task else [planned.name for planned in self.manifest.tasks]:
             for index in self.indices(name):
                 yield self.episode(name, index)
+
+    def episode_rows(self) -> Iterator[dict[str, Any]]:
+        """The episodes as the rows of a table."""
+        manifest = self.manifest
+        task_sets = {task.name: task.task_set for task in manifest.tasks}
+        for episode in self.episodes():
+            yield {
+                "task_set": task_sets.get(episode.task),
+                **episode.model_dump(include={"task", "split", "seed", "index"}),
+                "perturbations": as_option(manifest.perturbations),
+                "success": episode.succeeded,
+                "strict": episode.measurements.get("strict"),
+                **episode.model_dump(mode="json", include={"outcome", "reason", "ending", "steps", "progress"}),
+                **episode.model_dump(include={"instruction", "start_hash", "base_hash"}),
+            }
+
+    def to_frame(self) -> pandas.DataFrame:
+        """A row for each episode, as a pandas table. It needs the `paper` extra."""
+        return data_frame(self.episode_rows())
 
     def series(self, task: str, index: int, names: Collection[str] | None = None) -> Series:
         """All the arrays, or those of `names` that there are.
@@ -119,8 +148,8 @@ class RunFolder:
     def intact_episode(self, task: str, index: int) -> Episode:
         """The episode, once its checksum, its place in the run and the hashes of its other files have been checked."""
         path = self.episode_path(task, index)
-        fields = _read_json(path)
-        episode = _validate(Episode, fields, path)
+        fields = read_json(path)
+        episode = as_record(Episode, fields, path)
         if checksum(fields) != episode.sha256:
             raise DamagedRunError(f"{path} was edited: it does not match its own checksum.")
         place = (task, index, self.manifest.split, self.manifest.seed)
@@ -140,6 +169,29 @@ class RunFolder:
         for index in self.indices(task):
             digest.update(read_bytes(self.episode_path(task, index)))
         return digest.hexdigest()
+
+
+def open_run(path: str | os.PathLike[str]) -> RunFolder:
+    """Open a run that has been recorded, finished or not.
+
+    Args:
+        path: A folder that `trivet run` wrote.
+
+    Example:
+        run = trivet.open_run("runs/a")
+        print(run.receipt.status, run.to_frame().groupby("task").success.mean())
+    """
+    folder = RunFolder(Path(path).expanduser())
+    _ = folder.manifest  # Anything but a run is refused now.
+    return folder
+
+
+def data_frame(rows: Iterable[dict[str, Any]]) -> pandas.DataFrame:
+    try:
+        import pandas
+    except ModuleNotFoundError:
+        raise missing_extra("to_frame", "paper") from None
+    return pandas.DataFrame(rows)
 
 
 def encode_series(series: Series) -> bytes:
@@ -167,7 +219,7 @@ def file_sha256(path: Path) -> str:
     return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
         fields = json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
@@ -177,7 +229,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return fields
 
 
-def _validate(model: type[SomeRecord], fields: dict[str, Any], path: Path) -> SomeRecord:
+def as_record(model: type[SomeRecord], fields: dict[str, Any], path: Path) -> SomeRecord:
     try:
         return model.model_validate(fields)
     except ValidationError as error:

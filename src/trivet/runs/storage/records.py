@@ -121,8 +121,12 @@ class Manifest(Record):
     audit_reset: bool = False
     instructions: Mapping[str, tuple[str, ...]] = {}
     """The user's own templates, by task."""
+    perturbations: Mapping[str, int] = {}
+    """The level of each factor."""
     against: str | None = None
     """The SHA-256 of the manifest of the run that this one is tested against."""
+    candidate: bool = False
+    """Whether it is one of those that a sweep chooses among, and may drop early."""
     protocol: FullProtocol
     limits: tuple[str, ...] = ()
     """Sentences that must be read with the score."""
@@ -161,6 +165,8 @@ class Episode(Record):
     steps: NonNegativeInt
     progress: float | None
     start_hash: str
+    base_hash: str
+    """The `start_hash` that it would have had without its perturbations."""
     final_hash: str
     instruction: str = ""
     configuration: Mapping[str, Any] = {}
@@ -175,6 +181,12 @@ class Episode(Record):
     """SHA-256 by file name."""
     sha256: str = ""
     """Of all the other fields: see `checksum`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_what_a_released_run_lacks(cls, fields: Any) -> Any:
+        """The first release had no perturbations."""
+        return {"base_hash": fields.get("start_hash"), **fields} if isinstance(fields, dict) else fields
 
     @property
     def id(self) -> EpisodeId:

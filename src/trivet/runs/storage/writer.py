@@ -85,15 +85,8 @@ class RunWriter:
         """Refuses a folder that this run may not use, sets `resuming`, and returns whether a run has been there."""
         found = RunFolder(self.folder.path)  # `self.folder` would remember a manifest that is about to be cleared.
         path = found.path
-        try:
-            files = {
-                each for each in path.iterdir() if not each.name.startswith(LOCK_PREFIX) and each.suffix != _PARTIAL
-            }
-        except FileNotFoundError:
-            files = set()
-        except OSError as error:
-            raise UsageError(f"Cannot use {path} as a run folder: {error.strerror}. Choose another.") from None
-        self.resuming = bool(files) and not _is_a_run_without_episodes(found, files)
+        files = lasting_files(path)
+        self.resuming = bool(files) and not is_a_run_without_episodes(found)
         if self.resuming:
             if found.manifest_path not in files:
                 raise UsageError(f"{path} is not empty, and is not a run. Choose a new or empty folder.")
@@ -105,8 +98,19 @@ class RunWriter:
         return bool(files)
 
 
-def _is_a_run_without_episodes(folder: RunFolder, files: set[Path]) -> bool:
-    """Such files are deleted, so each must be shown to be Trivet's."""
+def lasting_files(folder: Path) -> set[Path]:
+    """What is directly in a folder that is to be written to, but for locks and the remains of interrupted writes."""
+    try:
+        return {each for each in folder.iterdir() if not each.name.startswith(LOCK_PREFIX) and each.suffix != _PARTIAL}
+    except FileNotFoundError:
+        return set()
+    except OSError as error:
+        raise UsageError(f"Cannot use {folder} as a run folder: {error.strerror}. Choose another.") from None
+
+
+def is_a_run_without_episodes(folder: RunFolder) -> bool:
+    """Its files are deleted, so each must be shown to be Trivet's."""
+    files = lasting_files(folder.path)
     own = {folder.receipt_path}  # A run whose policy could not be loaded leaves this alone.
     try:
         if folder.manifest_path in files:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -21,19 +23,34 @@ _CLEARANCE_M = 0.015
 _VISUAL_GROUP = (np.arange(mujoco.mjNGROUP) == VISUAL["group"]).astype(np.uint8)
 
 
-def spawn_robot(world: MujocoWorld, robot: MobilePanda, spawn: Spawn, rng: np.random.Generator) -> None:
+@dataclass(frozen=True)
+class RobotStart:
+    base: Pose
+    arm_rad: Array
+
+
+def draw_starts(spawn: Spawn, rng: np.random.Generator) -> Iterator[RobotStart]:
     """The jitter widens as RoboCasa's does, for as long as the robot would touch something."""
-    model, root = world.model, world.model.body(ROOT)
     arm_rad = HOME_RAD + rng.normal(0, HOME_NOISE_RAD, len(HOME_RAD))
-    robot.reset(arm_rad)
     for extra_m in np.repeat(np.arange(12) * 0.1, 25):
         # Half of RoboCasa's 50 draws at each width would go forward, into the fixture.
         sideways_m = spawn.sideways_jitter_m + extra_m
         offset = rng.uniform((-_DEPTH_JITTER_M - extra_m / 2, -sideways_m, 0), (_DEPTH_JITTER_M, sideways_m, 0))
-        root.pos, root.quat = spawn.base.apply(offset), spawn.base.quat_wxyz
+        yield RobotStart(Pose(spawn.base.apply(offset), spawn.base.rotation), arm_rad)
+
+
+def spawn_robot(world: MujocoWorld, robot: MobilePanda, starts: Iterable[RobotStart]) -> RobotStart:
+    """At the first of the starts at which it touches nothing."""
+    root = world.model.body(ROOT)
+    as_compiled, posed_rad = (root.pos.copy(), root.quat.copy()), None
+    for start in starts:
+        if start.arm_rad is not posed_rad:
+            root.pos, root.quat = as_compiled
+            robot.reset(posed_rad := start.arm_rad)
+        root.pos, root.quat = start.base.position, start.base.quat_wxyz
         if _is_clear(world):
-            mujoco.mj_forward(model, world.data)
-            return
+            mujoco.mj_forward(world.model, world.data)
+            return start
     raise NoRoomError("no room for the robot")
 
 

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,16 @@ FRONT_OF_COUNTER_M: Span = (0.05, 0.22)
 _DROP_M = 0.001
 
 
+@dataclasses.dataclass(frozen=True)
+class Placement:
+    """Where `put` stood an object, and where else it might have."""
+
+    item: Item
+    spot: Box
+    surfaces: list[Box]
+    gap_m: float
+
+
 class Staging(Surroundings):
     """The `scene` that a task's function is given, to choose fixtures, place objects and start the robot.
 
@@ -44,6 +55,7 @@ class Staging(Surroundings):
     def __init__(self, kitchen: Kitchen, split: str, streams: SceneStreams) -> None:
         super().__init__(kitchen, streams)
         self._split = split
+        self.placements: list[Placement] = []
 
     def has_tag(self, shape: KitchenObject, *tags: str) -> bool:
         return not CATEGORIES[shape.category].tags.isdisjoint(tags)
@@ -81,11 +93,16 @@ class Staging(Surroundings):
         suits: Callable[[Box], bool] = lambda spot: True,
     ) -> Item:
         """Stand the object on one of the surfaces, with `gap_m` left free around it."""
-        width, depth, height = shape.size_m
         limits = {"setback_m": setback_m, "yaw_rad": yaw_rad, "gap_m": gap_m, "suits": suits}
-        spot = self.furnishing.spot(self.rng, (width, depth, height), list(surfaces), **limits)
+        spot = self.furnishing.spot(self.rng, self._room_for(shape), list(surfaces), **limits)
         self.keep_clear(spot.grown(gap_m))
-        return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)), name)
+        item = self.put_at(shape, spot.pose.advanced((0, 0, shape.size_m[2] / 2)), name)
+        self.placements.append(Placement(item, spot, list(surfaces), gap_m))
+        return item
+
+    def _room_for(self, shape: KitchenObject) -> tuple[float, float, float]:
+        width, depth, height = shape.size_m
+        return width, depth, height
 
     def put_in(self, shape: KitchenObject, receptacle: Item) -> Item:
         """Put the object near the middle of the receptacle's floor."""
@@ -159,16 +176,21 @@ class Staging(Surroundings):
 
     def distract(self, surfaces: Sequence[Box], count: int = 1, *tags: str) -> None:
         """Add up to `count` objects that are no part of the task, of categories that the scene does not have yet."""
-        rng = self.streams.clutter
         for _ in range(count):
-            present = [item.shape.category for item in self.furnishing.items]
-            room_m = (0.25, 0.2, min((surface.size[2] for surface in surfaces), default=0.0) - 0.01)
             with contextlib.suppress(NoRoomError):
-                shape = self._draw_shape(rng, tags or tuple(CATEGORIES), present, room_m, 1.0)
-                width, depth, height = shape.size_m
-                spot = find_spot(rng, (width, depth, height), surfaces, self.furnishing.taken, yaw_rad=ANY_YAW)
-                self.keep_clear(spot)
-                self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
+                self.add_distractor(self.streams.clutter, surfaces, tags or tuple(CATEGORIES))
+
+    def add_distractor(
+        self, rng: np.random.Generator, surfaces: Sequence[Box], tags: Sequence[str], **limits: Any
+    ) -> Item:
+        """`limits` are those of `find_spot`."""
+        present = [item.shape.category for item in self.furnishing.items]
+        room_m = (0.25, 0.2, min((surface.size[2] for surface in surfaces), default=0.0) - 0.01)
+        shape = self._draw_shape(rng, tags, present, room_m, 1.0)
+        width, depth, height = shape.size_m
+        spot = find_spot(rng, (width, depth, height), surfaces, self.furnishing.taken, yaw_rad=ANY_YAW, **limits)
+        self.keep_clear(spot)
+        return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
 
     def distract_near(self, fixture: Fixture) -> None:
         """Add one to three such objects to the worktop by the fixture."""

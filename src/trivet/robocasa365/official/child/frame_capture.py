@@ -36,6 +36,9 @@ class FrameCapture:
     def render(self, **view: Any) -> None:
         self.frame = self._copy()
 
+    def retake_cameras_and_lights(self) -> None:
+        self.frame |= {name: array.copy() for name, array in self._live.items() if name.startswith(("cam_", "light_"))}
+
     def read_pixels(self, *size: int, **layers: bool) -> Any:
         return _BLANK
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import hashlib
 import importlib
 import importlib.util
@@ -23,6 +24,7 @@ ASSET_GROUPS = (
     "objects/lightwheel",
     "objects/aigen_objs",
 )
+PARAPHRASES = "novel_instructions/task_instruction_variants.csv"
 _LEFTOVER = re.compile(r"\d+_\d+_\d+\.xml")
 """What stock RoboCasa leaves beside a model when it is killed while loading it."""
 _PLACEHOLDER = b'<mujoco model="placeholder"'
@@ -77,7 +79,16 @@ def _describe_robocasa() -> dict[str, Any]:
         "empty_categories": [name for name, counts in models.items() if counts and not any(counts)],
         "shows_sites": robocasa.macros.SHOW_SITES,
         "assets": {group: _describe_assets(package / "models" / "assets" / group) for group in ASSET_GROUPS},
+        "paraphrases": _describe_paraphrases(package / "models" / "assets" / PARAPHRASES),
     }
+
+
+def _describe_paraphrases(path: Path) -> dict[str, Any]:
+    """A row has a task, its usual instruction, and then the variants."""
+    data = path.read_bytes() if path.is_file() else b""
+    rows = csv.reader(data.decode(errors="replace").splitlines())
+    counts = {row[0]: sum(map(bool, row[2:])) for row in rows if row}
+    return {"sha256": hashlib.sha256(data).hexdigest(), "counts": counts}
 
 
 def _source_sha256(package: Path) -> str:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import gc
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import mujoco
 import numpy as np
 from robocasa.utils.env_utils import create_env
 
-from trivet.robocasa365.official.child import description, scenery
+from trivet.perturbations.looks import change_looks
+from trivet.robocasa365.official.child import description, perturbing, scenery
 from trivet.robocasa365.official.child.deferred_renderer import DeferredRenderer
 from trivet.robocasa365.official.child.kernels import cache_kernels
 from trivet.robocasa365.official.child.patches import OBSERVED, apply_patches
@@ -30,8 +32,8 @@ class RobocasaSession:
         self._renderer = DeferredRenderer()
         gc.freeze()
 
-    def reset(self, task: str, split: str, seed: int) -> dict[str, Any]:
-        """Gives the scene that the official wrapper's `reset(seed=seed)` does."""
+    def reset(self, task: str, split: str, seed: int, start_changes: Sequence[Any] = ()) -> dict[str, Any]:
+        """Gives the scene that the official wrapper's `reset(seed=seed)` does, but for a perturbed robot's start."""
         self._env = None
         gc.collect()
         random.seed(seed)
@@ -40,12 +42,14 @@ class RobocasaSession:
         self._env = create_env(task, split=split, seed=seed)
         gc.disable()
         try:
-            observation = self._env.reset()
+            with perturbing.changed_start(start_changes) as tried:
+                observation = self._env.reset()
         finally:
             gc.enable()
         meta = self._env.get_ep_meta()
         return {
             "instruction": meta["lang"],
+            "start_change": tried[-1] if tried else None,
             "idle_patches": [name for name, took_effect in self._patches.items() if not took_effect(self._env)],
             "configuration": _configuration(meta, seed),
             "scene": description.describe(self._env),
@@ -65,6 +69,14 @@ class RobocasaSession:
             "row": self._row(observation),
             "measured": description.measure(self._env),
         }
+
+    def change_looks(self, looks: dict[str, Any]) -> None:
+        change_looks(self._model, looks)
+        mujoco.mj_camlight(self._model, self._data)
+        self._capture.retake_cameras_and_lights()
+
+    def paraphrase(self, number: int) -> str:
+        return perturbing.paraphrase(self._env, number)
 
     def state(self) -> dict[str, Any]:
         bodies = {name: self._data.body(body) for name, body in self._env.obj_body_id.items()}

@@ -1,0 +1,1 @@
+"""What every simulator's perturbations share: their random draws, and changes to a MuJoCo model or an image."""

@@ -1,0 +1,1 @@
+"""What a study shows, worked out from its run folders alone."""
