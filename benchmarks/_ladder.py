@@ -24,7 +24,9 @@ from benchmarks._episodes import episode, opened
 from trivet.catalog.registry import find_benchmark, find_simulator
 from trivet.contract.environment import Environment, Outcome
 from trivet.contract.values import Action
+from trivet.robocasa365.contract import CONTRACT
 from trivet.robocasa365.task_sets import HORIZONS, TASK_SETS
+from trivet.runs.rollout.noise import with_noise
 from trivet.skills.path_follower import PathFollower
 
 SEED = 6000
@@ -56,9 +58,8 @@ def expert(start: Start) -> Iterator[np.ndarray]:
 
 
 def noisy(deviation: float, start: Start) -> Iterator[np.ndarray]:
-    """On the arm's six values."""
     for values in expert(start):
-        yield np.clip(values + np.pad(start.rng.normal(0, deviation, 6), (0, 6)), -1, 1)
+        yield with_noise(Action(values), deviation, CONTRACT, start.rng).values
 
 
 def delayed(steps: int, start: Start) -> Iterator[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Trains `policy.py` on the CPU to copy the actions in a dataset from `trivet export lerobot`."""
+"""Trains `policy.py` on the CPU to copy the actions in datasets from `trivet export lerobot`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -41,13 +41,15 @@ def recoloured(images: torch.Tensor) -> torch.Tensor:
 
 
 def train(
-    dataset: Path, checkpoint: Path, steps: Annotated[int, typer.Option(min=10, help="Of 64 frames each.")] = 5000
+    datasets: list[Path],
+    checkpoint: Path,
+    steps: Annotated[int, typer.Option(min=10, help="Of 64 frames each.")] = 5000,
 ) -> None:
-    """Learn from DATASET, and write the weights to CHECKPOINT."""
+    """Learn from all of the DATASETS, and write the weights to CHECKPOINT."""
     if not checkpoint.parent.is_dir():
         raise typer.BadParameter(f"There is no folder {checkpoint.parent} to write to.")
     torch.manual_seed(0)
-    images, states, actions = read_dataset(dataset)
+    images, states, actions = (torch.cat(parts) for parts in zip(*map(read_dataset, datasets), strict=True))
     network = Network().to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps, pct_start=0.15)

@@ -104,7 +104,7 @@ def _fields(manifest, task, index, letter, measured):
 def add_video(run, task, index):
     video = io.BytesIO()
     with av.open(video, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", rate=10, width=64, height=48, pix_fmt="yuv420p")
+        stream = container.add_stream("libx264", rate=1, width=64, height=48, pix_fmt="yuv420p")
         for shade in range(0, 200, 10):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), shade, np.uint8))))
         container.mux(stream.encode())

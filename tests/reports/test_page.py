@@ -8,7 +8,6 @@ from tests.needs import CHROMIUM
 from tests.reports.made_runs import add_video, make_run
 from trivet.contract.environment import Event
 from trivet.reports import episode_browser
-from trivet.reports.page import write_report
 from trivet.robocasa365.task_sets import TASK_SETS
 from trivet.runs.storage.records import PolicyRecord
 
@@ -17,38 +16,16 @@ pytestmark = CHROMIUM
 MARKUP = '</script></title><img src=x onerror="window.ran=1">{{7*7}}\'"'
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens the report of some runs. The test fails if the page errs or asks for anything on a network."""
-    context, faults = browser.new_context(offline=True), []
-
-    def open_report(*runs, anchor="", moved=False):
-        report = tmp_path / "report.html"
-        write_report(runs, report)
-        if moved:
-            (tmp_path / "elsewhere").mkdir()
-            report = report.rename(tmp_path / "elsewhere/report.html")
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda asked: asked.url.startswith(("file:", "data:")) or faults.append(asked.url))
-        page.goto(report.as_uri() + anchor)
-        expect(page.locator("#shown")).not_to_be_empty()
-        return page
-
-    yield open_report
-    context.close()
-    assert faults == []
-
-
 def series(task, index):
     ramp = np.linspace(0, 1, 401)
     return {"contact_force_n": 40 * ramp, "water_g": np.outer(ramp, [-200, 0, 195, 5]) + np.array([500, 0, 0, 0])}
 
 
 def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.locator("#scores .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    page.set_viewport_size({"width": 320, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    for box in page.locator(".masthead nav, #scores .scroll, #comparison .scroll").all():
+        assert box.evaluate("box => box.scrollWidth <= box.clientWidth"), box
 
 
 def test_a_page_sent_on_its_own_shows_scores_and_plays_its_videos(show, tmp_path):
@@ -65,9 +42,9 @@ def test_a_page_sent_on_its_own_shows_scores_and_plays_its_videos(show, tmp_path
     expect(page.locator("#episode h3")).to_have_text("pour episode 3")
     expect(page.locator(".chart polyline")).to_have_count(5)
     video = page.locator("#episode video")
-    expect(video).to_have_js_property("duration", 2)
+    expect(video).to_have_js_property("duration", 20)
     page.get_by_role("button", name="Stage done: lifted").click()
-    assert video.evaluate("video => video.currentTime") == pytest.approx(2 * 120 / 200, abs=0.01)
+    assert video.evaluate("video => video.currentTime") == pytest.approx(6, abs=0.01)
     expect(page.locator(".chart figcaption").first).to_contain_text("24 N")
     assert_fits_a_phone(page)
 
@@ -83,7 +60,7 @@ def test_a_reason_or_a_task_leads_to_its_episodes(show, tmp_path):
     page.locator("#list button").first.press("ArrowDown")
     expect(page.locator("#episode")).to_contain_text("trivet replay run pour 1")
     expect(page.locator(".timeline")).to_contain_text("7.5 sMissed the grasp of lid")
-    assert page.url.endswith("#A/pour/1")
+    assert "#A/pour/1?" in page.url
     page.locator("#scores").get_by_role("link", name="lid").click()
     page.get_by_label("Outcome").select_option("failure")
     expect(page.locator("#list button")).to_contain_text(["lid 3"])
@@ -152,7 +129,7 @@ def test_past_its_budget_the_page_links_videos_and_still_lists_every_episode(sho
     assert (tmp_path / "report.html").stat().st_size < 150_000
     expect(page.locator("#episodes header")).to_contain_text("holds 1 of the 2 videos")
     expect(page.locator("#episode video")).to_have_attribute("src", "a%20run/videos/lid/0007.mp4")
-    expect(page.locator("#episode video")).to_have_js_property("duration", 2)
+    expect(page.locator("#episode video")).to_have_js_property("duration", 20)
     page.evaluate("location.hash = '#A/lid/199'")
     expect(page.locator("#episode")).to_contain_text("events and plots are in the run folder")
 

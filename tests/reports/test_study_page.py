@@ -18,7 +18,7 @@ pytestmark = CHROMIUM
 
 
 @pytest.fixture
-def show(browser):
+def show_study(browser):
     context, faults = browser.new_context(offline=True), []
 
     def open_report(study):
@@ -35,8 +35,8 @@ def show(browser):
 
 
 @pytest.mark.parametrize("make", STUDIES)
-def test_it_leads_with_one_sentence_and_one_figure_and_fits_a_phone(make, show, tmp_path):
-    page = show(make(tmp_path))
+def test_it_leads_with_one_sentence_and_one_figure_and_fits_a_phone(make, show_study, tmp_path):
+    page = show_study(make(tmp_path))
     page.set_viewport_size({"width": 320, "height": 640})
     assert page.locator("h1").inner_text().count(". ") == 0
     expect(page.locator("h1")).to_be_in_viewport(ratio=1)
@@ -48,21 +48,21 @@ def test_it_leads_with_one_sentence_and_one_figure_and_fits_a_phone(make, show, 
     )
 
 
-def test_ten_checkpoints_are_one_curve_whose_points_lead_to_their_pairs(show, tmp_path):
-    page = show(checkpoint_study(tmp_path))
+def test_ten_checkpoints_are_one_curve_whose_points_lead_to_their_pairs(show_study, tmp_path):
+    page = show_study(checkpoint_study(tmp_path))
     expect(page.locator("#figure circle")).to_have_count(11)
     expect(page.locator(".pairs:visible")).to_have_count(1)
     page.locator("#figure a[href='#pairs-step_20000'] circle").click()
     expect(page.locator(".pairs:visible")).to_have_id("pairs-step_20000")
 
 
-def test_a_factor_leads_to_videos_side_by_side_and_on_to_each_episode(show, tmp_path):
+def test_a_factor_leads_to_videos_side_by_side_and_on_to_each_episode(show_study, tmp_path):
     study = Study(robustness_study(tmp_path, ["light", "camera"], policy=PolicyRecord(name="p", id=MARKUP)))
     for run, episodes in to_be_filmed(StudyReport(StudyRuns(study, study.record)).findings).items():
         for task, index in episodes:
             add_video(tmp_path / run, task, index)
     assert run_trivet("report", tmp_path / "camera-2") == 0
-    page = show(tmp_path)
+    page = show_study(tmp_path)
     expect(page.locator("#summary header p")).to_contain_text(MARKUP)
     expect(page.locator(".pairs:visible")).to_have_id("pairs-camera-3")
     page.get_by_role("link", name="camera:2").click()

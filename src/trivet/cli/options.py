@@ -42,7 +42,7 @@ _SHARED = [
         "or a server: trivet://HOST:PORT, openpi://..., gr00t://..., vla-eval://..., manifold://... "
         "Servers parted by commas share the episodes.",
     ),
-    _option("policy_arg", list[str], "K=V", "A keyword for the factory, read as JSON if it is JSON. Repeatable."),
+    _option("policy_arg", list[str], "K=V", "A keyword for the factory, as JSON or text. The expert takes noise=0.1."),
     _option("policy_id", str, "TEXT", "Your name for the checkpoint. Needed to resume a run against a server."),
     _option("signature", str, "PRESET|file.py:NAME", "Replaces the policy's own signature."),
     _option("execution_steps", int, "N", "How many actions of each chunk run before the next query."),
@@ -63,6 +63,7 @@ _SHARED = [
     _option("against", Path, "RUN", "Stop as soon as this policy is shown better or worse than RUN's."),
     _option("videos", str, "none|some|all", "Default: some, each task's first success and first failure."),
     _option("record_images", bool, None, "Keep the cameras' frames.", False),
+    _option("watch", bool, None, "Show episodes in Rerun as they are played.", False),
     _option("track", str, "tensorboard|wandb", "Log scores, intervals and a few videos there."),
     _option("track_step", int, "N", "The training step to log at. Default: the number in the checkpoint's name, or 0."),
     _option("track_to", str, "FOLDER|ID", "TensorBoard's folder, or the ID of a W&B run. Default: a new one."),
@@ -71,6 +72,8 @@ _SETTINGS = "trivet.settings"
 
 BenchmarkArgument = Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name from `trivet list`.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `trivet run` wrote.")]
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK")]
+IndexArgument = Annotated[int, typer.Argument(metavar="INDEX", help="The episode, from 0.")]
 StudyArgument = Annotated[Path, typer.Argument(metavar="OUT", help="A new or empty folder for the study.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say how many episodes it would play, and stop.")]
 

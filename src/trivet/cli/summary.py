@@ -22,8 +22,9 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
     for task in manifest.tasks:
         task_sets[task.task_set].append(task.name)
     width = max(len(name) for name in [*receipt.tasks, *task_sets]) + 2
-    # Wilson's interval does not hold for a run that was stopped because of its results.
-    with_interval = receipt.status is Status.COMPLETE
+    # Wilson's interval does not hold for a run that was stopped because of its results, or for tries at one scene.
+    with_interval = receipt.status is Status.COMPLETE and not manifest.origin
+    why_not = "a branch" if manifest.origin else "stopped early"
 
     def score(names: list[str]) -> str:
         successes = sum(receipt.tasks[name].successes for name in names)
@@ -44,7 +45,7 @@ def summary_lines(run: RunFolder) -> Iterator[str]:
         f"{manifest.policy_label}{' (privileged)' if manifest.privileged else ''} on {manifest.benchmark}, "
         f"{manifest.simulator} simulator: {receipt.successes}/{receipt.episodes} succeeded, "
         f"{percent(receipt.successes / receipt.episodes)}"
-        + (f" (Wilson 95% interval {low:.1%} to {high:.1%})" if with_interval else " (stopped early: not a score)")
+        + (f" (Wilson 95% interval {low:.1%} to {high:.1%})" if with_interval else f" ({why_not}: not a score)")
     )
     if receipt.decision:
         yield _decision(receipt.decision)

@@ -167,7 +167,8 @@ class Simulator(Protocol):
     open in one process, each in a thread of its own, though only one runs at a time. One that takes
     `--instructions` has `instruction_slots`, the names of each task's slots. `floors` gives, by task, the best success
     rate of policies that observe nothing, which reports show. `factors(task)` names those of `--perturb` that it
-    applies to a task; `latency` needs nothing of it.
+    applies to a task; `latency` needs nothing of it. `take_over(environment, generator)` gives the expert for an
+    episode that is under way, if `expert` cannot begin there.
 
     Example:
         class Tabletop:

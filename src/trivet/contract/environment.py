@@ -187,6 +187,8 @@ class Evidence:
 class Environment(Protocol):
     """One task in one simulator, used for episode after episode. Any object with these methods is one.
 
+    For `trivet view`, it may also have `foresee(state, action)`, the state after an action if nothing is in the way.
+
     Example:
         environment.reset(EpisodeId(task="Reach", split="test", seed=0, index=0))
         while not (verdict := environment.step(policy(environment.observe(["top"])))):

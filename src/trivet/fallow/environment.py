@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from trivet.adapters.robot import State
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EpisodeId, Evidence, Outcome, Verdict, hash_state
 from trivet.contract.errors import SimulatorError
@@ -17,7 +18,7 @@ from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.fallow import variation
 from trivet.fallow.actions import EE_POSE, checked
-from trivet.fallow.contract import STEP_SECONDS
+from trivet.fallow.contract import BASE_POSITION_M, STEP_SECONDS
 from trivet.fallow.recording import Recording
 from trivet.fallow.sensors.cameras import CAMERAS, CameraStream
 from trivet.fallow.sensors.state_renderer import SceneState, StateRenderer
@@ -26,8 +27,11 @@ from trivet.fallow.station.world import StationWorld, let_sleep_all_but, station
 from trivet.fallow.tasks.task import FallowTask, at_rest
 from trivet.fallow.thresholds import EVENT_THRESHOLDS, THRESHOLDS
 from trivet.perturbations.image_noise import with_image_noise
+from trivet.render.posed_scene import PosedScene, live_contacts, viewpoint_of
 from trivet.robots.fixed_panda.control import HOME_RAD
+from trivet.robots.panda import ROOT
 from trivet.sim import engine
+from trivet.skills.planning.kinematics import grip_pose
 from trivet.tasks.conditions.tracking import Tracker
 from trivet.tasks.events import EventDetector
 from trivet.tasks.things import Body
@@ -167,6 +171,28 @@ class FallowEnvironment:
             state = SceneState(series["qpos"][row], series["appearance"][row])
             rgb = self.renderer().draw(state, camera, height, width).rgb
             yield with_image_noise(rgb, self._perturbations, camera, row) if camera in CAMERAS else rgb
+
+    def posed_scene(self) -> PosedScene:
+        world, model = self.world, self.renderer().model
+        data = self.renderer().posed(SceneState(world.data.qpos, np.array(self.task.appearance())))
+        camera = data.camera("overview")
+        return PosedScene(
+            model,
+            data.geom_xpos,
+            data.geom_xmat,
+            model.geom_bodyid,
+            [model.body(body).name for body in range(model.nbody)],
+            live_contacts(world.contacts.geoms(ROOT), world.data),
+            viewpoint_of(camera.xpos, camera.xmat),
+        )
+
+    def foresee(self, state: State, action: Action) -> State:
+        """As if the arm reached each target within its step."""
+        action = checked(action)
+        if action.kind == EE_POSE:
+            return {**state, "ee_pose": action.values[:7]}
+        joints_rad = np.array(action.values[:7])
+        return {**state, "joint_pos": joints_rad, "ee_pose": grip_pose(joints_rad).shifted(BASE_POSITION_M).xyz_xyzw}
 
     def renderer(self) -> StateRenderer:
         if self._renderer is None:

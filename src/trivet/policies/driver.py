@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections import Counter, deque
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,19 @@ from trivet.contract.signature import PolicySignature
 from trivet.contract.values import Action, Observation
 from trivet.policies.replies import read_chunk, read_declared, read_undeclared
 
-__all__ = ["Driver", "Observe", "warnings_from"]
+__all__ = ["Chunk", "Driver", "Observe", "warnings_from"]
 
 Observe = Callable[[Collection[str]], Observation]
 """Gives the present observation, with only the named cameras."""
+
+
+class Chunk(NamedTuple):
+    """The numbers of one reply, with a row for each action."""
+
+    raw: NDArray[np.float32]
+    """As the policy gave them, less any padding that its signature declares."""
+    adapted: NDArray[np.float32] | None = None
+    """After the user's own adapters, if there are any."""
 
 
 class Driver:
@@ -54,6 +63,9 @@ class Driver:
         """The benchmark's names for the sensors that a query needs."""
         self.conversions: list[dict[str, Any]] = [each.model_dump() for each in self._plan.findings.conversions]
         """Each has `subject`, `description` and `lossy`."""
+        self.adapted_signature = self._plan.signature.replace(adapters=()) if self._plan.adapters else None
+        self.latest_chunk: Chunk | None = None
+        """None from a query until its reply has been read."""
         self.notices: list[str] = self._plan.findings.notices
         """What was assumed, to be printed before a run."""
 
@@ -63,10 +75,15 @@ class Driver:
         self._queue: deque[NDArray[np.float64] | Action] = deque()
         self._counts: Counter[str] = Counter()
         self._state_at_query: State = {}
+        self._has_begun = False
         self._adapter_inputs: list[Observation] = []
         """What each of the user's adapters was given for the query that is under way."""
 
-    def reset(self) -> None:
+    def reset(self, first_state: State | None = None) -> None:
+        """`first_state` is that of the episode's start, for a policy that takes over later."""
+        self._has_begun = False
+        if first_state is not None:
+            self._begin(first_state)
         self._queue.clear()
         self._counts.clear()
         self._plan.observations.reset()
@@ -81,26 +98,26 @@ class Driver:
 
         `observe` is called at most once, and with cameras only if they will be read.
         """
-        observations, step = self._plan.observations, self._counts["steps"]
-        state: State = {}
-        if not self._queue:
-            observation = observe(self.cameras)
-            if step == 0:
-                if not self._counts["waiting_steps"]:
-                    self._plan.robot.begin(observation.state)
-                if self._contract.cameras_can_be_absent and observations.must_wait(observation):
-                    self._counts["waiting_steps"] += 1
-                    return self._contract.hold(observation)
-            self._counts["queries"] += 1
-            self._state_at_query = {name: values.copy() for name, values in observation.state.items()}
-            return self._for_the_policy(observation, step)
-        if (cameras := observations.remembered_cameras(step)) is not None:
-            observation = observe(cameras)
-            observations.remember(observation, step)
-            state = observation.state
-        elif self._plan.actions.reads_state and self._declared is not None:
-            state = observe(()).state
-        return self._next_action(state)
+        if self._queue:
+            return self._next_action(self._between_queries(observe))
+        observation = observe(self.cameras)
+        self._begin(observation.state)
+        may_wait = self._contract.cameras_can_be_absent and not self._counts["steps"]
+        if may_wait and self._plan.observations.must_wait(observation):
+            self._counts["waiting_steps"] += 1
+            return self._contract.hold(observation)
+        return self._query(observation)
+
+    def follow(self, observe: Observe, *, is_query: bool) -> Observation | None:
+        """In place of `act` and `answer`, for each step of a recorded episode: what the policy was asked about."""
+        if not self._has_begun:
+            self._begin(observe(()).state)
+        asked = self._query(observe(self.cameras)) if is_query else None
+        if self._counts["queries"]:
+            if not is_query:
+                self._between_queries(observe)
+            self._counts["steps"] += 1
+        return asked
 
     def answer(self, reply: Any) -> Action:
         """Take the policy's reply to the observation that `act` gave, and return the action for that step."""
@@ -110,6 +127,26 @@ class Driver:
     def statistics(self) -> dict[str, int]:
         """Counts for this episode so far, without those that are zero. `warnings_from` reads them."""
         return {name: int(count) for name, count in sorted(self._counts.items()) if count}
+
+    def _begin(self, state: State) -> None:
+        if not self._has_begun:
+            self._plan.robot.begin(state)
+            self._has_begun = True
+
+    def _query(self, observation: Observation) -> Observation:
+        self._counts["queries"] += 1
+        self._state_at_query = {name: values.copy() for name, values in observation.state.items()}
+        self.latest_chunk = None
+        return self._for_the_policy(observation, self._counts["steps"])
+
+    def _between_queries(self, observe: Observe) -> State:
+        """Keeps what a later query shows of this step, and returns as much state as its action needs."""
+        observations, step = self._plan.observations, self._counts["steps"]
+        if (cameras := observations.remembered_cameras(step)) is not None:
+            observation = observe(cameras)
+            observations.remember(observation, step)
+            return observation.state
+        return observe(()).state if self._plan.actions.reads_state and self._declared is not None else {}
 
     def _next_action(self, state: State) -> Action:
         self._counts["steps"] += 1
@@ -134,15 +171,28 @@ class Driver:
 
     def _read(self, reply: Any) -> Collection[NDArray[np.float64] | Action]:
         if self._declared is None:
-            return read_undeclared(reply, self._contract)[: self._execution_steps]
+            actions = read_undeclared(reply, self._contract)
+            self.latest_chunk = Chunk(_table([each.values if isinstance(each, Action) else each for each in actions]))
+            return actions[: self._execution_steps]
         rows = read_declared(reply, self._declared, self._contract)
         self._counts["overlong_chunks"] += len(rows) > self._declared.chunk_size
-        rows = rows[: self._declared.chunk_size]
+        rows, unpadded = rows[: self._declared.chunk_size], slice(self._plan.actions.policy.length)
+        self.latest_chunk = Chunk(_table(rows if self._plan.adapters else rows[:, unpadded]))
         if self._plan.adapters:
             for adapter, observation in zip(self._plan.adapters, self._adapter_inputs, strict=True):
                 rows = as_numpy(adapter.actions(rows, observation))
             rows = read_chunk(rows, self._plan.signature, author=f"The adapter {type(adapter).__name__}")
+            self.latest_chunk = self.latest_chunk._replace(adapted=_table(rows[:, unpadded]))
         rows = self._plan.actions.unnormalized(rows[: self._plan.signature.chunk_size])
         return (
             self._plan.ensembler(rows) if self._plan.ensembler else list(rows[: self._plan.signature.execution_steps])
         )
+
+
+def _table(rows: Any) -> NDArray[np.float32]:
+    """Empty for rows that are not alike, which the simulator will refuse in its own words."""
+    try:
+        with np.errstate(over="ignore"):
+            return np.array(rows, np.float32).reshape(len(rows), -1)
+    except (TypeError, ValueError):
+        return np.empty((0, 0), np.float32)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from trivet.contract.errors import UsageError
 from trivet.contract.perturbations import as_option
 from trivet.reports.results import Brief
+from trivet.reports.wording import origin_in_words
 from trivet.runs.storage.records import Episode, Manifest
 
 _MUST_MATCH = {
@@ -21,7 +22,6 @@ _MAY_DIFFER = {
     "extra_sensors": "--extra-sensors",
     "latency_ms": "--latency-ms",
     "execution_steps": "--execution-steps",
-    "privileged": "use of privileged state",
 }
 
 
@@ -40,6 +40,10 @@ def require_comparable(a: Manifest, b: Manifest) -> None:
     obstacles = _differences(a, b, _MUST_MATCH)
     if task := next((task for task in shared if steps_a[task] != steps_b[task]), None):
         obstacles.append(f"horizon (--horizon, --max-steps): {steps_a[task]} and {steps_b[task]} steps for {task}")
+    if _branched_from(a) != _branched_from(b):
+        obstacles.append(
+            f"what they branch from: {origin_in_words(a) or 'nothing'}, and {origin_in_words(b) or 'nothing'}"
+        )
     if changed := _changed_definitions(a, b):
         raise IncomparableRunsError(
             f"The runs cannot be compared: {changed} changed between them, and with it perhaps what counts as success. "
@@ -72,6 +76,10 @@ def other_differences(a: Manifest, b: Manifest) -> list[str]:
     return _differences(a, b, _MAY_DIFFER) + details + [f"the machine ({', '.join(machine)})"] * bool(machine)
 
 
+def _branched_from(manifest: Manifest) -> dict[str, object] | None:
+    return manifest.origin.model_dump(exclude={"run"}) if manifest.origin else None
+
+
 def _changed_definitions(a: Manifest, b: Manifest) -> str:
     """What defines the tasks besides `scene_version`. Two runs can meet the same starts under different rules."""
     changed = [name for name in a.assets if b.assets.get(name, a.assets[name]) != a.assets[name]]
@@ -82,4 +90,8 @@ def _changed_definitions(a: Manifest, b: Manifest) -> str:
 
 def _differences(a: Manifest, b: Manifest, names: Mapping[str, str]) -> list[str]:
     values = {name: (getattr(a, field), getattr(b, field)) for field, name in names.items()}
-    return [f"{name}: {of_a} and {of_b}" for name, (of_a, of_b) in values.items() if of_a != of_b]
+    return [f"{name}: {_said(of_a)} and {_said(of_b)}" for name, (of_a, of_b) in values.items() if of_a != of_b]
+
+
+def _said(value: object) -> str:
+    return "given" if value is True else "not given" if value is False or value is None else str(value)

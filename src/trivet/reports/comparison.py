@@ -65,6 +65,14 @@ class Comparison(Difference):
             return f"Undecided: {b} may be anywhere from {low} points worse than {a} to {high} points better."
         return f"{b} is {'better' if self.better == 'b' else 'worse'} than {a}."
 
+    def by_task(self) -> str:
+        """How many tasks show a difference by themselves."""
+        tasks, standing = counted(len(self.tasks), "task"), sum(bool(task.better) for task in self.tasks.values())
+        if standing:
+            return f"The difference is significant in {standing} of {tasks}, each tested alone"
+        fewest = min(task.pairs for task in self.tasks.values())
+        return f"With {counted(fewest, 'pair')} for each, no task shows a significant difference alone"
+
     def evidence(self) -> str:
         test = "exact McNemar" if self.method == "mcnemar_exact" else "anytime-valid"
         return (
@@ -197,6 +205,9 @@ def _notes(a: Result, b: Result, runs: Sequence[Run], pairs: int) -> list[str]:
     notes = []
     if differences := other_differences(a.manifest, b.manifest):
         notes.append(f"Besides their policies, the runs differ in {'; '.join(differences)}.")
+    if a.manifest.privileged != b.manifest.privileged:
+        names = ", ".join(run.name for run in (a if a.manifest.privileged else b).runs)
+        notes.append(f"Only the policy of {names} read the simulator's state, which a real robot could not.")
     for result in (a, b):
         if unpaired := len(result.episodes) - pairs:
             names = ", ".join(run.name for run in result.runs)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import json
 import os
+import shlex
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +14,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from trivet.reports.plots import PLOTS, plot_data
+from trivet.catalog.registry import find_benchmark
+from trivet.contract.benchmark import Contract
+from trivet.contract.errors import UsageError
+from trivet.reports.events import ToldEvent, final_water, peak_force, told
+from trivet.reports.plots import PLOTTED, plot_data
 from trivet.reports.privacy import link_to
 from trivet.reports.results import Brief, Result, ScoredTask
 from trivet.runs.storage.folder import DamagedRunError
@@ -19,6 +26,7 @@ from trivet.runs.storage.folder import DamagedRunError
 VIDEO_BYTES = 9_000_000
 DETAIL_BYTES = 3_500_000
 """After compression. With the videos, in base64, the page stays small enough to send by email."""
+INPUT_BYTES = 1_000_000
 MOST_EVENTS = 100
 LONGEST_TEXT = 4_000
 
@@ -70,11 +78,14 @@ def browser_data(results: Sequence[Result], page: Path) -> BrowserData:
 
     compressor, packed = zlib.compressobj(), bytearray()
     videos: list[Video] = []
-    video_bytes = linked = without_details = 0
+    video_bytes = input_bytes = linked = without_details = 0
+    contracts = {name: _contract_of(name) for result in results for name in result.benchmarks}
     for entry in sorted(entries, key=lambda entry: entry.priority):
         fields = _summary(entry)
-        if len(packed) < DETAIL_BYTES:
-            fields["details"] = _details(entry)
+        if len(packed) < DETAIL_BYTES + input_bytes:
+            contract = contracts[entry.task.run.manifest.benchmark]
+            fields["details"] = _details(entry, contract, with_inputs=input_bytes < INPUT_BYTES)
+            input_bytes += len(fields["details"]["pictures"]) * 3 // 4
         else:
             without_details += 1
         if entry.video and video_bytes + entry.video.stat().st_size <= VIDEO_BYTES:
@@ -94,7 +105,7 @@ def _summary(entry: _Entry) -> dict[str, Any]:
     return {
         "position": entry.position,
         "result": entry.result,
-        "run": entry.task.run.name,
+        "run": shlex.quote(entry.task.run.name),
         "task": entry.task.plan.name,
         "index": episode.index,
         "outcome": episode.outcome,
@@ -107,24 +118,38 @@ def _summary(entry: _Entry) -> dict[str, Any]:
     }
 
 
-def _details(entry: _Entry) -> dict[str, Any]:
+def _contract_of(benchmark: str) -> Contract | None:
+    """To name the values of an action. Another package's benchmark may not be installed here."""
+    with contextlib.suppress(UsageError):
+        return find_benchmark(benchmark).contract
+    return None
+
+
+def _details(entry: _Entry, contract: Contract | None, *, with_inputs: bool) -> dict[str, Any]:
     folder, public = entry.task.run.folder, entry.task.run.public
     episode = folder.episode(entry.task.plan.name, entry.episode.index)
-    events = episode.events
-    try:
-        plots = plot_data(folder.series(entry.task.plan.name, episode.index, PLOTS))
-    except DamagedRunError:
-        # The scores need only the episodes' JSON, and people leave the large arrays behind when they copy a run.
-        plots = None
+    events, series, plots = told(episode.events), {}, None
+    # The scores need only the episodes' JSON, and people leave the large arrays behind when they copy a run.
+    with contextlib.suppress(DamagedRunError):
+        series = folder.series(entry.task.plan.name, episode.index, [*PLOTTED, *["input_pictures"] * with_inputs])
+        plots = plot_data(series, contract)
     shown = events if len(events) <= MOST_EVENTS else events[: MOST_EVENTS // 2] + events[-MOST_EVENTS // 2 :]
+    added = peak_force(series)
+    if episode.origin:
+        added.append(ToldEvent(episode.origin.step, "handover", "The branch's policy took over"))
     record = episode.model_dump(mode="json", include={"configuration", "measurements", "policy_statistics"})
     return {
         "detail": _clipped(public.text(episode.detail or "")),
         "strict": entry.episode.strict,
         "startHash": episode.base_hash[:12],
-        "events": [[event.step, event.kind, _clipped(event.subject)] for event in shown],
+        "events": [
+            [each.step, each.kind, _clipped(each.text)] for each in sorted(shown + added, key=lambda each: each.step)
+        ],
         "eventsLeftOut": len(events) - len(shown),
         "plots": plots,
+        "facts": final_water(series),
+        "inputs": public.data([each.model_dump() for each in episode.policy_inputs]) if with_inputs else [],
+        "pictures": base64.b64encode(series["input_pictures"].tobytes()).decode() if "input_pictures" in series else "",
         "record": {name: _clipped(_listing(public.data(values))) for name, values in record.items() if values},
     }
 

@@ -152,6 +152,7 @@ def _require_official(result: Result) -> None:
     manifest = result.manifest
     obstacles = {
         f"ran in the {manifest.simulator} simulator, not with --sim robocasa": manifest.simulator != "robocasa",
+        "is a branch": manifest.origin,
         "was perturbed": manifest.perturbations,
         "read the simulator's state": manifest.privileged,
         f"is on the split {manifest.split}, not {SPLIT}": manifest.split != SPLIT,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trivet.contract.environment import Outcome
 from trivet.contract.perturbations import as_option
 from trivet.reports.results import Result, Run
-from trivet.reports.wording import counted
+from trivet.reports.wording import counted, origin_in_words
 
 
 def limits(result: Result, *, in_a_study: bool = False) -> list[str]:
@@ -51,6 +51,8 @@ def _of_standing(run: Run) -> Iterator[str]:
         yield f"Not a result: {run.name} is incomplete, with {done}.{cause}"
     if manifest.perturbations:
         yield f"{run.name} was perturbed ({as_option(manifest.perturbations)}), so this is not the benchmark's score."
+    if manifest.origin:
+        yield f"Not a score: {run.name} is a branch, whose episodes all begin as {origin_in_words(manifest)}."
     if manifest.candidate:
         yield f"{run.name} is one of a sweep's candidates. If it was chosen for this score, quote its confirmation."
 
@@ -65,6 +67,9 @@ def _of_protocol(run: Run, name: str) -> Iterator[str]:
     if manifest.count != protocol.count:
         yield f"Each task has {counted(manifest.count, 'episode')}; the full protocol has {protocol.count}."
     if manifest.horizon != protocol.horizon and not manifest.max_steps:
-        yield f"The horizon is {manifest.horizon}, so scores do not compare with those at {protocol.horizon}."
+        yield (
+            f"Episodes had the time limits of --horizon {manifest.horizon}, so scores do not compare with those under "
+            f"the usual ones, {protocol.horizon}."
+        )
     if manifest.split != protocol.split:
         yield f"The split is {manifest.split}; results are published on {protocol.split}."

@@ -10,6 +10,7 @@ from typing import Any
 from trivet.contract.perturbations import as_option
 from trivet.reports.results import Run
 from trivet.reports.timing import timing_in_words
+from trivet.reports.wording import origin_in_words, time_limit_in_words
 
 
 def provenance(run: Run) -> dict[str, str]:
@@ -26,7 +27,8 @@ def provenance(run: Run) -> dict[str, str]:
         "Sensors": "--extra-sensors: more than the benchmark's contract gives" * manifest.extra_sensors,
         "Split": manifest.split,
         "Seed": str(manifest.seed),
-        "Horizon": f"--max-steps {manifest.max_steps}" if manifest.max_steps else manifest.horizon,
+        "Time limit": time_limit_in_words(manifest),
+        "Branch of": origin_in_words(manifest),
         "Latency": f"{manifest.latency_ms:g} ms" if manifest.latency_ms else "",
         "Perturbations": as_option(manifest.perturbations),
         "Instructions": _lines({task: " | ".join(each) for task, each in manifest.instructions.items()}),

@@ -67,6 +67,8 @@ def shortfalls_of(run: Run) -> Iterator[str]:
         yield f"{run.name} replaced the benchmark's wording with --instructions."
     if manifest.perturbations:
         yield f"{run.name} was perturbed with --perturb {as_option(manifest.perturbations)}."
+    if manifest.origin:
+        yield f"{run.name} is a branch of another run's episode."
     if manifest.latency_ms:
         yield f"{run.name} delayed its actions with --latency-ms {manifest.latency_ms:g}."
 

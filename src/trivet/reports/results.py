@@ -24,6 +24,7 @@ _CONDITIONS = {
     "execution_steps",
     "latency_ms",
     "perturbations",
+    "origin",
     "simulator",
     "simulator_settings",
     "scene_version",

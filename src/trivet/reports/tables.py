@@ -12,7 +12,17 @@ from trivet.reports.exhibits.text import aligned_lines, as_markdown, csv_file, m
 from trivet.reports.limits import limits
 from trivet.reports.results import Result
 from trivet.reports.scores import Row, Score, score_rows
-from trivet.reports.wording import clipped, p_text, percent, percent_range, points, points_range, result_keys, words
+from trivet.reports.wording import (
+    clipped,
+    p_text,
+    percent,
+    percent_range,
+    points,
+    points_range,
+    result_keys,
+    time_limit_in_words,
+    words,
+)
 
 if TYPE_CHECKING:
     from trivet.reports.comparison import Comparison, Difference
@@ -155,7 +165,8 @@ def markdown_table(results: Sequence[Result], others: Sequence[Table] = ()) -> b
         manifest = result.manifest
         setting = (
             f"{', '.join(result.benchmarks)} on the {manifest.simulator} simulator, split {manifest.split}, "
-            f"horizon {manifest.horizon}, from {', '.join(run.name for run in result.runs)}."
+            f"with a time limit of {time_limit_in_words(*(run.manifest for run in result.runs))}, "
+            f"from {', '.join(run.name for run in result.runs)}."
         )
         paragraphs.append(f"**{as_markdown(head)}**: {as_markdown(setting)}")
         paragraphs.append("\n".join(f"- {as_markdown(sentence)}" for sentence in limits(result)))

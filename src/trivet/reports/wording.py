@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from trivet.runs.storage.records import Manifest
+
 NOT_MEASURED = "n/a"
 
 
@@ -53,3 +55,16 @@ def clipped(name: str, longest: int) -> str:
 def result_keys(count: int) -> list[str]:
     """What results are called where their labels are too long."""
     return [chr(ord("A") + number) if number < 26 else str(number + 1) for number in range(count)]
+
+
+def time_limit_in_words(*manifests: Manifest) -> str:
+    """Of runs that have the same horizon."""
+    steps, first = [task.max_steps for each in manifests for task in each.tasks], manifests[0]
+    span = f"{min(steps):,} to {max(steps):,} steps by task" if len(set(steps)) > 1 else counted(steps[0], "step")
+    return f"{span} ({'--max-steps' if first.max_steps else f'--horizon {first.horizon}'})"
+
+
+def origin_in_words(manifest: Manifest) -> str:
+    """Empty unless the run is a branch."""
+    origin = manifest.origin
+    return f"{manifest.tasks[0].name} {origin.index} of {origin.run} up to step {origin.step}" if origin else ""

@@ -14,6 +14,7 @@ from trivet.contract.values import Action
 from trivet.kitchen.fixtures.fixture import Button
 from trivet.robocasa365.conditions.appliances import PulledOut
 from trivet.robocasa365.conditions.things import Sliding
+from trivet.robots.panda import FINGER_TRAVEL_M
 from trivet.sim.pose import Array
 from trivet.skills.manipulation import articulation
 from trivet.skills.manipulator import MobileManipulator, StuckError
@@ -23,7 +24,7 @@ from trivet.tasks.conditions.robot import Away
 from trivet.tasks.conditions.tracking import Condition, ask
 from trivet.tasks.goal import Goal
 from trivet.tasks.things import Mechanism, Thing
-from trivet.tasks.world import World
+from trivet.tasks.world import World, robot_parts
 
 _HAND_ROOM_M = 0.11
 """Between the edge of the worktop and what is taken from a drawer, less the depth of the drawer's handle."""
@@ -45,6 +46,20 @@ class ScriptedExpert(ABC):
             yield from map(Action, self._attempts(goal, goal.solve))
         except StuckError as error:
             yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=f"The expert {error}.")
+
+    def actions_from_here(self, goal: Goal[Self]) -> Iterator[Action | Verdict]:
+        """Those for the rest of an episode that another policy has begun."""
+        manipulator, robot = self.manipulator, self.world.robot
+        if robot.commanded_half_opening_m < FINGER_TRAVEL_M:
+            manipulator.follower.finger_m = 0.0
+        loose = [thing.name for thing in goal.handled if not isinstance(thing, Mechanism | Button)]
+        is_carrying = any(
+            self.world.touching(finger, name) and manipulator.holds(name) for name in loose for finger in robot.fingers
+        )
+        if not is_carrying and any(map(self.world.pressing_on, robot_parts(self.world))):
+            # Nothing can be planned from a posture that is in collision.
+            yield from map(Action, manipulator.free_hand())
+        yield from self.actions(goal)
 
     def in_turn(self, *steps: Motion[None]) -> Motion[None]:
         """Do the motions one after another."""

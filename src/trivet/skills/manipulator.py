@@ -85,6 +85,11 @@ class MobileManipulator:
         if not has_room:
             self.follower.finger_m = FINGER_TRAVEL_M * self._can_open(self.posture, CollisionContext(finger_m))
 
+    def free_hand(self) -> Motion[None]:
+        """Get clear of whatever another policy has left the hand gripping or pressing on."""
+        is_gripping = not self.follower.finger_m and self.robot.fingers_m[0] > 0.002
+        yield from self.let_go(float(self.robot.fingers_m[0]) + 0.01) if is_gripping else self.back_off()
+
     def holds(self, name: str) -> bool:
         """A jolt can break a contact for a step, but only a loss lets the fingers close."""
         is_propped = np.ptp(self.robot.fingers_m) > 0.002 and np.ptp(self.robot.qvel[-2:]) < 0.004

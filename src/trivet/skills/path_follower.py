@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from trivet.robots.mobile_panda import control as control
-from trivet.robots.mobile_panda.model import DEAD_BAND, TORSO_TRAVEL_M
+from trivet.robots.mobile_panda.model import DEAD_BAND, TORSO_DEAD_BAND, TORSO_FULL_SPEED_M_S, TORSO_TRAVEL_M
 from trivet.robots.mobile_panda.robot import MobilePanda
 from trivet.robots.panda import FINGER_TRAVEL_M
 from trivet.sim.pose import Array, Pose, turn_between
@@ -22,7 +22,6 @@ Motion = Generator[Array, None, Result]
 _LAG_SECONDS = 0.2
 """How far the arm trails a moving target. The base and the torso are steered to trail theirs alike."""
 _DAMPING_SECONDS = 2 / math.sqrt(150)
-_TORSO_DEAD_BAND, _TORSO_FULL_SPEED_M_S = 0.27, 0.5
 _STANCE_TOLERANCE = np.array([0.002, 0.002, 0.003, 0.003])
 _PATIENCE_STEPS = 20
 _FINGER_SWAY_M = 1.25 * control.FINGER_STEP_M
@@ -140,8 +139,8 @@ class PathFollower:
         command[:2] = _within_one(_rotated(slides, -turned) / control.BASE_SPEED_M_S)
         command[2] = (velocity[2] + np.sign(velocity[2]) * DEAD_BAND[2]) / control.BASE_TURN_RAD_S
         if 0 < self.robot.torso_m + np.sign(velocity[3]) * 0.002 < TORSO_TRAVEL_M:
-            speed = velocity[3] / _TORSO_FULL_SPEED_M_S
-            command[3] = np.sign(speed) * _TORSO_DEAD_BAND + (1 - _TORSO_DEAD_BAND) * speed
+            speed = velocity[3] / TORSO_FULL_SPEED_M_S
+            command[3] = np.sign(speed) * TORSO_DEAD_BAND + (1 - TORSO_DEAD_BAND) * speed
         return command
 
 

@@ -36,12 +36,22 @@ def failure_reason(verdict: Verdict, events: Sequence[Event], stages: Sequence[S
     return _diagnose(events, stages).value
 
 
+def last_advance(events: Sequence[Event]) -> int:
+    """The step of the latest grasp or completed stage. Whatever went wrong before it, the policy recovered from."""
+    return max((event.step for event in events if event.kind in (EventKind.STAGE, EventKind.GRASPED)), default=0)
+
+
+def first_mishap(events: Sequence[Event]) -> Event | None:
+    """Of those that a failed episode did not recover from. To let go without completing a stage is one."""
+    advanced, kinds = last_advance(events), (*_MISHAPS, EventKind.COLLISION, EventKind.RELEASED)
+    return next((event for event in events if event.kind in kinds and event.step >= advanced), None)
+
+
 def _diagnose(events: Sequence[Event], stages: Sequence[Stage]) -> Reason:
     done = {event.subject: event.step for event in events if event.kind is EventKind.STAGE}
     undone = [stage for stage in stages if stage.name not in done]
-    # Whatever went wrong before the latest grasp or completed stage, the policy recovered from.
-    last_advance = max([0, *done.values(), *(event.step for event in events if event.kind is EventKind.GRASPED)])
-    since = [event.kind for event in events if event.step >= last_advance]
+    advanced = last_advance(events)
+    since = [event.kind for event in events if event.step >= advanced]
     handling = [
         event.kind for event in events if event.kind in (EventKind.GRASPED, EventKind.RELEASED, EventKind.DROPPED)
     ]

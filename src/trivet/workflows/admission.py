@@ -11,7 +11,7 @@ from trivet.runs.planning.manifests import policy_limits
 from trivet.runs.planning.options import RunOptions, flag
 from trivet.runs.replay.resimulation import CheckSimulator
 
-_ONLY_FOR_RUNS = ("resume", "against", "videos", "record_images", "track")
+_ONLY_FOR_RUNS = ("resume", "against", "videos", "record_images", "track", "watch")
 
 
 def warn_of_unused(options: RunOptions, *others: str) -> None:

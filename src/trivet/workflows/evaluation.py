@@ -20,6 +20,7 @@ from trivet.runs.storage.writer import RunWriter
 from trivet.workflows.progress import Progress
 from trivet.workflows.tracking import TrackedRun, Tracking, step_of
 from trivet.workflows.videos import film_run
+from trivet.workflows.watching import live_view
 
 
 def evaluate(
@@ -79,8 +80,14 @@ def run_plan(
 ) -> None:
     """Plays, films and reports. `admit` and `rounds` are the `Coordinator`'s."""
     with contextlib.closing(RunWriter(folder, resume=plan.options.resume)) as writer:
-        with open_scheduler(plan) as scheduler, Progress(folder, shown=progress) as shown:
-            Coordinator(plan, writer, scheduler, [shown, *observers], rule, admit=admit, rounds=rounds).run()
+        with (
+            live_view(plan, folder) as port,
+            open_scheduler(plan) as scheduler,
+            Progress(folder, shown=progress) as shown,
+        ):
+            Coordinator(
+                plan, writer, scheduler, [shown, *observers], rule, admit=admit, rounds=rounds, feed_port=port
+            ).run()
             try:
                 film_run(folder, plan, scheduler, shown)
             except KeyboardInterrupt as interrupt:

@@ -61,13 +61,7 @@ def replay(
 ) -> Path:
     """Film one episode, and return the video's path. `settings` are the simulator's own."""
     folder = RunFolder(run)
-    names = [each.name for each in folder.manifest.tasks]
-    if task not in names:
-        raise unknown_name("task", task, names)
-    if index < 0 or not folder.episode_path(task, index).exists():
-        recorded = list(folder.indices(task))
-        has = f"{len(recorded)}, from {recorded[0]} to {recorded[-1]}" if recorded else "none"
-        raise UsageError(f"{folder.path} has no episode {index} of {task}. It has {has}.")
+    folder.require_episode(task, index)
     if not all(64 <= side <= _LARGEST_SIDE and side % 2 == 0 for side in (height, width)):
         raise UsageError(f"A video's height and width must be even, from 64 to {_LARGEST_SIDE}.")
     if to is not None and (to.suffix.lower() != ".mp4" or to.exists()):
@@ -75,7 +69,6 @@ def replay(
     plan = plan_of_run(folder.manifest, renderer=renderer, workers=1, **settings)
     if camera is not None and camera not in plan.simulator.film_cameras:
         raise unknown_name("camera", camera, plan.simulator.film_cameras)
-    folder.intact_episode(task, index)
     job = _film(folder.episode_files(task, index), plan, height, width, renderer, camera, every_step=True)
     with open_replay_scheduler(dataclasses.replace(plan, renderer=job.renderer)) as scheduler:
         scheduler.run(CheckSimulator())

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from trivet.cli.options import RunArgument, add_command
+from trivet.cli.options import IndexArgument, RunArgument, TaskArgument, add_command
 from trivet.cli.output import say
 
 
@@ -17,8 +17,8 @@ def register(app: typer.Typer) -> None:
 
 def replay(
     run: RunArgument,
-    task: Annotated[str, typer.Argument(metavar="TASK")],
-    index: Annotated[int, typer.Argument(metavar="INDEX", help="The episode, from 0.")],
+    task: TaskArgument,
+    index: IndexArgument,
     camera: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the overview, beside the robot's cameras.")
     ] = None,

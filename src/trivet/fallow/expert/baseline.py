@@ -18,9 +18,11 @@ _GRACE_SECONDS = 3.0
 
 
 def expert_steps(environment: FallowEnvironment) -> Iterator[Action | Verdict]:
-    """Actions for an episode that has just been reset, and then, unless success cuts them short, a failing verdict."""
+    """Actions for the rest of an episode, and then, unless success cuts them short, a failing verdict."""
     hand = WaypointFollower(environment.world)
     try:
+        if environment.recording.steps:
+            yield from scripts.recover(hand, environment.task)
         yield from _SCRIPTS[environment.task.name](hand, environment.task)
         yield from hand.wait(_GRACE_SECONDS)
         yield Verdict(outcome=Outcome.POLICY_FAILURE, reason="incomplete", detail=environment.unmet())

@@ -16,37 +16,97 @@ from trivet.fallow.tasks.loose_objects import LooseObject
 from trivet.fallow.tasks.oven import DISH, OvenTask
 from trivet.fallow.tasks.pan import PAN, TRIVET, PanTask
 from trivet.fallow.tasks.pour import JUG, RECEIVER, PourTask
+from trivet.fallow.tasks.task import FallowTask
 from trivet.sim.pose import Pose, rotation_about
+from trivet.tasks.world import robot_parts
 
-_POURED_KG = 0.2
+_POURED_KG, _NEAR_ENOUGH_KG = 0.2, 0.015
+_CLEAR_HEIGHT_M = on_worktop(0, 0, 0.2)[2]
 _DRAWER_PULL_M = 0.22
 _DIAL_STROKE_RAD = math.radians(120)
 
 
 def lid(hand: WaypointFollower, task: LidTask) -> Motion:
-    yield from _pick_up(hand, LID, round_grip=True, lift_m=0.13)
-    yield from _put_on(hand, LID, hand.world.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
+    if not _is_placed(hand, task):
+        yield from _pick_up(hand, LID, round_grip=True, lift_m=0.13)
+        yield from _put_on(hand, LID, hand.world.pose(SAUCEPAN.name).advanced((0, 0, SAUCEPAN.cavity.rim_m)))
 
 
 def pan(hand: WaypointFollower, task: PanTask) -> Motion:
-    yield from _pick_up(hand, PAN, lift_m=0.06)
-    yield from _put_on(hand, PAN, hand.world.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
+    if not _is_placed(hand, task):
+        yield from _pick_up(hand, PAN, lift_m=0.06)
+        yield from _put_on(hand, PAN, hand.world.pose(TRIVET.name).advanced((0, 0, TRIVET.design.size_m[2])))
 
 
 def drawer(hand: WaypointFollower, task: DrawerTask) -> Motion:
-    yield from _slide_drawer(hand, _DRAWER_PULL_M)
-    yield from hand.shift((0, 0, 0.12))
-    yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2, standoff_m=0.14)
-    yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.52, -0.3)))
+    if not _is_placed(hand, task):
+        is_inside = hand.world.pose(ITEM.name).position[2] < on_worktop(0, 0)[2] - 0.05
+        is_held = hand.holds(ITEM.name)
+        if is_inside and not is_held and hand.world.joint(DRAWER) < _DRAWER_PULL_M - 0.01:
+            yield from _slide_drawer(hand, _DRAWER_PULL_M)
+            yield from hand.shift((0, 0, 0.12))
+        yield from _pick_up(hand, ITEM, round_grip=True, lift_m=0.2 if is_inside or is_held else 0.06, standoff_m=0.14)
+        yield from _put_on(hand, ITEM, Pose.at(on_worktop(0.52, -0.3)))
     yield from hand.move(aimed(hand.world.data.site(DRAWER_KNOB).xpos + np.array([-0.05, 0, 0.24]), 45))
     yield from _slide_drawer(hand, 0.002)
 
 
 def pour(hand: WaypointFollower, task: PourTask) -> Motion:
-    start, jug, cavity = hand.world.pose(JUG.name), task.pouring.jug, JUG.cavity
-    to_keep_kg = jug.water_kg - _POURED_KG
-    yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
+    start, pouring = hand.world.pose(JUG.name), task.pouring
+    if hand.holds(JUG.name):
+        start = Pose.at(JUG.position_m, start.yaw_rad)
+    left_to_pour_kg = _POURED_KG - pouring.delivered_kg - pouring.in_flight_kg
+    if left_to_pour_kg > _NEAR_ENOUGH_KG:
+        to_keep_kg = pouring.jug.water_kg - left_to_pour_kg
+        yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
+        yield from _tip_jug(hand, task, start, to_keep_kg)
+    elif _is_placed(hand, task):
+        return
+    elif hand.holds(JUG.name):
+        yield from _right_jug(hand, start)
+    else:
+        yield from _pick_up(hand, JUG, pitch_deg=55, lift_m=0.1)
+    yield from hand.put_down(JUG.name, start, from_height_m=0.1)
+    yield from hand.let_go()
 
+
+def oven(hand: WaypointFollower, task: OvenTask) -> Motion:
+    if not _is_placed(hand, task):
+        yield from _load_oven(hand)
+    if not task.checks()["closed_door"]:
+        yield from _close_door(hand)
+    yield from _turn_dial(hand, task)
+    if not task.oven.powered:
+        yield from _press_button(hand)
+
+
+def recover(hand: WaypointFollower, task: FallowTask) -> Motion:
+    """From wherever another policy has left the hand, to where a script can go on."""
+    if hand.holds(task.carried.name) and not task.checks()["placed"]:
+        hand.opening = 0.0
+        if isinstance(task, PourTask):
+            yield from _right_jug(hand, hand.world.pose(JUG.name))
+        return
+    is_in_contact = any(map(hand.world.pressing_on, robot_parts(hand.world)))
+    if is_in_contact or hand.opening < 1 or hand.pose.position[2] < _CLEAR_HEIGHT_M:
+        yield from hand.let_go(retreat_m=0.05)
+        yield from hand.shift((0, 0, max(_CLEAR_HEIGHT_M - hand.pose.position[2], 0)))
+
+
+def _is_placed(hand: WaypointFollower, task: FallowTask) -> bool:
+    return task.checks()["placed"] and not hand.holds(task.carried.name)
+
+
+def _right_jug(hand: WaypointFollower, like: Pose) -> Motion:
+    """About its rim, so that its base swings clear of the receiver."""
+    rim = np.array([0, 0, JUG.cavity.rim_m])
+    upright = Pose.at(hand.world.pose(JUG.name).apply(rim) - rim, like.yaw_rad)
+    lowest_m = hand.world.pose(JUG.name).position[2]
+    yield from hand.move(hand.carrying(JUG.name, upright.shifted((0, 0, max(lowest_m - upright.position[2], 0)))))
+
+
+def _tip_jug(hand: WaypointFollower, task: PourTask, start: Pose, to_keep_kg: float) -> Motion:
+    jug, cavity = task.pouring.jug, JUG.cavity
     # The jug turns about its lip, which sinks as far as keeps the jug's base above the receiver's rim.
     jug_from_tool = hand.carrying(JUG.name, Pose.at((0, 0, 0)))
     lip_from_jug = Pose.at((cavity.radius_m, 0, -cavity.rim_m))
@@ -61,11 +121,9 @@ def pour(hand: WaypointFollower, task: PourTask) -> Motion:
     yield from hand.wait(1.0)
     tilt_rad = jug.tilt_rad
     yield from hand.follow(lambda share: tipped((1 - share) * tilt_rad), tilt_rad / CRUISE_RAD_S)
-    yield from hand.put_down(JUG.name, start, from_height_m=0.1)
-    yield from hand.let_go()
 
 
-def oven(hand: WaypointFollower, task: OvenTask) -> Motion:
+def _load_oven(hand: WaypointFollower) -> Motion:
     # The hand keeps pointing away from the robot's base: turned aside at this pitch, the wrist would be singular.
     yield from _pick_up(hand, DISH, pitch_deg=55, lift_m=0.08)
     on_rack = hand.world.pose(appliances.RACK) @ Pose.at((-0.025, -0.04, 0), math.radians(186))
@@ -74,9 +132,6 @@ def oven(hand: WaypointFollower, task: OvenTask) -> Motion:
     yield from hand.put_down(DISH.name, on_rack, from_height_m=0.015)
     yield from hand.let_go(retreat_m=0.04)
     yield from hand.shift((-0.12, 0, 0))
-    yield from _close_door(hand)
-    yield from _turn_dial(hand, task)
-    yield from _press_button(hand)
 
 
 def _pick_up(
@@ -88,6 +143,9 @@ def _pick_up(
     standoff_m: float = 0.08,
 ) -> Motion:
     pose = hand.world.pose(thing.name)
+    if hand.holds(thing.name):
+        yield from hand.shift((0, 0, max(thing.position_m[2] + lift_m - pose.position[2], 0)))
+        return
     yaw_rad = 0.0 if round_grip else pose.yaw_rad + math.pi
     yield from hand.grasp(aimed(pose.apply(thing.design.grasps[0].position_m), pitch_deg, yaw_rad), standoff_m)
     yield from hand.shift((0, 0, lift_m))

@@ -92,6 +92,11 @@ class WaypointFollower:
         yield from self.grip(opening)
         yield from self.move(self.pose.advanced((0, 0, -retreat_m)))
 
+    def holds(self, body: str) -> bool:
+        robot = self.world.robot
+        is_squeezing = robot.commanded_half_opening_m < robot.half_opening_m
+        return is_squeezing and all(body in self.world.pressing_on(pad) for pad in robot.fingers)
+
     def carrying(self, body: str, to: Pose) -> Pose:
         """The tool pose that brings the held body there."""
         return to @ self.world.pose(body).inverse() @ self.world.robot.world_from_grip

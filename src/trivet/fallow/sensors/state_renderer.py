@@ -32,13 +32,17 @@ class StateRenderer:
 
     def draw(self, scene_state: SceneState, camera: str, height: int, width: int, *, geometry: bool = False) -> Image:
         """With `geometry`, the image has depth and segmentation."""
+        data = self.posed(scene_state)
+        return self._renderer.render(data, camera, height, width, depth=geometry, segmentation=geometry)
+
+    def posed(self, scene_state: SceneState) -> mujoco.MjData:
         model, data = self.model, self._data
         copy_lights(self._simulated, model)
         data.qpos[:] = scene_state.qpos
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
             stage(model, data)
         self._task.dress(model, data, scene_state.appearance)
-        return self._renderer.render(data, camera, height, width, depth=geometry, segmentation=geometry)
+        return data
 
     def world_from_camera(self, camera: str) -> Array:
         """In the latest picture, with optical axes: x right, y down and z forward."""

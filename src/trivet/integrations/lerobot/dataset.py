@@ -42,9 +42,10 @@ class DatasetWriter:
         self._values: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self.frames = 0
 
-    def add(self, episode: Episode, files: DemonstrationFiles, subtasks: list[str]) -> None:
+    def add(self, files: DemonstrationFiles, subtasks: list[str]) -> None:
+        episode, length = files.episode, len(subtasks)
         says_name = self._conventions.signature.prompt is Prompt.TASK_NAME
-        instruction, length = episode.task if says_name else episode.instruction or episode.task, episode.steps
+        instruction = episode.task if says_name else episode.instruction or episode.task
         series, pixels = decode_series(files.series), decode_series(files.pixels)
         columns = {key: series[name] for key, name in ((STATE, "states"), (ACTION, "actions")) if key in self._features}
         columns |= self._scalars(episode, self._instructions.setdefault(instruction, len(self._instructions)))
@@ -98,11 +99,12 @@ class DatasetWriter:
             (meta / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
     def _scalars(self, episode: Episode, task_index: int) -> dict[str, NDArray[Any]]:
-        frames = np.arange(episode.steps)
+        frames = np.arange(episode.steps - episode.first_own_step)
         is_last = frames == frames[-1]
         scalars = {
             "next.reward": is_last & episode.succeeded,
             "next.done": is_last,
+            "intervention": np.full(len(frames), episode.origin is not None),
             "timestamp": frames / self._fps,
             "frame_index": frames,
             "episode_index": np.full_like(frames, len(self._episodes)),

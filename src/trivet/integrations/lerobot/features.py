@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from trivet.contract.action_spaces import CompositeActionSpace, EEActionSpace, JointActionSpace, UnifiedActionSpace
-from trivet.contract.conventions import RotationFormat
 from trivet.contract.environment import EventKind, Stage
 from trivet.contract.signature import PolicySignature
-from trivet.contract.state_specs import EEObservationSpec
+from trivet.contract.value_names import action_names, value_names
 from trivet.policies.lerobot.form import ACTION, IMAGES, STATE, state_columns
 from trivet.runs.storage.records import Episode
 
@@ -17,17 +15,12 @@ SUBTASK = "subtask"
 SCALARS = {
     "next.reward": "float32",
     "next.done": "bool",
+    "intervention": "bool",
     "timestamp": "float32",
     "frame_index": "int64",
     "episode_index": "int64",
     "index": "int64",
     "task_index": "int64",
-}
-_ROTATIONS = {
-    RotationFormat.QUATERNION: ["qx", "qy", "qz", "qw"],
-    RotationFormat.QUATERNION_WXYZ: ["qw", "qx", "qy", "qz"],
-    RotationFormat.AXIS_ANGLE: ["rx", "ry", "rz"],
-    RotationFormat.EULER_XYZ: ["roll", "pitch", "yaw"],
 }
 
 
@@ -35,12 +28,12 @@ def features(signature: PolicySignature, fps: int) -> dict[str, dict[str, Any]]:
     """As `meta/info.json` lists them. The signature is in the form of a dataset."""
     declared = signature.proprioception.declared()
     state = [
-        f"{column[0]}.{_names(declared[column[0]])[column[1]]}" if column else f"padding{number}"
+        f"{column[0]}.{value_names(declared[column[0]])[column[1]]}" if column else f"padding{number}"
         for number, column in enumerate(state_columns(signature))
     ]
     found: dict[str, dict[str, Any]] = {
         key: {"dtype": "float32", "shape": [len(names)], "names": names}
-        for key, names in [(STATE, state), (ACTION, _action_names(signature.action_space))]
+        for key, names in [(STATE, state), (ACTION, action_names(signature.action_space))]
         if names
     }
     for camera in signature.cameras:
@@ -63,33 +56,5 @@ def subtasks(episode: Episode, stages: Sequence[Stage]) -> list[str]:
     names = [stage.name for stage in stages] or [episode.task]
     return [
         next((name for name in names if completed.get(name, episode.steps) > frame), names[-1])
-        for frame in range(episode.steps)
+        for frame in range(episode.first_own_step, episode.steps)
     ]
-
-
-def _action_names(action: Any) -> list[str]:
-    if isinstance(action, UnifiedActionSpace) and action.payload:
-        names = _action_names(action.payload)
-        return names + [f"padding{number}" for number in range(len(names), action.width)]
-    if not isinstance(action, CompositeActionSpace):
-        return _names(action)
-    names = [f"{getattr(group, 'part', group.kind)}.{name}" for group in action.groups for name in _names(group)]
-    if action.mode_slot is not None:
-        names.insert(action.mode_index(), "mode")
-    return names
-
-
-def _names(spec: Any) -> list[str]:
-    """Coordinates by name where the spec gives them one, and otherwise by number."""
-    length = spec.expected_length()
-    if getattr(spec, "arm_count", 1) == 1:
-        if isinstance(spec, EEActionSpace | EEObservationSpec) and spec.rotation in _ROTATIONS:
-            return _with_gripper(["x", "y", "z", *_ROTATIONS[spec.rotation]], length)
-        if isinstance(spec, JointActionSpace):
-            return _with_gripper([f"joint{number}" for number in range(spec.dof)], length)
-    return [str(number) for number in range(length)]
-
-
-def _with_gripper(names: list[str], length: int) -> list[str]:
-    rest = length - len(names)
-    return names + (["gripper"] if rest == 1 else [f"gripper{number}" for number in range(rest)])

@@ -12,7 +12,7 @@ function fill(node, attributes, children) {
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const rounded = (value) => String(Number(value.toPrecision(4)));
+const rounded = (value) => Number(value.toPrecision(4)).toLocaleString("en", { maximumFractionDigits: 6 });
 
 /** About `count` round numbers that span low to high. */
 function ticks(low, high, count) {
@@ -24,7 +24,22 @@ function ticks(low, high, count) {
   return Array.from({ length }, (_, index) => (first + index) * step);
 }
 
-/** Returns the chart's element, and a function that moves its cursor to a share of the episode. */
+/** Handlers that seek on a click, a tap or a sideways drag. Hovering and scrolling leave the moment alone. */
+function scrubbing(seek) {
+  let start = null;
+  const pointerdown = (pointer) => (start = pointer.button === 0 ? { x: pointer.clientX, y: pointer.clientY } : null);
+  const pointermove = (pointer) => {
+    if (!start || !pointer.buttons) return;
+    start.isDrag ||= Math.abs(pointer.clientX - start.x) > Math.max(6, Math.abs(pointer.clientY - start.y));
+    if (!start.isDrag) return;
+    pointer.currentTarget.setPointerCapture(pointer.pointerId);
+    seek(pointer);
+  };
+  const end = () => (start = null);
+  return { pointerdown, pointermove, pointerup: end, pointercancel: end, click: seek };
+}
+
+/** Returns the chart's element, and a function that moves its cursor to a step. */
 function chart({ plot, events, steps, stepSeconds, width, onSeek }) {
   const [left, right, top, bottom, height] = [42, width - 14, 8, 104, 124];
   const values = plot.lines.flatMap((line) => line.values).filter((value) => value !== null);
@@ -35,18 +50,19 @@ function chart({ plot, events, steps, stepSeconds, width, onSeek }) {
   const upright = (share, kind) => svg("line", { class: kind, x1: x(share), x2: x(share), y1: top, y2: bottom });
   const points = ({ values }) =>
     values.flatMap((value, index) => (value === null ? [] : `${x(index / Math.max(values.length - 1, 1))},${y(value)}`));
-  const shareAt = (pointer) => {
+  const stepAt = (pointer) => {
     const box = drawing.getBoundingClientRect();
-    return Math.min(1, Math.max(0, (((pointer.clientX - box.left) * width) / box.width - left) / (right - left)));
+    return Math.round(steps * Math.min(1, Math.max(0, (((pointer.clientX - box.left) * width) / box.width - left) / (right - left))));
   };
 
   const cursor = upright(0, "cursor");
   const readings = plot.lines.map(() => html("b"));
-  const moveTo = (share) => {
+  const moveTo = (step) => {
+    const share = step / Math.max(steps, 1);
     cursor.setAttribute("transform", `translate(${x(share) - left})`);
     plot.lines.forEach((line, index) => {
       const value = line.values[Math.round(share * (line.values.length - 1))];
-      readings[index].textContent = value === null ? "not finite" : `${rounded(value)} ${plot.unit}`;
+      readings[index].textContent = value === null ? "none" : `${rounded(value)} ${plot.unit}`.trim();
     });
   };
   const drawing = svg(
@@ -55,8 +71,7 @@ function chart({ plot, events, steps, stepSeconds, width, onSeek }) {
       viewBox: `0 0 ${width} ${height}`,
       role: "img",
       "aria-label": `${plot.title} over time`,
-      pointermove: (pointer) => onSeek(shareAt(pointer)),
-      pointerdown: (pointer) => onSeek(shareAt(pointer)),
+      ...scrubbing((pointer) => onSeek(stepAt(pointer))),
     },
     levels.map((level) => svg("line", { x1: left, x2: right, y1: y(level), y2: y(level) })),
     levels.map((level) => svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, rounded(level))),
@@ -64,11 +79,11 @@ function chart({ plot, events, steps, stepSeconds, width, onSeek }) {
       .filter((time) => time <= seconds * 1.001)
       .map((time) => svg("text", { x: x(time / seconds), y: height - 4, "text-anchor": "middle" }, `${rounded(time)} s`)),
     events.map((event) => upright(event.step / Math.max(steps, 1), `event ${event.tone}`)),
-    plot.lines.map((line, index) => svg("polyline", { class: `tone-${index}`, points: points(line).join(" ") })),
+    plot.lines.map((line, index) => svg("polyline", { class: `tone-${index % 6}`, points: points(line).join(" ") })),
     cursor,
   );
-  const legend = plot.lines.map((line, index) => html("span", { class: `legend tone-${index}` }, `${line.name} `, readings[index]));
-  const title = html("b", {}, plot.title, html("span", { class: "quiet" }, ` (${plot.unit})`));
+  const legend = plot.lines.map((line, index) => html("span", { class: `legend tone-${index % 6}` }, `${line.name} `, readings[index]));
+  const title = html("b", {}, plot.title, plot.unit ? html("span", { class: "quiet" }, ` (${plot.unit})`) : null);
   const caption = html("figcaption", { class: "row spread" }, title, html("span", { class: "row" }, legend));
   return { element: html("figure", { class: "chart" }, caption, drawing), moveTo };
 }

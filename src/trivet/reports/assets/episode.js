@@ -1,15 +1,16 @@
 // One episode: its video, timeline and charts, which all follow one cursor.
 
-const EVENTS = {
-  stage: ["success", "Stage done:"],
-  grasped: ["tone-0", "Grasped"],
-  released: ["tone-0", "Released"],
-  dropped: ["failure", "Dropped"],
-  missed_grasp: ["caution", "Missed the grasp of"],
-  wrong_object: ["caution", "Grasped the wrong object:"],
-  collision: ["failure", "Collision:"],
-  appliance: ["tone-2", "Appliance:"],
+const EVENT_TONES = {
+  stage: "success",
+  grasped: "tone-0",
+  released: "tone-0",
+  dropped: "failure",
+  missed_grasp: "caution",
+  wrong_object: "caution",
+  collision: "failure",
+  appliance: "tone-2",
 };
+const TILE_PIXELS = 128;
 const TONES = { success: "success", policy_failure: "failure", simulator_failure: "caution" };
 
 const words = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
@@ -32,7 +33,7 @@ function timelineOf(episode, events, onSeek) {
   const ending = episode.outcome === "success" ? "Success" : `Ended: ${episode.ending.replaceAll("_", " ")}`;
   const last = { step: episode.steps, tone: TONES[episode.outcome], text: ending };
   const rows = [{ step: 0, tone: "plain", text: "Start" }, ...events, last].map(({ step, tone, text }) => {
-    const click = () => onSeek(step / Math.max(episode.steps, 1));
+    const click = () => onSeek(step);
     return html("li", {}, html("button", { class: tone, click }, html("time", {}, timeOf(episode, step)), html("i"), html("span", {}, text)));
   });
   const leftOut = episode.details?.eventsLeftOut;
@@ -40,22 +41,43 @@ function timelineOf(episode, events, onSeek) {
   return html("ol", { class: "timeline", "aria-label": "Events" }, rows);
 }
 
+/** What the policy was given. The pictures are tiles of one image, with a row for each moment. */
+function inputsOf(episode, onSeek) {
+  const { inputs, pictures } = episode.details;
+  const moments = inputs.map(({ step, instruction, state, sensors }, row) => {
+    const tiles = Object.entries(pictures ? sensors : {}).map(([name, form], column) => {
+      const style = `object-position:${-column * TILE_PIXELS}px ${-row * TILE_PIXELS}px`;
+      const image = html("img", { src: `data:image/webp;base64,${pictures}`, alt: `${name} at step ${step}`, style });
+      return html("figure", {}, image, html("figcaption", {}, html("b", {}, name), html("br"), form));
+    });
+    const lines = Object.entries({ instruction, ...state }).map(([name, text]) => `${name}: ${text ?? "none"}`);
+    return html(
+      "div",
+      { class: "moment" },
+      html("button", { class: "button", click: () => onSeek(step) }, `${timeOf(episode, step)}, step ${step}`),
+      html("div", { class: "tiles" }, tiles),
+      html("pre", {}, html("code", {}, lines.join("\n"))),
+    );
+  });
+  return html("details", { class: "inputs", open: "" }, html("summary", {}, "What the policy was given, after every conversion"), moments);
+}
+
 function showEpisode(panel, episode, partners, onChoose) {
   const { details } = episode;
-  const events = (details?.events ?? []).map(([step, kind, subject]) => {
-    const [tone, text] = EVENTS[kind] ?? ["plain", words(kind)];
-    return { step, tone, text: `${text} ${subject.replaceAll("_", " ")}` };
-  });
+  const events = (details?.events ?? []).map(([step, kind, text]) => ({ step, tone: EVENT_TONES[kind] ?? "plain", text }));
   const video = videoOf(episode);
-  const onSeek = (share) => {
-    charts.forEach((each) => each.moveTo(share));
-    if (video.duration && video.paused) video.currentTime = share * video.duration;
+  const moveCursors = (step) => charts.forEach((each) => each.moveTo(step));
+  // Videos play in simulated time.
+  const onSeek = (step) => {
+    moveCursors(step);
+    if (episode.video) video.currentTime = step * episode.stepSeconds;
   };
   const inner = Math.max(panel.clientWidth - 38, 260);
   const width = inner > 640 && details?.plots?.length > 1 ? inner / 2 - 12 : inner;
   const charts = (details?.plots ?? []).map((plot) => chart({ ...episode, plot, events, width, onSeek }));
-  charts.forEach((each) => each.moveTo(0));
-  video.addEventListener("timeupdate", () => video.paused || charts.forEach((each) => each.moveTo(video.currentTime / video.duration)));
+  for (const name of ["timeupdate", "seeking"]) {
+    video.addEventListener(name, () => moveCursors(Math.min(Math.round(video.currentTime / episode.stepSeconds), episode.steps)));
+  }
 
   const parts = [
     html(
@@ -71,6 +93,7 @@ function showEpisode(panel, episode, partners, onChoose) {
       fact("Length", `${timeOf(episode, episode.steps)}, ${episode.steps} steps`),
       fact("Progress", episode.progress === null ? "not measured" : `${Math.round(100 * episode.progress)}%`),
       episode.outcome === "success" && details?.strict != null ? fact("Strict", details.strict ? "yes" : "no") : null,
+      Object.entries(details?.facts ?? {}).map(([name, value]) => fact(name, value)),
       details && fact("Start", html("code", {}, details.startHash)),
       partners.map((other) => {
         const button = html("button", { class: `tag partner ${TONES[other.outcome]}`, click: () => onChoose(other) }, outcomeOf(other));
@@ -80,6 +103,8 @@ function showEpisode(panel, episode, partners, onChoose) {
     details?.detail && absent(details.detail),
     html("div", { class: episode.video ? "viewer" : "viewer unfilmed" }, video, timelineOf(episode, events, onSeek)),
     charts.length && html("div", { class: "charts", style: `--columns:${width < inner ? 2 : 1}` }, charts.map((each) => each.element)),
+    details?.inputs.length && inputsOf(episode, onSeek),
+    html("p", { class: "quiet small" }, "In 3-D: ", html("code", {}, `trivet view ${episode.run} ${episode.task} ${episode.index}`)),
     !details && absent("This episode's events and plots are in the run folder."),
     details?.plots === null && absent("No plots: this episode's .npz file is missing or damaged."),
     ...Object.entries(details?.record ?? {}).map(([name, text]) =>

@@ -16,11 +16,14 @@ from trivet.contract.errors import SimulatorError
 from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.kitchen.sampling.style import choose
+from trivet.render.posed_scene import PosedScene, live_contacts, viewpoint_of
 from trivet.render.renderer import Image, Renderer, create_renderer
 from trivet.robocasa365.builtin.episode import KitchenEpisode, perturbed, sample_episode
 from trivet.robocasa365.builtin.paraphrases import PARAPHRASES
+from trivet.robocasa365.builtin.scene.overview import overview_pose, place_overview_camera
 from trivet.robocasa365.builtin.task import KitchenTask
 from trivet.robocasa365.contract import CONTRACT, checked_values
+from trivet.robocasa365.foresight import foresee
 from trivet.robocasa365.frames import Frame, Frames
 from trivet.robocasa365.thresholds import EVENT_THRESHOLDS
 from trivet.robots.mobile_panda.robot import READINGS
@@ -36,6 +39,7 @@ class KitchenEnvironment:
     """Every reset compiles a new model, so nothing of one episode can reach the next."""
 
     episode: KitchenEpisode
+    foresee = staticmethod(foresee)
 
     def __init__(self, task: KitchenTask, options: SimulatorOptions) -> None:
         self._task, self._options = task, options
@@ -105,8 +109,23 @@ class KitchenEnvironment:
             data.qpos[:] = series["qpos"][row]
             mujoco.mj_kinematics(model, data)
             mujoco.mj_camlight(model, data)
+            place_overview_camera(model, data, self.episode.kitchen.layout)
             (image,) = self._draw([camera], height, width, effects=series["effects"][row])
             yield self._frames.as_sensed(image.rgb, camera, row)
+
+    def posed_scene(self) -> PosedScene:
+        episode, model, data = self.episode, self.episode.model, self.episode.data
+        episode.paint_effects(self._rows[-1]["effects"])
+        view = overview_pose(model, data, episode.kitchen.layout)
+        return PosedScene(
+            model,
+            data.geom_xpos,
+            data.geom_xmat,
+            model.geom_bodyid,
+            episode.world.parts,
+            live_contacts(episode.world.contacts.geoms(ROOT), data),
+            viewpoint_of(view.position, view.rotation),
+        )
 
     def close(self) -> None:
         if self._renderer:

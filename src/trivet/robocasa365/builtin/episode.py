@@ -24,8 +24,9 @@ from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.kitchen.sampling.style import choose, numbered_style
 from trivet.perturbations.draws import draw_looks
 from trivet.perturbations.looks import change_looks
+from trivet.robocasa365.builtin.scene.overview import add_overview_camera
 from trivet.robocasa365.builtin.scene.perturbing import SceneChanges
-from trivet.robocasa365.builtin.scene.spawning import add_overview_camera, draw_starts, is_in_view, spawn_robot
+from trivet.robocasa365.builtin.scene.spawning import draw_starts, is_in_view, spawn_robot
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.robocasa365.builtin.task import KitchenTask

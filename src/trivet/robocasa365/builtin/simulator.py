@@ -18,6 +18,10 @@ from trivet.render.gl_backend import working_backend
 from trivet.robocasa365.builtin.instructions import TEMPLATES, slots_of
 
 if TYPE_CHECKING:
+    import numpy as np
+
+    from trivet.robocasa365.builtin.episode import KitchenEpisode
+    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
     from trivet.robocasa365.builtin.task import KitchenTask
 
 FLOORS_FILE = Path(__file__).with_name("floors.json")
@@ -89,15 +93,27 @@ class BuiltinSimulator:
         return KitchenEnvironment(self._task(task), options)
 
     def expert(self, environment: Environment) -> Expert:
-        from trivet.robocasa365.builtin.environment import KitchenEnvironment
-        from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
+        episode = _episode_of(environment)
+        return _cook(episode, episode.id.generator("expert")).actions(episode.goal).__next__
 
-        assert isinstance(environment, KitchenEnvironment)
-        episode = environment.episode
-        expert = KitchenExpert(episode.world, episode.kitchen, episode.items, episode.id.generator("expert"))
-        return expert.actions(episode.goal).__next__
+    def take_over(self, environment: Environment, generator: np.random.Generator) -> Expert:
+        episode = _episode_of(environment)
+        return _cook(episode, generator).actions_from_here(episode.goal).__next__
 
     def _task(self, name: str) -> KitchenTask:
         from trivet.robocasa365.builtin.tasks import TASKS
 
         return ({task.name: task for task in self.own_tasks} or TASKS)[name]
+
+
+def _episode_of(environment: Environment) -> KitchenEpisode:
+    from trivet.robocasa365.builtin.environment import KitchenEnvironment
+
+    assert isinstance(environment, KitchenEnvironment)
+    return environment.episode
+
+
+def _cook(episode: KitchenEpisode, generator: np.random.Generator) -> KitchenExpert:
+    from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
+
+    return KitchenExpert(episode.world, episode.kitchen, episode.items, generator)

@@ -16,13 +16,16 @@ from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.perturbations.draws import draw_looks, start_changes
 from trivet.processes.child import ChildProcess
+from trivet.render.posed_scene import PosedScene, contacts_of, viewpoint_of
 from trivet.render.renderer import Image
 from trivet.robocasa365.contract import ACTION_WIDTH, CONTRACT, checked_values
+from trivet.robocasa365.foresight import foresee
 from trivet.robocasa365.frames import Frames
 from trivet.robocasa365.official.diagnosis import EpisodeWatch
 from trivet.robocasa365.official.install import find_interpreter, gl_backend
 from trivet.robocasa365.official.process import start_robocasa
 from trivet.robocasa365.official.replica import SceneReplica
+from trivet.robots.panda import ROOT
 
 _CAMERAS = {
     "agentview_center": "robot0_agentview_center",
@@ -44,6 +47,7 @@ class OfficialEnvironment:
 
     episode: EpisodeId
     watch: EpisodeWatch
+    foresee = staticmethod(foresee)
 
     def __init__(self, options: SimulatorOptions) -> None:
         self._options = options
@@ -107,6 +111,16 @@ class OfficialEnvironment:
             self._call("pose", qpos=series["qpos"][row], site_opacity=series["site_opacity"][row])
             yield self._frames.as_sensed(self._draw([camera], height, width)[0].rgb, camera, row)
 
+    def posed_scene(self) -> PosedScene:
+        model, data = self._loaded_replica().posed(self._call("moment"))
+        tree, measured, bodies = self.watch.world.tree, self.watch.world.measured, np.zeros(model.ngeom, np.int32)
+        bodies[: len(tree.solid)] = tree.arrays["geom_bodyid"]
+        contacts = contacts_of(
+            tree.geoms(ROOT), measured["contacts"], **self._call("contacts"), forces_n=measured["normal_forces_n"]
+        )
+        viewpoint = viewpoint_of(*self._locate("agentview_left")[1:])
+        return PosedScene(model, data.geom_xpos, data.geom_xmat, bodies, tree.body_names, contacts, viewpoint)
+
     def close(self) -> None:
         if self._child is not None:
             self._child.close()
@@ -168,10 +182,13 @@ class OfficialEnvironment:
         if self._options.renderer == "gl":
             drawn = self._call("draw", cameras=cameras, height=height, width=width, with_depth=deep)
             return [Image(**layers) for layers in drawn]
+        return self._loaded_replica().draw(self._call("moment"), cameras, height, width, deep)
+
+    def _loaded_replica(self) -> SceneReplica:
         if self._replica_is_stale:
             self._replica.load(self._call("scenery"))
             self._replica_is_stale = False
-        return self._replica.draw(self._call("moment"), cameras, height, width, deep)
+        return self._replica
 
     def _locate(self, name: str) -> tuple[float, NDArray[Any], NDArray[Any]]:
         fovy_degrees, position, rotation = self._call("locate", camera=_CAMERAS[name])

@@ -52,6 +52,11 @@ class SceneReplica:
         self._data = mujoco.MjData(model)
         self._renderer: RasterRenderer | None = None
 
+    def posed(self, moment: Mapping[str, NDArray[Any]]) -> tuple[mujoco.MjModel, mujoco.MjData]:
+        for name, values in moment.items():
+            getattr(self._model if hasattr(self._model, name) else self._data, name)[: len(values)] = values
+        return self._model, self._data
+
     def draw(
         self,
         moment: Mapping[str, NDArray[Any]],
@@ -61,8 +66,7 @@ class SceneReplica:
         with_depth: Collection[str],
     ) -> list[Image]:
         """`moment` is what `child.scenery.moment` returns."""
-        for name, values in moment.items():
-            getattr(self._model if hasattr(self._model, name) else self._data, name)[: len(values)] = values
+        self.posed(moment)
         # Made late, because it reads the sizes of planes as it starts.
         self._renderer = self._renderer or RasterRenderer(self._model, textures_as_in_mujoco_3_3=True)
         views = {camera: (self._data, self._cameras[camera], height, width) for camera in cameras}

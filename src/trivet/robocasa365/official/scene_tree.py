@@ -42,6 +42,7 @@ class SceneTree:
             {name: index for index, name in enumerate(scene["names"][kind])}
             for kind in ("body", "joint", "geom", "site")
         )
+        self.body_names = scene["names"]["body"]
         self.joint_names, self.geom_names = scene["names"]["joint"], scene["names"]["geom"]
         self.roots = {name: bodies[body] for name, body in scene["roots"].items()}
         """The body of each fixture and each object."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field
 
 from trivet.contract.benchmark import Expert, Provenance, SimulatorOptions
@@ -80,3 +81,10 @@ class OfficialSimulator:
 
         assert isinstance(environment, OfficialEnvironment)
         return expert_actions(environment.watch, environment.episode.generator("expert")).__next__
+
+    def take_over(self, environment: Environment, generator: np.random.Generator) -> Expert:
+        from trivet.robocasa365.official.environment import OfficialEnvironment
+        from trivet.robocasa365.official.expert.solutions import expert_actions
+
+        assert isinstance(environment, OfficialEnvironment)
+        return expert_actions(environment.watch, generator, takes_over=True).__next__

@@ -25,6 +25,8 @@ FOOTPRINT_M = (0.70, 0.50)
 FOOTPRINT_CENTRE_X_M = -0.20
 DEAD_BAND = (0.25, 0.25, 250 / 1500)
 """For each base joint, the commanded speed (m/s or rad/s) that only overcomes its friction."""
+TORSO_DEAD_BAND, TORSO_FULL_SPEED_M_S = 0.27, 0.5
+"""Likewise the action for the torso, and its speed under an action of 1."""
 
 INERTIALS = {
     "link0": Inertial(4.0, (0.4,) * 3, (0, 0, 0.05)),

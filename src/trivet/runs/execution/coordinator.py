@@ -72,9 +72,10 @@ class Coordinator:
         *,
         admit: Callable[[Manifest], Manifest] = lambda manifest: manifest,
         rounds: int | None = None,
+        feed_port: int | None = None,
     ) -> None:
         """`admit` may amend or refuse the manifest before any episode. With `rounds`, later indices wait."""
-        self._admit, self._rounds = admit, rounds or plan.count
+        self._admit, self._rounds, self._feed_port = admit, rounds or plan.count, feed_port
         self._plan, self._writer, self._scheduler, self._rule = plan, writer, scheduler, rule
         self._observers = observers
         self._folder = writer.folder
@@ -171,7 +172,7 @@ class Coordinator:
             if self._rule and self._rule.decided:
                 return
             if episode.index < self._rounds and not self._tally.has(episode.task, episode.index):
-                yield PlayEpisode(episode.task, episode.index, self._fingerprint)
+                yield PlayEpisode(episode.task, episode.index, self._fingerprint, self._plan.lead_in, self._feed_port)
 
     def _note_retry(self, job: Job[Any], fault: Fault) -> None:
         self._retries.append(_placed(fault, job))

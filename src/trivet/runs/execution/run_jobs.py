@@ -9,18 +9,21 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trivet.adapters.robot import State
 from trivet.contract.errors import TrivetError
 from trivet.policies.errors import PolicyChangedError
 from trivet.policies.policy import Policy, PolicyIdentity
 from trivet.runs.execution.context import JobContext
+from trivet.runs.execution.feed import Feed
 from trivet.runs.execution.jobs import Job
 from trivet.runs.execution.timing import EpisodeTimes
 from trivet.runs.planning import provenance
 from trivet.runs.planning.manifests import make_manifest, signature_of
 from trivet.runs.rollout.actors import make_actor
-from trivet.runs.rollout.episode import play
+from trivet.runs.rollout.episode import Rollout, play
+from trivet.runs.rollout.lead_in import led_in
 from trivet.runs.rollout.recording import record
-from trivet.runs.storage.folder import EpisodeFiles
+from trivet.runs.storage.folder import EpisodeFiles, LeadIn
 from trivet.runs.storage.records import Manifest
 
 
@@ -78,6 +81,9 @@ class PlayEpisode(Job[PlayedEpisode]):
     index: int
     fingerprint: RunFingerprint
     """From the run's description, which another worker may have made."""
+    lead_in: LeadIn | None = None
+    feed_port: int | None = None
+    """Where a live view listens."""
 
     @property
     def label(self) -> str:
@@ -88,13 +94,37 @@ class PlayEpisode(Job[PlayedEpisode]):
             _require(self.fingerprint, context)
         plan, policy = context.plan, context.policy
         start = time.perf_counter()
-        result = play(context.begin(self.task, self.index), make_actor(plan, context.driver), policy)
+        rollout, first_state = self._begin(context)
+        with _feeding(context, self.feed_port, rollout):
+            result = play(rollout, make_actor(plan, context.driver, first_state), policy)
         if detail := result.verdict.detail:  # It may be the text of the policy's own exception.
             result = replace(result, verdict=result.verdict.replace(detail=context.secrets.removed_from(detail)))
-        files = record(result, plan.benchmark.contract, plan.stages(self.task))
+        files = record(
+            result, plan.benchmark.contract, plan.stages(self.task), self.lead_in.origin if self.lead_in else None
+        )
         times = policy.times if policy else EpisodeTimes()
         times.simulation_seconds = time.perf_counter() - start - times.asking_seconds
         return PlayedEpisode(files, list(policy.warnings) if policy else [], dict(context.machine), times)
+
+    def _begin(self, context: JobContext) -> tuple[Rollout, State | None]:
+        if self.lead_in is None:
+            return context.begin(self.task, self.index), None
+        plan, environment = context.plan, context.environment(self.task)
+        episode = plan.episode(self.task, self.index)
+        return led_in(self.lead_in, environment, plan.benchmark.contract, episode, plan.max_steps(self.task))
+
+
+@contextlib.contextmanager
+def _feeding(context: JobContext, port: int | None, rollout: Rollout) -> Iterator[None]:
+    if port is None:
+        yield
+        return
+    if "feed" not in context.kept:
+        context.keep("feed", Feed(port))
+    feed: Feed = context.kept["feed"]
+    feed.follow(rollout)
+    yield
+    feed.send()
 
 
 def _facts(context: JobContext, source_sha256: str) -> dict[str, str]:

@@ -18,7 +18,15 @@ from trivet.runs.planning.provenance import archived_name, benchmark_sha256, pac
 from trivet.runs.storage.records import FullProtocol, Manifest, PlannedTask, PolicyRecord
 
 _FREE_TO_CHANGE = {"created", "limits", "platform", "machine", "simulator_details"}
-_TOO_LONG_TO_SHOW = ("signature", "adapters", "protocol", "instructions", "source_sha256", "benchmark_sha256")
+_TOO_LONG_TO_SHOW = (
+    "signature",
+    "adapted_signature",
+    "adapters",
+    "protocol",
+    "instructions",
+    "source_sha256",
+    "benchmark_sha256",
+)
 _IN_WORDS = {
     "source_sha256": "Trivet's source",
     "benchmark_sha256": "the benchmark's code",
@@ -28,6 +36,8 @@ _IN_WORDS = {
     "instructions": "the templates of --instructions",
     "extra_sensors": "--extra-sensors",
     "perturbations": "--perturb",
+    "adapted_signature": "what the policy's own adapters declare",
+    "origin.step": "--step",
     "candidate": "whether a sweep runs it",
 }
 
@@ -40,6 +50,7 @@ def make_manifest(
     identity = policy.identity if policy else PolicyIdentity(name=str(options.policy), identified=True)
     limits = policy_limits(plan, identity)
     provenance = simulator.prepare([task.name for task in plan.tasks], plan.simulator_options)
+    adapted = driver.adapted_signature if driver else None
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         benchmark=benchmark.name,
@@ -57,6 +68,7 @@ def make_manifest(
         ),
         privileged=options.policy == "expert",
         signature=signature_of(policy),
+        adapted_signature=adapted.model_dump(mode="json") if adapted else None,
         adapters=tuple(driver.conversions) if driver else (),
         tasks=tuple(
             PlannedTask(

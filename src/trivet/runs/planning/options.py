@@ -60,6 +60,7 @@ class RunOptions(Spec):
     against: Path | None = None
     videos: Literal["none", "some", "all"] = "some"
     record_images: bool = False
+    watch: bool = False
     track: Literal["tensorboard", "wandb"] | None = None
     track_step: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     track_to: str | None = None

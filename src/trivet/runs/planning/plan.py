@@ -22,6 +22,7 @@ from trivet.runs.planning.instructions import read_instructions
 from trivet.runs.planning.layout import RunLayout, visible_device
 from trivet.runs.planning.options import BUILT_IN_POLICIES, OPTION_NAMES, RunOptions, flag, parse_options, validated
 from trivet.runs.planning.perturbations import require_factor
+from trivet.runs.storage.folder import LeadIn
 from trivet.runs.storage.records import Manifest
 
 
@@ -41,6 +42,8 @@ class Plan:
     settings: BaseModel | None
     """The simulator's own."""
     live_policy: Any = None
+    lead_in: LeadIn | None = None
+    """Of a branch. A worker's plan lacks it, and each job brings it."""
 
     @property
     def policy_is_built_in(self) -> bool:
@@ -182,11 +185,12 @@ def plan_from(name: str, options: RunOptions, live_policy: Any = None) -> Plan:
 
 
 def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
-    """A plan that opens a recorded run's scenes again, with no policy. `options` replace the run's.
+    """A plan that opens a recorded run's scenes again, by default with no policy. `options` replace the run's.
 
     Raises `UsageError` if the scenes have changed since.
     """
     recorded = {
+        "policy": "zero",
         "tasks": [task.name for task in manifest.tasks],
         "sim": manifest.simulator,
         "instructions": manifest.instructions,
@@ -195,13 +199,18 @@ def plan_of_run(manifest: Manifest, **options: Any) -> Plan:
         **manifest.model_dump(include={"count", "seed", "split", "horizon", "max_steps", "renderer", "extra_sensors"}),
     }
     given = {name: value for name, value in options.items() if value is not None}
-    plan = make_plan(manifest.benchmark, policy="zero", **recorded | given)
+    plan = make_plan(manifest.benchmark, **recorded | given)
     if plan.simulator.scene_version != manifest.scene_version:
         raise UsageError(
             f"The run has scene_version {manifest.scene_version}, and this Trivet has {plan.simulator.scene_version}, "
             "so its scenes cannot be built again here. Use the code in the run's source.zip."
         )
     return plan
+
+
+def has_expert(simulator: Simulator, task: str) -> bool:
+    known = getattr(simulator, "expert_tasks", None)
+    return simulator.has_expert and (known is None or task in known)
 
 
 def _with_extra_sensors(benchmark: Benchmark, simulator: Simulator) -> Benchmark:
@@ -244,17 +253,29 @@ def _require_expert(simulator: Simulator, tasks: Sequence[Task]) -> None:
     advice = "Give --policy: your own, or zero or random for a trial."
     if not simulator.has_expert:
         raise UsageError(f"The {simulator.name} simulator has no expert. {advice}")
-    known = getattr(simulator, "expert_tasks", None)
-    if lacking := [task.name for task in tasks if known is not None and task.name not in known]:
+    if lacking := [task.name for task in tasks if not has_expert(simulator, task.name)]:
         raise UsageError(
             f"The {simulator.name} simulator has no expert for {', '.join(lacking)}. {advice} Or choose other --tasks."
         )
 
 
+def _require_expert_arguments(arguments: Mapping[str, Any]) -> None:
+    if others := sorted(arguments.keys() - {"noise"}):
+        raise UsageError(
+            f"--policy-arg does not apply to the expert policy, which takes only noise, not {others[0]}. "
+            "Give --policy too."
+        )
+    noise = arguments.get("noise", 0)
+    if type(noise) not in (int, float) or not 0 <= noise <= 1:
+        raise UsageError("The expert's noise is a number from 0 to 1, as in --policy-arg noise=0.1.")
+
+
 def _refuse_contradictions(options: RunOptions) -> None:
     if options.policy in BUILT_IN_POLICIES:
+        if options.policy == "expert":
+            _require_expert_arguments(options.policy_args)
         for name in ("policy_args", "signature", "execution_steps"):
-            if getattr(options, name):
+            if getattr(options, name) and (name, options.policy) != ("policy_args", "expert"):
                 raise UsageError(f"{flag(name)} does not apply to the {options.policy} policy. Give --policy too.")
     if options.policy is None:
         if options.policy_args:
@@ -268,5 +289,7 @@ def _refuse_contradictions(options: RunOptions) -> None:
         raise UsageError("--instructions and the factor language both replace the wording. Leave one out.")
     if not options.track and (options.track_to or options.track_step is not None):
         raise UsageError("--track-to and --track-step need a tracker. Add --track tensorboard or --track wandb.")
+    if options.scheduler and options.watch:
+        raise UsageError("--watch shows only this machine's episodes. Leave it out, and use `trivet view` afterwards.")
     if options.scheduler and options.workers:
         raise UsageError("With --scheduler, the cluster decides how many workers there are. Leave out --workers.")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from trivet.contract.environment import Environment, Outcome, Verdict
-from trivet.contract.errors import TrivetError
 from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.jobs import Job
 from trivet.runs.rollout.episode import TIMEOUT
+from trivet.runs.rollout.lead_in import require_recorded
 from trivet.runs.rollout.recording import recorded_actions
 from trivet.runs.storage.folder import EpisodeFiles, decode_series
 from trivet.runs.storage.records import Episode
@@ -18,16 +18,8 @@ from trivet.tasks.reasons import failure_reason
 
 
 def reset_as_recorded(environment: Environment, episode: Episode) -> None:
-    environment.reset(episode.id)
-    require_recorded(episode, "start", environment.evidence().start_hash, episode.start_hash)
-
-
-def require_recorded(episode: Episode, moment: str, found_hash: str, recorded_hash: str) -> None:
-    if found_hash != recorded_hash:
-        raise TrivetError(
-            f"{episode.task} {episode.index} does not {moment} here as it was recorded, so pictures of it would "
-            "mislead. Use the run's source.zip, and the package versions in its manifest."
-        )
+    environment.reset(episode.scene)
+    require_recorded(episode, "start", holds=environment.evidence().start_hash == episode.start_hash)
 
 
 @dataclass(frozen=True)
@@ -49,7 +41,7 @@ class Resimulate(Job[list[str]]):
 
     def run(self, context: JobContext) -> list[str]:
         plan, episode, series = context.plan, self.files.episode, decode_series(self.files.series)
-        rollout = context.begin(episode.task, episode.index)
+        rollout = context.begin(episode.task, episode.scene.index)
         rollout.replay(recorded_actions(series, plan.benchmark.contract))
         # Actions end before any verdict only where the policy's next was refused or the expert gave up.
         gave_up = episode.ending not in (TIMEOUT.reason, Outcome.SUCCESS)

@@ -124,7 +124,9 @@ def _check_episodes(folder: RunFolder, receipt: Receipt, tally: Tally) -> Iterat
                 continue
             if contradiction or episode.steps > task.max_steps:
                 yield f"{path} contradicts itself: {contradiction or 'it has more steps than the horizon'}."
-            elif starts.setdefault(episode.start_hash, index) != index:
+            elif episode.origin != manifest.origin:
+                yield f"{path} is of another branch than the manifest names."
+            elif starts.setdefault(episode.start_hash, index) != index and not manifest.origin:
                 yield f"{path} is a duplicate: it has the same start as episode {starts[episode.start_hash]}."
             else:
                 tally.add(episode)

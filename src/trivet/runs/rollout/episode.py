@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ from trivet.contract.environment import Environment, EpisodeId, Evidence, Outcom
 from trivet.contract.errors import InvalidActionError
 from trivet.contract.values import Action, Observation
 from trivet.runs.rollout.actors import Actor
+from trivet.runs.rollout.queries import QueryLog
 
 TIMEOUT = Verdict(outcome=Outcome.POLICY_FAILURE, reason="timeout")
 
@@ -27,6 +28,9 @@ class RolloutResult:
     """As the benchmark received them, one for each step."""
     evidence: Evidence
     statistics: Mapping[str, Any]
+    queries: QueryLog
+    labels: Sequence[Action] = ()
+    """What a noisy expert meant to do, on each step since it took over."""
 
     @property
     def succeeded(self) -> bool:
@@ -45,12 +49,18 @@ class Rollout:
         result = rollout.result()
     """
 
-    def __init__(self, environment: Environment, episode: EpisodeId, max_steps: int) -> None:
-        environment.reset(episode)
+    def __init__(
+        self, environment: Environment, episode: EpisodeId, max_steps: int, scene: EpisodeId | None = None
+    ) -> None:
+        """A branch has the `scene` of another episode, and its own `episode` only seeds whoever acts in it."""
+        self.scene = scene or episode
+        environment.reset(self.scene)
         self.environment, self.episode, self._max_steps = environment, episode, max_steps
         self.actions: list[Action] = []
         self.verdict: Verdict | None = None
         """None until the episode has ended."""
+        self.queries = QueryLog()
+        self.after_step: Callable[[], None] = lambda: None
         self._actor: Actor | None = None
         self._query: Observation | None = None
 
@@ -78,6 +88,7 @@ class Rollout:
                 match chosen := self._actor.act():
                     case Observation():
                         self._query = chosen
+                        self.queries.asked(len(self.actions), chosen)
                     case Verdict():
                         self.verdict = chosen
                     case _:
@@ -90,12 +101,17 @@ class Rollout:
         assert self._query is not None
         self._query = None
         with self.failing_on_invalid_actions():
-            self._step(self._actor.answer(reply))
+            try:
+                action = self._actor.answer(reply)
+            finally:  # A reply that is refused is the one most worth keeping.
+                self.queries.answered(self._actor.latest_chunk())
+            self._step(action)
 
     def result(self) -> RolloutResult:
         assert self.verdict is not None
-        statistics = self._actor.statistics() if self._actor else {}
-        return RolloutResult(self.episode, self.verdict, self.actions, self.environment.evidence(), statistics)
+        statistics, labels = (self._actor.statistics(), self._actor.labels()) if self._actor else ({}, ())
+        evidence = self.environment.evidence()
+        return RolloutResult(self.episode, self.verdict, self.actions, evidence, statistics, self.queries, labels)
 
     @contextlib.contextmanager
     def failing_on_invalid_actions(self) -> Iterator[None]:
@@ -111,6 +127,7 @@ class Rollout:
         verdict = self.environment.step(Action(action.values.copy(), action.kind))
         self.actions.append(action)
         self.verdict = verdict or (TIMEOUT if len(self.actions) >= self._max_steps else None)
+        self.after_step()
 
 
 class Predictor(Protocol):

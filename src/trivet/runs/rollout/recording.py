@@ -12,13 +12,18 @@ from trivet.contract.environment import Stage
 from trivet.contract.values import Action
 from trivet.runs.rollout.episode import RolloutResult
 from trivet.runs.storage.folder import EpisodeFiles, Series, encode_series
-from trivet.runs.storage.records import Episode
+from trivet.runs.storage.records import Episode, Origin
 from trivet.tasks.reasons import failure_reason
 
 
-def record(rollout: RolloutResult, contract: Contract, stages: Sequence[Stage]) -> EpisodeFiles:
+def record(
+    rollout: RolloutResult, contract: Contract, stages: Sequence[Stage], origin: Origin | None = None
+) -> EpisodeFiles:
     evidence, verdict = rollout.evidence, rollout.verdict
-    series = encode_series({**evidence.series, **_action_series(rollout.actions, contract)})
+    arrays = {**evidence.series, **action_series(rollout.actions, contract)}
+    if rollout.labels:
+        labels = [*rollout.actions[: origin.step if origin else 0], *rollout.labels][: len(rollout.actions)]
+        arrays["labels"] = action_series(labels, contract)["actions"]
     episode = Episode(
         **rollout.episode.model_dump(),
         outcome=verdict.outcome,
@@ -37,24 +42,26 @@ def record(rollout: RolloutResult, contract: Contract, stages: Sequence[Stage]) 
         events=tuple(evidence.events),
         measurements=evidence.measurements,
         policy_statistics=rollout.statistics,
-        series_sha256=hashlib.sha256(series).hexdigest(),
+        origin=origin,
         images={name: hashlib.sha256(data).hexdigest() for name, data in evidence.images.items()},
     )
+    series, inputs = rollout.queries.recorded(encode_series(arrays), len(episode.to_bytes()))
+    episode = episode.model_copy(update={"policy_inputs": inputs, "series_sha256": hashlib.sha256(series).hexdigest()})
     return EpisodeFiles(episode.sealed().to_bytes(), series, dict(evidence.images))
 
 
-def recorded_actions(series: Series, contract: Contract) -> list[Action]:
-    """The actions of an episode's `.npz`, ready for `Environment.step`."""
+def recorded_actions(series: Series, contract: Contract, name: str = "actions") -> list[Action]:
+    """The actions of an episode's `.npz`, or its `labels`, ready for `Environment.step`."""
     if "action_kinds" not in series:
-        return [Action(values) for values in series["actions"]]
+        return [Action(values) for values in series[name]]
     embodiments = [contract.embodiments[kind] for kind in series["action_kinds"]]
     return [
         Action(values[: embodiment.action.expected_length()], embodiment.name)
-        for values, embodiment in zip(series["actions"], embodiments, strict=True)
+        for values, embodiment in zip(series[name], embodiments, strict=True)
     ]
 
 
-def _action_series(actions: Sequence[Action], contract: Contract) -> Series:
+def action_series(actions: Sequence[Action], contract: Contract) -> Series:
     """`actions`, padded with zeros to the widest kind; and where there are several kinds, which one each is."""
     table = np.zeros((len(actions), max(each.action.expected_length() for each in contract.embodiments)))
     for row, action in zip(table, actions, strict=True):

@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from trivet.contract.errors import TrivetError, UsageError, missing_extra
+from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
 from trivet.contract.perturbations import as_option
-from trivet.runs.storage.records import FORMAT_VERSION, Episode, Manifest, Receipt, Record, Status, checksum
+from trivet.contract.text import printable_line
+from trivet.runs.storage.records import FORMAT_VERSION, Episode, Manifest, Origin, Receipt, Record, Status, checksum
 
 if TYPE_CHECKING:
     import pandas
@@ -45,6 +46,14 @@ class EpisodeFiles:
     @property
     def episode(self) -> Episode:
         return Episode.model_validate_json(self.record)
+
+
+@dataclass(frozen=True)
+class LeadIn:
+    """A recorded episode, of which the first `origin.step` actions are to be played again."""
+
+    files: EpisodeFiles
+    origin: Origin
 
 
 class RunFolder:
@@ -145,6 +154,27 @@ class RunFolder:
         """Without its images."""
         return EpisodeFiles(read_bytes(self.episode_path(task, index)), read_bytes(self.series_path(task, index)))
 
+    def require_episode(self, task: str, index: int) -> Episode:
+        """One that a user has named. Raises `UsageError` if there is none, and otherwise as `intact_episode` does."""
+        names = [each.name for each in self.manifest.tasks]
+        if task not in names:
+            raise unknown_name("task", task, names)
+        if index < 0 or not self.episode_path(task, index).exists():
+            recorded = list(self.indices(task))
+            has = f"{len(recorded)}, from {recorded[0]} to {recorded[-1]}" if recorded else "none"
+            raise UsageError(f"{self.path} has no episode {index} of {task}. It has {has}.")
+        return self.intact_episode(task, index)
+
+    def lead_in(self, task: str, index: int, step: int) -> LeadIn:
+        origin = Origin(
+            run=printable_line(self.path.resolve().name),
+            manifest_sha256=file_sha256(self.manifest_path),
+            index=index,
+            scene_index=self.intact_episode(task, index).scene.index,
+            step=step,
+        )
+        return LeadIn(self.episode_files(task, index), origin)
+
     def intact_episode(self, task: str, index: int) -> Episode:
         """The episode, once its checksum, its place in the run and the hashes of its other files have been checked."""
         path = self.episode_path(task, index)
@@ -194,10 +224,13 @@ def data_frame(rows: Iterable[dict[str, Any]]) -> pandas.DataFrame:
     return pandas.DataFrame(rows)
 
 
-def encode_series(series: Series) -> bytes:
-    archive = io.BytesIO()
-    arrays: dict[str, Any] = series
-    np.savez_compressed(archive, **arrays)
+def encode_series(series: Series, after: bytes = b"") -> bytes:
+    """As `numpy.savez_compressed` does. `after` is an archive to add to, which is not compressed again."""
+    archive = io.BytesIO(after)
+    with zipfile.ZipFile(archive, "a", zipfile.ZIP_DEFLATED) as zipped:
+        for name, values in series.items():
+            with zipped.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, np.asanyarray(values))
     return archive.getvalue()
 
 

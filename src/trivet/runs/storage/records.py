@@ -84,6 +84,19 @@ class PolicyRecord(Record):
         return PolicyIdentity(**self.model_dump(include=set(PolicyIdentity.model_fields)))
 
 
+class Origin(Record):
+    """The episode that a branch began as."""
+
+    run: str
+    """The name of its folder."""
+    manifest_sha256: str
+    index: NonNegativeInt
+    scene_index: NonNegativeInt
+    """The index whose scene it has. That is its own, unless it was a branch too."""
+    step: NonNegativeInt
+    """So many of its actions were played again before the policy took over."""
+
+
 class Manifest(Record):
     """Written once, before the first episode."""
 
@@ -102,6 +115,8 @@ class Manifest(Record):
     privileged: bool
     """Whether the policy read the simulator's state, as the expert does."""
     signature: Mapping[str, Any] | None = None
+    adapted_signature: Mapping[str, Any] | None = None
+    """The signature as seen through the user's own adapters, if it has any."""
     adapters: tuple[Any, ...] = ()
     tasks: tuple[PlannedTask, ...] = Field(min_length=1)
     count: int = Field(gt=0, le=MAX_COUNT)
@@ -127,6 +142,7 @@ class Manifest(Record):
     """The SHA-256 of the manifest of the run that this one is tested against."""
     candidate: bool = False
     """Whether it is one of those that a sweep chooses among, and may drop early."""
+    origin: Origin | None = None
     protocol: FullProtocol
     limits: tuple[str, ...] = ()
     """Sentences that must be read with the score."""
@@ -147,6 +163,17 @@ class Manifest(Record):
     @property
     def policy_label(self) -> str:
         return self.policy.id or self.policy.name
+
+
+class InputMoment(Record):
+    """What the policy was given at one query, after every conversion."""
+
+    step: NonNegativeInt
+    instruction: str | None = None
+    state: Mapping[str, str] = {}
+    """The first values of each array, as text."""
+    sensors: Mapping[str, str] = {}
+    """Each one's shape, type and range, in the order of the pictures in its row of the series `input_pictures`."""
 
 
 class Episode(Record):
@@ -175,6 +202,9 @@ class Episode(Record):
     events: tuple[Event, ...] = ()
     measurements: Mapping[str, Any] = {}
     policy_statistics: Mapping[str, Any] = {}
+    policy_inputs: tuple[InputMoment, ...] = ()
+    origin: Origin | None = None
+    """Of a branch."""
     series_sha256: str = ""
     """Of the `.npz` file."""
     images: Mapping[str, str] = {}
@@ -191,6 +221,15 @@ class Episode(Record):
     @property
     def id(self) -> EpisodeId:
         return EpisodeId(task=self.task, split=self.split, seed=self.seed, index=self.index)
+
+    @property
+    def scene(self) -> EpisodeId:
+        """What its environment was reset to."""
+        return self.id.replace(index=self.origin.scene_index) if self.origin else self.id
+
+    @property
+    def first_own_step(self) -> int:
+        return self.origin.step if self.origin else 0
 
     @property
     def succeeded(self) -> bool:

@@ -38,10 +38,10 @@ from trivet.workflows.videos import film_episodes
 
 _ONLY_HOW_IT_RUNS = {
     *("workers", "batch", "devices", "scheduler", "resume", "videos", "retries", "policy_timeout", "settings"),
-    *("track", "track_step", "track_to"),
+    *("track", "track_step", "track_to", "watch"),
 }
 """Options that a resumed study may change. The simulator's own are compared in the manifests."""
-OF_THE_POLICY = ("policy", "privileged", "signature", "adapters", "execution_steps")
+OF_THE_POLICY = ("policy", "privileged", "signature", "adapted_signature", "adapters", "execution_steps")
 """The fields of a manifest that follow from which policy it is."""
 
 
@@ -74,6 +74,8 @@ def study_at(out: str | os.PathLike[str]) -> Study:
 
 
 def refuse_options(options: dict[str, Any], command: str, *names: str) -> None:
+    if options.get("watch"):
+        raise UsageError("--watch shows a single run. Leave it out, and use `trivet view` on the study's runs.")
     for name in names:
         if options.get(name) is not None:
             raise UsageError(f"{flag(name)} does not apply to `trivet {command}`, which chooses that. Leave it out.")

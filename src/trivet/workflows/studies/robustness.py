@@ -11,7 +11,7 @@ from trivet.contract.errors import UsageError
 from trivet.contract.perturbations import LEVELS, UNSEEN_BY_THE_EXPERT, Factor
 from trivet.reports.wording import counted
 from trivet.runs.planning.perturbations import listed, read_factor, require_factor, tasks_with
-from trivet.runs.planning.plan import Plan, make_plan, plan_from
+from trivet.runs.planning.plan import Plan, has_expert, make_plan, plan_from
 from trivet.runs.storage.studies import Role, Study, StudyKind, StudyRow
 from trivet.workflows.studies.conducting import OF_THE_POLICY, Arm, Design, conducting, refuse_options, study_at
 
@@ -114,8 +114,7 @@ def _expert_on(arm: Arm) -> Arm | None:
     plan, simulator = arm.plan, arm.plan.simulator
     if plan.options.policy == "expert" or arm.row.varied.get("factor") in UNSEEN_BY_THE_EXPERT:
         return None
-    known = getattr(simulator, "expert_tasks", None)
-    tasks = [task.name for task in plan.tasks if simulator.has_expert and (known is None or task.name in known)]
+    tasks = [task.name for task in plan.tasks if has_expert(simulator, task.name)]
     if not tasks:
         return None
     row = StudyRow(run=f"expert-{arm.row.run}", varied={"policy": "expert", **arm.row.varied}, role=Role.EXPERT)

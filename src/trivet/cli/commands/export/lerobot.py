@@ -13,6 +13,9 @@ def lerobot(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders with the same robot and cameras.")],
     to: Annotated[Path, typer.Option(metavar="PATH", help="A new or empty folder for the dataset.")],
     failures: Annotated[bool, typer.Option("--failures", help="Include the episodes that failed.")] = False,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="Export the expert's recoveries from the failed episodes instead.")
+    ] = False,
     signature: Annotated[
         str | None,
         typer.Option(metavar="PRESET|FILE.py:NAME", help="The conventions to write. Default: the benchmark's own."),
@@ -35,6 +38,7 @@ def lerobot(
             runs,
             to,
             failures=failures,
+            corrections=corrections,
             signature=signature,
             cameras=None if cameras is None else cameras.replace(",", " ").split(),
             renderer=renderer,
@@ -43,7 +47,9 @@ def lerobot(
             **settings,
         )
     say(f"Wrote {to}. Episodes: {exported.episodes}. Frames: {exported.frames}.")
-    if exported.left_out:
+    if corrections:
+        say(f"Failures from which the expert did not recover: {exported.uncorrected}.")
+    elif exported.left_out:
         say(f"Episodes left out, for {'having no steps' if failures else 'failing'}: {exported.left_out}.")
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from trivet.kitchen.sampling.layout import Layout
 from trivet.kitchen.sampling.placement import NoRoomError
 from trivet.robocasa365.builtin.scene.surroundings import Spawn
 from trivet.robots.mobile_panda.robot import HOME_NOISE_RAD, HOME_RAD, MobilePanda
@@ -74,11 +73,3 @@ def is_in_view(world: MujocoWorld, name: str, point: Array) -> bool:
             if hit[0] >= 0 and world.contacts.geoms(name)[hit[0]]:
                 return True
     return False
-
-
-def add_overview_camera(spec: mujoco.MjSpec, spawn: Spawn, layout: Layout) -> None:
-    """For videos. It rides behind the robot's shoulder, on the side where the room is."""
-    _, to_middle, _ = spawn.base.inverse().apply((layout.width_m / 2, layout.depth_m / 2, 0))
-    eye = np.array([-0.95, np.copysign(1.25, to_middle), 2.0])
-    view = Pose.from_axes(eye, (0, 0, 1), eye - (0.3, 0, 1.08))
-    spec.body(ROOT).add_camera(name="overview", pos=eye, quat=view.quat_wxyz, fovy=52)

@@ -115,6 +115,10 @@ class RobocasaSession:
     def moment(self) -> dict[str, Any]:
         return scenery.moment(self._model, self._capture.frame)
 
+    def contacts(self) -> dict[str, Any]:
+        contact = self._data.contact
+        return {"points": contact.pos, "normals": contact.frame[:, :3]}
+
     def _row(self, observation: dict[str, Any]) -> dict[str, Any]:
         state = {name: np.concatenate([observation[key] for key in keys]) for name, keys in OBSERVED.items()}
         return {

@@ -34,10 +34,13 @@ _PUSHING = {
 }
 
 
-def expert_actions(watch: EpisodeWatch, rng: np.random.Generator) -> Iterator[Action | Verdict]:
+def expert_actions(
+    watch: EpisodeWatch, rng: np.random.Generator, *, takes_over: bool = False
+) -> Iterator[Action | Verdict]:
     cook = OfficialExpert(watch.scene, rng, _pushing_share(watch))
     solve = _carry if any(isinstance(thing, OfficialItem) for thing in watch.goal.handled) else _work
-    for action in cook.actions(replace(watch.goal, solve=lambda cook: solve(cook, watch.task, watch.goal))):
+    goal = replace(watch.goal, solve=lambda cook: solve(cook, watch.task, watch.goal))
+    for action in cook.actions_from_here(goal) if takes_over else cook.actions(goal):
         yield action
         cook.twin.follow()
 
