@@ -38,19 +38,23 @@ def main() -> None:
     parser.add_argument("--atomic", type=int, default=10, help="episodes of each policy on an atomic task")
     parser.add_argument("--composite", type=int, default=2, help="and on a composite one")
     parser.add_argument("--closer", type=int, default=30, help="in both simulators, where a policy has succeeded")
+    parser.add_argument("--tasks", nargs="+", choices=STEPS, default=list(STEPS), help="the others keep their floors")
     options = parser.parse_args()
-    first = {task: options.atomic if task in ATOMIC else options.composite for task in STEPS}
+    first = {task: options.atomic if task in ATOMIC else options.composite for task in options.tasks}
     ours = counts(
-        options.journal, "builtin", {(task, each): first[task] for task in STEPS for each in BLIND if first[task]}
+        options.journal, "builtin", {(task, each): first[task] for task in first for each in BLIND if first[task]}
     )
     closer = {key: options.closer for key, (won, _) in ours.items() if won}
     ours |= counts(options.journal, "builtin", closer)
     tasks = dict.fromkeys(task for task, _ in ours)
-    lines = [f'  "{task}": {json.dumps({each: ours[task, each] for each in BLIND})}' for task in tasks]
+    floors = json.loads(FLOORS_FILE.read_text()) | {task: {each: ours[task, each] for each in BLIND} for task in tasks}
+    lines = [f'  "{task}": {json.dumps(floors[task])}' for task in STEPS if task in floors]
     FLOORS_FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
     best = [max(((task, each) for each in BLIND), key=lambda key: ours[key][0] / ours[key][1]) for task in tasks]
-    official = counts(options.journal, "robocasa", {key: options.closer for key in best if key in closer})
+    # A replay needs an expert, which the official simulator has only for the atomic tasks.
+    comparable = [key for key in best if key in closer and (key[0] in ATOMIC or key[1] != "replay")]
+    official = counts(options.journal, "robocasa", dict.fromkeys(comparable, options.closer))
     print("| Task | Best blind policy | Built in | Official | p |\n|---|---|---|---|---|")
     for key, theirs in official.items():
         cells = [*key, *("{} of {}".format(*each) for each in (ours[key], theirs))]

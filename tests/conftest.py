@@ -13,3 +13,11 @@ def toy():
     """Makes the simulator-free `toy` benchmark available, here and in child processes."""
     with toy_installed():
         yield
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """For a test of many small runs, each of which would spend most of its time starting a worker."""
+    from trivet.runs.execution import executors, scheduler
+
+    monkeypatch.setattr(scheduler, "LocalWorkers", executors.InProcess)

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 import typer
 from PIL import Image
-from policy import CAMERAS, CHUNK, SIDE, Network
+from policy import CAMERAS, CHUNK, SIDE, LearnedPolicy, Network
 
 BATCH = 64
 
@@ -44,15 +44,19 @@ def train(
     datasets: list[Path],
     checkpoint: Path,
     steps: Annotated[int, typer.Option(min=10, help="Of 64 frames each.")] = 5000,
+    start_from: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Earlier weights.")] = None,
 ) -> None:
     """Learn from all of the DATASETS, and write the weights to CHECKPOINT."""
     if not checkpoint.parent.is_dir():
         raise typer.BadParameter(f"There is no folder {checkpoint.parent} to write to.")
     torch.manual_seed(0)
     images, states, actions = (torch.cat(parts) for parts in zip(*map(read_dataset, datasets), strict=True))
-    network = Network().to(memory_format=torch.channels_last)
+    network = LearnedPolicy(str(start_from)).network.train() if start_from else Network()
+    network = network.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps, pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, 1e-3 if start_from else 3e-3, total_steps=steps, pct_start=0.15
+    )
     losses = []
     for step in range(1, steps + 1):
         rows = torch.randint(len(images), (BATCH,))

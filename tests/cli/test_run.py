@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 
@@ -80,9 +81,10 @@ def test_bad_usage_exits_with_2_and_writes_nothing(trivet, tmp_path, arguments, 
 
 
 def test_a_missing_dependency_of_trivets_is_explained(trivet, monkeypatch):
-    monkeypatch.setitem(sys.modules, "jinja2", None)
     for name in ("trivet.reports.page", "trivet.workflows.evaluation"):
-        monkeypatch.delitem(sys.modules, name, raising=False)
+        monkeypatch.setattr(name, importlib.import_module(name))  # Its package must get the first one back.
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "jinja2", None)
     status, _, errors = trivet("run", "toy")
     assert status == 2
     assert "needs jinja2, which is not installed" in errors

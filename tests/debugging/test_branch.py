@@ -87,9 +87,7 @@ def test_auto_tells_of_what_could_not_be_undone(tmp_path):
     aside = actions[-1].values + np.array([-0.42, -0.25, 0, 0, 0, 0, 0, 0])
     actions += [Action(aside, "ee_pose")] * 90 + [Action(np.append(aside[:7], 1), "ee_pose")] * 50
     options = {"tasks": ["lid"], "count": 1, "max_steps": 260}
-    folder = run(
-        tmp_path / "run", benchmark="fallow", policy=lambda seen: actions[round(seen.time / 0.05) :], **options
-    )
+    folder = run(tmp_path / "run", benchmark="fallow", policy=lambda observation: actions, **options)
     found = branch(folder, "lid", 0, tmp_path / "out", step="auto", max_steps=700, **QUIET)
     assert 205 < found.run.manifest.origin.step < 220
     assert re.search(r"What happened next: .*dropped lid", found.finding)

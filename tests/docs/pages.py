@@ -51,9 +51,11 @@ def reduced(words):
     small = ["--count", "1", "--workers", "1"]
     match words:
         case ["trivet", "run" | "sweep" | "robustness", benchmark, *rest]:
-            task = "lid" if benchmark.startswith("fallow") else "CloseBlenderLid"
+            task = (benchmark.partition("-")[2] or "lid") if benchmark.startswith("fallow") else "CloseBlenderLid"
             steps = ["--max-steps", "4"] if "--policy" in rest else []
             return [*words, *small, *steps, "--videos", "none", *([] if "--tasks" in rest else ["--tasks", task])]
+        case ["trivet", "branch", *_]:
+            return [*words, *small, "--videos", "none"]
         case ["trivet", "replay", run, task, _, *rest]:
             return ["trivet", "replay", run, task, "0", *rest]
         case ["trivet", "export", "lerobot", *_]:

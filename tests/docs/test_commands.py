@@ -55,7 +55,9 @@ def is_run_elsewhere(words):
 
 
 @pytest.mark.parametrize(("page", "pages"), editions(commands, leaving_out=["learning"]))
-def test_a_pages_commands_work_in_their_order(page, pages, readers_folder):
+def test_a_pages_commands_work_in_their_order(page, pages, readers_folder, request):
+    if page != "README":
+        request.getfixturevalue("without_workers")
     if page == "policies":
         Path("my_policy.py").write_text(blocks(page, "python", pages=pages)[0])
     if page == "fallow":

@@ -21,7 +21,7 @@ def python(page, pages):
 
 
 @pytest.mark.parametrize(("page", "pages"), editions(python))
-def test_a_pages_python_runs(page, pages, tmp_path, monkeypatch):
+def test_a_pages_python_runs(page, pages, tmp_path, monkeypatch, without_workers):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": page, "model": lambda observation: np.zeros(12)}
     if page == "fallow":

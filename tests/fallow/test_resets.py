@@ -133,9 +133,9 @@ def keeping_water(reset):
 
 
 def keeping_joints(reset):
-    def leaky(self):
+    def leaky(self, arm_rad):
         used = self.targets.joints_rad.any()
-        reset(self)
+        reset(self, arm_rad)
         self.targets.joints_rad[0] += 1e-9 * used
 
     return leaky

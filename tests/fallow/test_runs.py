@@ -9,6 +9,7 @@ from tests.runs.support import run
 from trivet import GripperFormat, JointActionSpace, PolicySignature, evaluate
 from trivet.contract.errors import TrivetError
 from trivet.fallow import Session, variation
+from trivet.fallow.contract import CONTRACT
 from trivet.reports.plots import plot_data
 from trivet.runs.replay.verification import verify
 from trivet.runs.storage.folder import RunFolder
@@ -55,9 +56,11 @@ def test_a_session_starts_any_episode_of_a_run(tmp_path):
 
 
 def test_the_report_plots_its_series(finished):
-    shared = ["Tracking error", "Contact force"]
-    titles = {task: [plot["title"] for plot in plot_data(finished.series(task, 0))] for task in ("pan", "pour")}
-    assert titles == {"pan": [*shared, "Temperature"], "pour": [*shared, "Water"]}
+    shared, actions = ["Tracking error", "Contact force"], ["Action: position", "Action: rotation", "Gripper"]
+    titles = {
+        task: [plot["title"] for plot in plot_data(finished.series(task, 0), CONTRACT)] for task in ("pan", "pour")
+    }
+    assert titles == {"pan": [*shared, "Temperature", *actions], "pour": [*shared, "Water", *actions]}
     assert "Every mass, friction and thermal constant is an estimate" in finished.report_path.read_text()
 
 

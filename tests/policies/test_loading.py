@@ -11,6 +11,7 @@ import pytest
 from trivet import Observation
 from trivet.contract.errors import UsageError
 from trivet.policies import checkpoints
+from trivet.policies.imports import is_installed
 from trivet.policies.loading import load_policy, wrap_policy
 from trivet.policies.policy import PolicySource
 from trivet.policies.presets import PRESETS
@@ -212,3 +213,7 @@ def test_the_users_own_exception_keeps_its_traceback(source):
     with pytest.raises(TypeError) as raised:
         load("p.py:make")
     assert raised.traceback[-1].path.name == "p.py"
+
+
+def test_a_file_in_shared_memory_is_the_users_and_a_device_is_not():
+    assert [is_installed(Path(name)) for name in ("/dev/shm/run/stats.json", "/dev/urandom")] == [False, True]

@@ -28,7 +28,7 @@ def test_runs_are_not_joined_across_it_and_the_report_says_which_had_it(tmp_path
 def test_compare_notes_it(tmp_path, capsys):
     a, b = make_run(tmp_path / "a", {"lid": "Sn"}), make_run(tmp_path / "b", {"lid": "SS"}, extra_sensors=True)
     assert run_trivet("compare", a, b) == 0
-    assert "--extra-sensors: False and True" in capsys.readouterr().out
+    assert "--extra-sensors: not given and given" in capsys.readouterr().out
 
 
 def test_it_does_not_keep_a_run_from_being_published(tmp_path):

@@ -19,7 +19,7 @@ from tests.workflows.test_leaderboard import official_run
 from trivet.robocasa365.task_sets import TASK_SETS
 from trivet.runs.storage.records import PolicyRecord
 
-AWKWARD = r"[π0]\input{x} 5% $a_b$ #1 & ~^<|> --k"
+AWKWARD = r"[π0] x\input{x} 5% $a_b$ #1 & ~^<|> --k"
 DOCUMENT = r"""\documentclass{article}\usepackage{booktabs,graphicx}
 \begin{document}\noindent\includegraphics[width=\linewidth]{figure.pdf}\input{table.tex}\end{document}"""
 
@@ -64,7 +64,7 @@ def test_a_users_text_stays_text_in_a_table_and_a_figure():
     awkward = make_run(Path("a"), outcomes, policy=PolicyRecord(name="p", id=AWKWARD))
     plain = make_run(Path("b"), outcomes, policy="_other")
     text = compiled(awkward, plain)
-    assert re.search(r"A: \[π0\]\\input\{x\} 5% \$a.b\$ #1 & .*<\|> --k +66\.7% \(58\.8 to 73\.7%\)", text)
+    assert re.search(r"A: \[π0\] x\\input\{x\} 5% \$a.b\$ #1 & .*<\|> --k +66\.7% \(58\.8 to 73\.7%\)", text)
     assert run_trivet("report", awkward, plain, "--to", "figure.svg") == 0
     assert {AWKWARD, "_other"} <= {each.text for each in ElementTree.parse("figure.svg").iter()}
 

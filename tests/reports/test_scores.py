@@ -128,5 +128,6 @@ def test_another_horizon_than_the_default_is_a_limit(tmp_path):
     usual, short = (make_run(tmp_path / name, {"lid": "S"}, horizon=name) for name in ("standard", "short"))
     assert limits(load_results([usual])[0]) == []
     assert limits(load_results([short])[0]) == [
-        "The horizon is short, so scores do not compare with those at standard."
+        "Episodes had the time limits of --horizon short, so scores do not compare with those under the usual ones, "
+        "standard."
     ]

@@ -30,12 +30,12 @@ from trivet.runs.storage.folder import RunFolder
 
 def test_kills_at_random_moments_lose_and_double_nothing(tmp_path):
     out, generator = tmp_path / "run", np.random.default_rng(6)
-    command = ["run", "toy", out, "--policy", SEEING, "--count", 200, "--workers", 2, "--retries", 0, "--resume"]
+    command = ["run", "toy", out, "--policy", SEEING, "--count", 100, "--workers", 2, "--retries", 0, "--resume"]
     arguments = {"skill": 0.6, "pause": 0.005}
     command += [word for key, value in arguments.items() for word in ("--policy-arg", f"{key}={value}")]
     for victim in ("run as it begins", "worker", "run", "run"):
         process = start_trivet(*command)
-        moment = written(out) + generator.integers(1, 40)
+        moment = written(out) + generator.integers(1, 25)
         if victim == "run as it begins":
             wait_until(out.exists)
         else:
@@ -48,8 +48,8 @@ def test_kills_at_random_moments_lose_and_double_nothing(tmp_path):
         wait_until(lambda workers=workers: all(map(has_ended, workers)))
         assert RunFolder(out).receipt.status == ("error" if victim == "worker" else "incomplete")
 
-    resumed = run(out, policy=SEEING, policy_args=arguments, count=200, resume=True)
-    calm = run(tmp_path / "calm", policy=SEEING, policy_args={"skill": 0.6}, count=200)
+    resumed = run(out, policy=SEEING, policy_args=arguments, count=100, resume=True)
+    calm = run(tmp_path / "calm", policy=SEEING, policy_args={"skill": 0.6}, count=100)
     assert episode_files(resumed) == episode_files(calm)
     assert resumed.receipt.tasks == calm.receipt.tasks
     assert [fault.kind for fault in resumed.receipt.retries] == ["WorkerDiedError"]

@@ -11,6 +11,7 @@ from tests.runs.support import SEEING
 from tests.studies.support import FROM_CHECKPOINT, episode_files, live_policy, rows_of, save_checkpoints, sweep
 from trivet.contract.errors import UsageError
 from trivet.policies.checkpoints import training_step
+from trivet.runs.execution.executors import LocalWorkers
 from trivet.runs.replay.verification import verify
 from trivet.runs.storage.studies import Study
 from trivet.workflows.studies.sweep import sweep_design
@@ -101,7 +102,7 @@ def test_policies_are_ranked_by_corrected_tests_between_every_two():
 
 
 def test_rank_plays_every_checkpoint_in_full_in_real_workers(capsys, monkeypatch, tmp_path):
-    monkeypatch.setattr("trivet.workflows.evaluation.open_scheduler", trivet.runs.execution.scheduler.open_scheduler)
+    monkeypatch.setattr("trivet.runs.execution.scheduler.LocalWorkers", LocalWorkers)
     save_checkpoints(seed_a=0.0, seed_b=1.0)
     secret = "sk-abcdefghijklmnopqrstuvwx1234"
     arguments = ["--policy", FROM_CHECKPOINT, "--policy-arg", f"api_key={secret}", "--count", "10", "--rank"]

@@ -75,7 +75,7 @@ def test_the_other_run_must_be_complete_with_the_same_tasks_and_starts(tmp_path)
     other = run(tmp_path / "other", tasks="Reach")
     with pytest.raises(UsageError, match="no episodes of Carry"):
         run_against(other, tmp_path / "run", count=3)
-    edit_json(other.episode_path("Reach", 0), start_hash="another", reseal=True)
+    edit_json(other.episode_path("Reach", 0), base_hash="another", reseal=True)
     with pytest.raises(UsageError, match="starts differently"):
         run_against(other, tmp_path / "run", count=3, tasks="Reach")
     assert written(tmp_path / "run") == 1

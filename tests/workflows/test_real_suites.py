@@ -50,7 +50,7 @@ def test_the_expert_succeeds_and_leaves_what_the_report_plots(expert_run, benchm
     folder = expert_run(benchmark)
     assert (folder.receipt.status, folder.receipt.successes) == ("complete", 2)
     plots = plot_data(folder.series(folder.manifest.tasks[0].name, 0))
-    assert [plot["title"] for plot in plots] == ["Tracking error", "Contact force"]
+    assert [plot["title"] for plot in plots] == ["Tracking error", "Contact force", "Actions"]
 
 
 @on_both_suites

@@ -28,9 +28,10 @@ _SYSTEM_FOLDERS = (
 
 def is_installed(path: Path) -> bool:
     """Whether the file belongs to the system, to Python or to an installed library. An editable install's do not."""
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or any(
-        path.parts[: len(folder.parts)] == folder.parts for folder in _SYSTEM_FOLDERS
-    )
+    within = {folder for folder in _SYSTEM_FOLDERS if path.parts[: len(folder.parts)] == folder.parts}
+    if path.parts[:3] == ("/", "dev", "shm"):  # Where people copy a checkpoint, to load it sooner.
+        within.discard(Path("/dev"))
+    return bool(within) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 @dataclass

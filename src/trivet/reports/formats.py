@@ -19,7 +19,7 @@ from trivet.reports.leaderboard import Standing
 from trivet.reports.page import compare_or_explain, is_page, limits_by_sentence, render_page
 from trivet.reports.privacy import without_paths
 from trivet.reports.results import Result
-from trivet.reports.studies.loading import Findings, StudyRuns
+from trivet.reports.studies.loading import Conclusions, StudyRuns
 from trivet.reports.studies.page import render_study_page
 from trivet.reports.studies.ranking import ranking_findings
 from trivet.reports.studies.robustness import robustness_findings
@@ -126,7 +126,7 @@ class RunsReport(Report):
 
 class StudyReport(Report):
     def __init__(self, runs: StudyRuns) -> None:
-        findings: Findings = _FINDINGS[runs.record.kind](runs)
+        findings: Conclusions = _FINDINGS[runs.record.kind](runs)
         self.findings, self.results = findings, list(runs.results.values())
         self.tables, self.chart = findings.tables, findings.chart
         self.notes = [findings.record.answer, f"{findings.title}.", *findings.notes]

@@ -23,7 +23,8 @@ class TensorBoardLog:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         # `SummaryWriter` writes from a thread of its own, and waits for ever once that has died of a full disk.
-        self._file = EventsWriter(str(folder.absolute() / "events"), f".{secrets.token_hex(4)}")
+        # TensorBoard reads the files in the order of their names, which otherwise have only the second.
+        self._file = EventsWriter(str(folder.absolute() / "events"), f".{time.time_ns()}.{secrets.token_hex(4)}")
 
     def write(self, axis: str, step: int, scalars: Mapping[str, float], videos: Mapping[str, Path]) -> None:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]

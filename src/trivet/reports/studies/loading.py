@@ -17,7 +17,7 @@ FINISHED = ("complete", "decided")
 
 
 @dataclass(frozen=True)
-class Findings:
+class Conclusions:
     title: str
     record: StudyRecord
     """With its rows, answer and findings filled in."""

@@ -12,7 +12,7 @@ from trivet.reports.episode_browser import VIDEO_BYTES
 from trivet.reports.page import render_template
 from trivet.reports.privacy import link_to
 from trivet.reports.results import Brief
-from trivet.reports.studies.loading import Findings
+from trivet.reports.studies.loading import Conclusions
 from trivet.reports.studies.pairs import MOST_SHOWN, pairs_of
 
 
@@ -34,7 +34,7 @@ class _Group:
     shown: list[list[_Side]]
 
 
-def render_study_page(findings: Findings, to: Path, downloads: dict[str, tuple[str, bytes]]) -> bytes:
+def render_study_page(findings: Conclusions, to: Path, downloads: dict[str, tuple[str, bytes]]) -> bytes:
     """`to` is where the page will lie. `downloads` has a file's name and content for each button."""
     links = _Links(findings, to)
     groups = [_group(findings, run, links) for run in findings.paired]
@@ -48,7 +48,7 @@ def render_study_page(findings: Findings, to: Path, downloads: dict[str, tuple[s
 class _Links:
     """The first videos that are asked for lie in the page itself, so that it can be sent on without its folder."""
 
-    def __init__(self, findings: Findings, to: Path) -> None:
+    def __init__(self, findings: Conclusions, to: Path) -> None:
         self._folders = {run: result.runs[0].folder for run, result in findings.results.items()}
         self._ways = {run: link_to(folder.path, to) for run, folder in self._folders.items()}
         self._room_bytes = VIDEO_BYTES
@@ -71,7 +71,7 @@ class _Links:
         return quote(os.fsencode((way / path.relative_to(self._folders[run].path)).as_posix()))
 
 
-def _group(findings: Findings, run: str, links: _Links) -> _Group:
+def _group(findings: Conclusions, run: str, links: _Links) -> _Group:
     def side(name: str, episode: Brief) -> _Side:
         page = links.page(name)
         return _Side(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trivet.reports.comparison import paired_episodes
 from trivet.reports.results import Brief
-from trivet.reports.studies.loading import Findings
+from trivet.reports.studies.loading import Conclusions
 
 MOST_SHOWN = 6
 _MOST_RUNS_WITH_TWO_FILMED = 12
@@ -13,7 +13,7 @@ Pair = tuple[Brief, Brief]
 """The reference's episode, and the other run's."""
 
 
-def pairs_of(findings: Findings, run: str) -> list[Pair]:
+def pairs_of(findings: Conclusions, run: str) -> list[Pair]:
     """Those that the run lost, then those that it won, then the rest; each kind taken evenly over the tasks."""
     assert findings.record.reference
     by_task = paired_episodes(findings.results[findings.record.reference], findings.results[run])
@@ -28,7 +28,7 @@ def pairs_of(findings: Findings, run: str) -> list[Pair]:
     return [pair for *_, pair in sorted(places, key=lambda place: place[:2])]
 
 
-def to_be_filmed(findings: Findings) -> dict[str, list[tuple[str, int]]]:
+def to_be_filmed(findings: Conclusions) -> dict[str, list[tuple[str, int]]]:
     """By run, the task and index of each episode."""
     wanted: dict[str, list[tuple[str, int]]] = {}
     each = 2 if len(findings.paired) <= _MOST_RUNS_WITH_TWO_FILMED else 1

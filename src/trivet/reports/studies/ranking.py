@@ -10,13 +10,13 @@ from typing import Any
 from trivet.reports.comparison import ALPHA, overall_difference
 from trivet.reports.exhibits.model import Chart, Line, Mark, Table
 from trivet.reports.limits import limits
-from trivet.reports.studies.loading import Findings, StudyRuns
+from trivet.reports.studies.loading import Conclusions, StudyRuns
 from trivet.reports.wording import counted, p_text, percent, percent_range, points, points_range
 from trivet.runs.storage.studies import StudyRow
 from trivet.stats.paired import holm
 
 
-def ranking_findings(runs: StudyRuns) -> Findings:
+def ranking_findings(runs: StudyRuns) -> Conclusions:
     rows = sorted(runs.with_role(), key=lambda row: (row.status != "complete", -row.successes))
     (name,) = rows[0].varied
     ranked, tests = [row for row in rows if row.status == "complete"], math.comb(len(rows), 2)
@@ -35,7 +35,7 @@ def ranking_findings(runs: StudyRuns) -> Findings:
     rates = [row.success_rate or 0.0 for row in ranked]
     spread = {"mean": fmean(rates), "standard_deviation": stdev(rates)} if len(rates) > 1 else {}
     marks = [Mark(row.run, row.success_rate or 0.0, row.wilson95, run=row.run) for row in ranked]
-    return Findings(
+    return Conclusions(
         title=runs.title(f"A ranking by {name}"),
         record=runs.concluded(
             _answer(ranked, pairs),

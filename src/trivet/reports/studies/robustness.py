@@ -10,7 +10,7 @@ from trivet.reports.comparison import ALPHA, overall_difference
 from trivet.reports.exhibits.model import Chart, Line, Mark, Table
 from trivet.reports.results import Result
 from trivet.reports.scores import score
-from trivet.reports.studies.loading import Findings, StudyRuns
+from trivet.reports.studies.loading import Conclusions, StudyRuns
 from trivet.reports.wording import counted, percent, points, points_range
 from trivet.runs.storage.folder import DamagedRunError
 from trivet.runs.storage.studies import Role, StudyRow
@@ -24,7 +24,7 @@ def robustness_alpha(variants: int) -> float:
     return ALPHA / max(variants, 1)
 
 
-def robustness_findings(runs: StudyRuns) -> Findings:
+def robustness_findings(runs: StudyRuns) -> Conclusions:
     _require_as_planned(runs)
     plain, *variants = (runs.amend(row, expert_rate=_expert_rate(runs, row)) for row in runs.with_role())
     if plain.status == "complete":
@@ -58,7 +58,7 @@ def robustness_findings(runs: StudyRuns) -> Findings:
         for row in compared
         if row.difference is not None
     ]
-    return Findings(
+    return Conclusions(
         title=runs.title(f"The robustness of {runs.policy()}"),
         record=runs.concluded(_answer(plain, worst_first, len(ranked)), plain, factors=ranking),
         chart=Chart("differences", "Change in success rate, points (corrected 95% interval)", marks),

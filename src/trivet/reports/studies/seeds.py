@@ -6,12 +6,12 @@ import math
 from statistics import stdev
 
 from trivet.reports.exhibits.model import Chart, Line, Mark, Table
-from trivet.reports.studies.loading import Findings, StudyRuns
+from trivet.reports.studies.loading import Conclusions, StudyRuns
 from trivet.reports.wording import counted, percent, percent_range
 from trivet.stats.intervals import mean_rate, unpaired_interval
 
 
-def seeds_findings(runs: StudyRuns) -> Findings:
+def seeds_findings(runs: StudyRuns) -> Conclusions:
     rows = runs.with_role()
     complete = [row for row in rows if row.status == "complete"]
     counts = [(row.successes, row.episodes) for row in complete]
@@ -47,7 +47,7 @@ def seeds_findings(runs: StudyRuns) -> Findings:
             f"of up to {by_chance:.1f} points at this number of episodes."
         )
     table = Table("Success on the starts of each seed.", ["Seed", "Episodes", "Success", "Wilson 95%"], lines)
-    return Findings(
+    return Conclusions(
         title=runs.title(f"Seeds of {runs.policy()}"),
         record=runs.concluded(answer, complete[0] if complete else None, pooled=pooled or None),
         chart=Chart("rates", "Success rate, % (Wilson 95% interval)", marks),

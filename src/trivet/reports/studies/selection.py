@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trivet.reports.comparison import overall_difference
 from trivet.reports.exhibits.model import Chart, Line, Mark, Table
-from trivet.reports.studies.loading import FINISHED, Findings, StudyRuns
+from trivet.reports.studies.loading import FINISHED, Conclusions, StudyRuns
 from trivet.reports.wording import counted, percent, percent_range, points, points_range
 from trivet.runs.storage.studies import Role, StudyRow
 from trivet.stats.selection import best_of, selection_alpha
@@ -12,7 +12,7 @@ from trivet.stats.selection import best_of, selection_alpha
 _PLAYED, _DROPPED, _CONFIRMED = "Played in full", "Dropped early", "Confirmed on fresh starts"
 
 
-def selection_findings(runs: StudyRuns) -> Findings:
+def selection_findings(runs: StudyRuns) -> Conclusions:
     candidates = runs.with_role()
     (name,) = candidates[0].varied
     complete = [row for row in candidates if row.status == "complete"]
@@ -34,7 +34,7 @@ def selection_findings(runs: StudyRuns) -> Findings:
         winner=winner and winner.run,
         confirmation=confirmed and confirmed.run,
     )
-    return Findings(
+    return Conclusions(
         title=runs.title(f"A sweep over {name}"),
         record=record.model_copy(update={"complete": record.complete and confirmed is not None}),
         chart=_curve(candidates, winner, confirmed, name),

@@ -34,12 +34,11 @@ class TryExpert(Job[bool]):
 def corrected(context: JobContext, failure: LeadIn) -> EpisodeFiles | None:
     """The record of the expert's recovery, if it makes one. It has a whole horizon, since this is no score."""
     plan, episode = context.plan, failure.files.episode
-    contract = plan.benchmark.contract
+    contract, task = plan.benchmark.contract, next(each for each in plan.tasks if each.name == episode.task)
+    horizon = max(plan.max_steps(task.name), task.horizons[plan.horizon])
     for step in takeover_steps(episode, contract.step_seconds):
         origin = failure.origin.model_copy(update={"step": step})
-        result = _take_over(
-            context, replace(failure, origin=origin), episode.index, step + plan.max_steps(episode.task)
-        )
+        result = _take_over(context, replace(failure, origin=origin), episode.index, step + horizon)
         if result.succeeded:
             return record(result, contract, plan.stages(episode.task), origin)
     return None

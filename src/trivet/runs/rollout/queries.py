@@ -121,7 +121,7 @@ def _ever_smaller(chunks: Mapping[int, Chunk]) -> Iterator[Series]:
     with np.errstate(over="ignore"):
         halves = {name: values.astype(np.float16) for name, values in arrays.items()}
     for power in range(len(steps).bit_length() + 1):
-        yield {name: values[:: 2**power] for name, values in {"reply_steps": steps, **halves}.items()}
+        yield {"reply_steps": steps[:: 2**power], **{name: values[:: 2**power] for name, values in halves.items()}}
 
 
 def _stacked(tables: Sequence[NDArray[np.float32] | None]) -> NDArray[np.float32]:

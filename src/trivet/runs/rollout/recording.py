@@ -12,12 +12,12 @@ from trivet.contract.environment import Stage
 from trivet.contract.values import Action
 from trivet.runs.rollout.episode import RolloutResult
 from trivet.runs.storage.folder import EpisodeFiles, Series, encode_series
-from trivet.runs.storage.records import Episode, Origin
+from trivet.runs.storage.records import BranchOrigin, Episode
 from trivet.tasks.reasons import failure_reason
 
 
 def record(
-    rollout: RolloutResult, contract: Contract, stages: Sequence[Stage], origin: Origin | None = None
+    rollout: RolloutResult, contract: Contract, stages: Sequence[Stage], origin: BranchOrigin | None = None
 ) -> EpisodeFiles:
     evidence, verdict = rollout.evidence, rollout.verdict
     arrays = {**evidence.series, **action_series(rollout.actions, contract)}

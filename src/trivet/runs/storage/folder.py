@@ -21,7 +21,16 @@ from pydantic import ValidationError
 from trivet.contract.errors import TrivetError, UsageError, missing_extra, unknown_name
 from trivet.contract.perturbations import as_option
 from trivet.contract.text import printable_line
-from trivet.runs.storage.records import FORMAT_VERSION, Episode, Manifest, Origin, Receipt, Record, Status, checksum
+from trivet.runs.storage.records import (
+    FORMAT_VERSION,
+    BranchOrigin,
+    Episode,
+    Manifest,
+    Receipt,
+    Record,
+    Status,
+    checksum,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -53,7 +62,7 @@ class LeadIn:
     """A recorded episode, of which the first `origin.step` actions are to be played again."""
 
     files: EpisodeFiles
-    origin: Origin
+    origin: BranchOrigin
 
 
 class RunFolder:
@@ -166,7 +175,7 @@ class RunFolder:
         return self.intact_episode(task, index)
 
     def lead_in(self, task: str, index: int, step: int) -> LeadIn:
-        origin = Origin(
+        origin = BranchOrigin(
             run=printable_line(self.path.resolve().name),
             manifest_sha256=file_sha256(self.manifest_path),
             index=index,

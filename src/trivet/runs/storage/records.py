@@ -84,7 +84,7 @@ class PolicyRecord(Record):
         return PolicyIdentity(**self.model_dump(include=set(PolicyIdentity.model_fields)))
 
 
-class Origin(Record):
+class BranchOrigin(Record):
     """The episode that a branch began as."""
 
     run: str
@@ -142,7 +142,7 @@ class Manifest(Record):
     """The SHA-256 of the manifest of the run that this one is tested against."""
     candidate: bool = False
     """Whether it is one of those that a sweep chooses among, and may drop early."""
-    origin: Origin | None = None
+    origin: BranchOrigin | None = None
     protocol: FullProtocol
     limits: tuple[str, ...] = ()
     """Sentences that must be read with the score."""
@@ -203,7 +203,7 @@ class Episode(Record):
     measurements: Mapping[str, Any] = {}
     policy_statistics: Mapping[str, Any] = {}
     policy_inputs: tuple[InputMoment, ...] = ()
-    origin: Origin | None = None
+    origin: BranchOrigin | None = None
     """Of a branch."""
     series_sha256: str = ""
     """Of the `.npz` file."""

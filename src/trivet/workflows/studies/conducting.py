@@ -56,7 +56,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     kind: StudyKind
     plan: Plan
     """Of any one run, for what the defaults came to."""
@@ -97,7 +97,7 @@ def is_finished(folder: RunFolder) -> bool:
 
 @contextlib.contextmanager
 def conducting(
-    design: Design, study: Study, progress: bool, order: Callable[[StudyRow], Any] = lambda row: 0
+    design: StudyDesign, study: Study, progress: bool, order: Callable[[StudyRow], Any] = lambda row: 0
 ) -> Iterator[Conductor]:
     """However the block ends, the record and the page then say how far the study has got. `order` sorts its rows."""
     with Tracking(design.options, study.path) as tracking:
@@ -120,7 +120,7 @@ def conducting(
 
 
 class Conductor:
-    def __init__(self, design: Design, study: Study, progress: bool, order: Callable[[StudyRow], Any]) -> None:
+    def __init__(self, design: StudyDesign, study: Study, progress: bool, order: Callable[[StudyRow], Any]) -> None:
         self._design, self.study, self._progress, self._order = design, study, progress, order
         _require_usable(design, study)  # Another may have come and gone before the lock was taken.
         # What was finished stays in the study even if it is no longer asked for, as a deleted checkpoint is not.
@@ -269,7 +269,7 @@ def _refuse_changes(run: str, changes: Sequence[str]) -> None:
         )
 
 
-def _shared_options(design: Design) -> dict[str, Any]:
+def _shared_options(design: StudyDesign) -> dict[str, Any]:
     plan, given = design.plan, design.options.model_dump(mode="json", exclude=_ONLY_HOW_IT_RUNS)
     chosen = {"count": plan.count, "split": plan.split, "horizon": plan.horizon, "renderer": plan.renderer}
     chosen |= {"sim": plan.simulator.name, "tasks": [task.name for task in plan.tasks]}
@@ -278,7 +278,7 @@ def _shared_options(design: Design) -> dict[str, Any]:
     return dict(json.loads(json.dumps(concealed(given | chosen))))
 
 
-def _require_usable(design: Design, study: Study) -> None:
+def _require_usable(design: StudyDesign, study: Study) -> None:
     if not study.record_path.is_file():
         if not all(each.is_dir() and is_a_run_without_episodes(RunFolder(each)) for each in lasting_files(study.path)):
             raise UsageError(f"{study.path} is not empty, and is not a study. Choose a new or empty folder.")

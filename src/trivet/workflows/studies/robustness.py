@@ -13,7 +13,7 @@ from trivet.reports.wording import counted
 from trivet.runs.planning.perturbations import listed, read_factor, require_factor, tasks_with
 from trivet.runs.planning.plan import Plan, has_expert, make_plan, plan_from
 from trivet.runs.storage.studies import Role, Study, StudyKind, StudyRow
-from trivet.workflows.studies.conducting import OF_THE_POLICY, Arm, Design, conducting, refuse_options, study_at
+from trivet.workflows.studies.conducting import OF_THE_POLICY, Arm, StudyDesign, conducting, refuse_options, study_at
 
 EPISODES_FOR_A_RUN = 150
 """By default. With 36 comparisons, that many show a drop of about 15 points."""
@@ -60,7 +60,7 @@ def robustness(
     return study
 
 
-def robustness_design(benchmark: str, *, factors: Any = None, levels: Any = LEVELS, **options: Any) -> Design:
+def robustness_design(benchmark: str, *, factors: Any = None, levels: Any = LEVELS, **options: Any) -> StudyDesign:
     """Loads no policy, and writes nothing. Raises `UsageError`."""
     refuse_options(options, "robustness", "perturb", "against")
     plan = make_plan(benchmark, **options)
@@ -79,7 +79,7 @@ def robustness_design(benchmark: str, *, factors: Any = None, levels: Any = LEVE
         f"The policy will play {counted(own, 'episode')} in {counted(len(arms), 'run')}, with {count} of each task"
     )
     announcement += f", and the expert {theirs:,} in {len(experts)}." if experts else "."
-    return Design(StudyKind.ROBUSTNESS, plan, plan.options, [*arms, *experts], announcement)
+    return StudyDesign(StudyKind.ROBUSTNESS, plan, plan.options, [*arms, *experts], announcement)
 
 
 def _with(plan: Plan, **changes: Any) -> Plan:

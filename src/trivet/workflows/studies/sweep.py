@@ -22,7 +22,7 @@ from trivet.workflows.studies.conducting import (
     OF_THE_POLICY,
     Arm,
     Conductor,
-    Design,
+    StudyDesign,
     conducting,
     earlier_rows,
     is_finished,
@@ -73,7 +73,7 @@ def sweep(
     return study
 
 
-def sweep_design(benchmark: str, study: Study, *, over: Any, rank: bool = False, **options: Any) -> Design:
+def sweep_design(benchmark: str, study: Study, *, over: Any, rank: bool = False, **options: Any) -> StudyDesign:
     """Loads no policy, and writes nothing. Raises `UsageError`."""
     key, values = read_over(over)
     refuse_options(options, "sweep", "against", *[key] * (key in _RUN_OPTIONS))
@@ -109,7 +109,7 @@ def sweep_design(benchmark: str, study: Study, *, over: Any, rank: bool = False,
     }
     named = options.get("policy") if isinstance(options.get("policy"), str) else None
     shared = parse_options(given | {"policy": named}).replace(instructions=arms[0].plan.options.instructions)
-    return Design(kind, arms[0].plan, shared, arms, announcement)
+    return StudyDesign(kind, arms[0].plan, shared, arms, announcement)
 
 
 def _options_for(key: str, swept: SweptValue, row: StudyRow, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -131,7 +131,7 @@ def _place_of(row: StudyRow) -> tuple[Any, ...]:
     return row.role is Role.CONFIRMATION, *natural_order(row)
 
 
-def _choose_and_confirm(design: Design, conductor: Conductor) -> None:
+def _choose_and_confirm(design: StudyDesign, conductor: Conductor) -> None:
     arms = {arm.row.run: arm for arm in design.arms}
     rows = [row for row in conductor.rows if row.role is Role.MEASURED]
     winner = select([_Checkpoint(conductor, row, arms.get(row.run)) for row in rows], design.plan.count)
