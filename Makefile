@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
 
 test: lint
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ robocasa-test-env:
 lerobot-test-env: .venv-lerobot/installed
 
 torch: .venv/installed-for-tests
-	$(INSTALL) --requirement examples/learned/requirements.txt
+	$(INSTALL) --no-compile --requirement examples/learned/requirements.txt
 
 constraints: .venv/installed-for-tests
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
@@ -52,6 +52,6 @@ $(BIN)/python:
 
 .venv-lerobot/installed: pyproject.toml tests/lerobot_package/constraints.txt
 	python=$$($(PYTHON) tools/find_python.py 3.12) && $$python -m venv .venv-lerobot
-	.venv-lerobot/bin/python -m pip install --quiet --disable-pip-version-check --constraint tests/lerobot_package/constraints.txt \
+	.venv-lerobot/bin/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint tests/lerobot_package/constraints.txt \
 		--editable . 'lerobot[dataset,training,diffusion]' pytest pytest-timeout
 	touch $@

@@ -21,3 +21,17 @@ def without_workers(monkeypatch):
     from trivet.runs.execution import executors, scheduler
 
     monkeypatch.setattr(scheduler, "LocalWorkers", executors.InProcess)
+
+
+_LONGEST_FILES = (
+    "test_lerobot_package.py",
+    "test_robocasa.py",
+    "test_conformance.py",
+    "test_rules.py",
+    "test_commands.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Each file goes to one process, so a long one that began last would leave the other cores idle."""
+    items.sort(key=lambda item: item.path.name not in _LONGEST_FILES)

@@ -118,6 +118,7 @@ def show(inbox: Inbox, setup: dict[str, Any]) -> None:
 def _wait_for_the_run(inbox: Inbox) -> None:
     """Standard input closes however the run ends."""
     os.read(0, 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Or whatever reads the run's output would wait for this process.
     time.sleep(0.5)  # For the workers' last messages.
     inbox.run_is_over.set()
     time.sleep(_LAST_SECONDS)

@@ -21,9 +21,9 @@ class Feed:
     def __init__(self, port: int) -> None:
         import zmq
 
-        self._context, self._would_wait = zmq.Context(), zmq.Again
-        self._socket = self._context.socket(zmq.PUSH)
-        self._socket.sndhwm, self._socket.linger, self._at_once = _MOST_WAITING, _LINGER_MS, zmq.NOBLOCK
+        self._at_once, self._would_wait = zmq.NOBLOCK, zmq.Again
+        self._socket = zmq.Context.instance().socket(zmq.PUSH)
+        self._socket.sndhwm, self._socket.linger = _MOST_WAITING, _LINGER_MS
         self._socket.connect(f"tcp://127.0.0.1:{port}")
         self._name = secrets.token_hex(8)
 
@@ -51,7 +51,7 @@ class Feed:
             self._steps_sent = len(rollout.actions)
 
     def close(self) -> None:
-        self._context.destroy()
+        self._socket.close()
 
     def _now_and_then(self) -> None:
         if self._rollout.verdict is None and time.monotonic() - self._sent_at > _EVERY_SECONDS:
