@@ -22,8 +22,9 @@ class Feed:
         import zmq
 
         self._at_once, self._would_wait = zmq.NOBLOCK, zmq.Again
-        self._socket = zmq.Context.instance().socket(zmq.PUSH)
-        self._socket.sndhwm, self._socket.linger = _MOST_WAITING, _LINGER_MS
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PUSH)
+        self._socket.setsockopt(zmq.SNDHWM, _MOST_WAITING)
+        self._socket.setsockopt(zmq.LINGER, _LINGER_MS)
         self._socket.connect(f"tcp://127.0.0.1:{port}")
         self._name = secrets.token_hex(8)
 
