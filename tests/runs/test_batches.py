@@ -12,12 +12,15 @@ from tests.policies.servers import served
 from tests.reports.command_line import run_trivet
 from tests.runs.support import SEEING, episode_files, has_ended, run, start_trivet, wait_until, written
 from tests.toy.install import POLICIES, toy_installed
-from trivet.contract.errors import PolicyOutputError, TrivetError, UsageError
+from trivet.contract.errors import PolicyConnectionError, PolicyOutputError, TrivetError, UsageError
 from trivet.policies.references import resolve
 from trivet.runs.execution import capacity
 from trivet.runs.execution.advice import advice
 from trivet.runs.execution.deadlines import PolicyTimeoutError
 from trivet.runs.execution.executors import LocalWorkers
+from trivet.runs.execution.faults import to_fault
+from trivet.runs.execution.hosted_workers import HostInChild, OpenHost
+from trivet.runs.execution.jobs import Reply
 from trivet.runs.planning.plan import make_plan
 from trivet.runs.storage.folder import RunFolder
 from trivet.runs.storage.records import Timing
@@ -120,6 +123,21 @@ class TestFaults:
         assert episode_files(folder) == episode_files(alone)
         assert {each.kind for each in folder.receipt.retries} == {"WorkerDiedError"}
         assert len(notes()) == 2
+
+    def test_a_worker_that_is_late_to_notice_is_still_told_of_the_crash(self):
+        before = set(psutil.Process().children())
+        host = HostInChild(make_plan("toy", policy=MISHAP, batch=2), 0, print)
+        try:
+            first = host.open()
+            assert first.result().value
+            (child,) = set(psutil.Process().children()) - before
+            child.kill()
+            lost = Reply(OpenHost(), fault=to_fault(PolicyConnectionError("The connection was lost.")))
+            assert host.explain(lost, first).fault.kind == "WorkerDiedError"
+            assert host.open().result().value
+            assert host.explain(lost, first).fault.kind == "WorkerDiedError"
+        finally:
+            host.close(at_once=True)
 
     def test_a_policy_that_hangs_is_ended_on_time(self, tmp_path, fault):
         fault("hang")

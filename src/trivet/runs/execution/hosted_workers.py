@@ -21,6 +21,7 @@ from trivet.runs.execution.worker import GRACE_SECONDS
 from trivet.runs.execution.worker_process import WorkerProcess
 from trivet.runs.planning.layout import visible_device
 from trivet.runs.planning.plan import Plan
+from trivet.runs.storage.records import Fault
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,23 @@ class HostInChild:
         self._process = WorkerProcess(plan.benchmark.name, plan.options, environment=visible_device(plan.options, copy))
         self._on_notice = on_notice
         self._opening, self._has_been_asked = self._start_loading(), False
+        self._earlier_deaths: dict[Future[Reply[Hosting]], Fault | None] = {}
 
     def open(self) -> Future[Reply[Hosting]]:
         """All who ask while it loads share that load, or its fault."""
         if self._has_been_asked and self._opening.done() and (self._opening.result().fault or self._process.death()):
+            self._earlier_deaths[self._opening] = self._process.death()
             self._opening = self._start_loading()
         self._has_been_asked = True
         return self._opening
 
-    def explain(self, reply: Reply[Any]) -> Reply[Any]:
+    def explain(self, reply: Reply[Any], opening: Future[Reply[Hosting]]) -> Reply[Any]:
         """A worker knows only that its connection was lost, and not that the policy crashed or overran its time."""
-        lost = reply.fault is not None and reply.fault.kind == PolicyConnectionError.__name__
-        death = self._process.death(GRACE_SECONDS) if lost else None
+        if reply.fault is None or reply.fault.kind != PolicyConnectionError.__name__:
+            return reply
+        # Another worker may have noticed first, so that the process is already a new one.
+        death = None if opening in self._earlier_deaths else self._process.death(GRACE_SECONDS)
+        death = self._earlier_deaths.get(opening, death)
         return dataclasses.replace(reply, fault=death) if death else reply
 
     def close(self, *, at_once: bool) -> None:
@@ -93,7 +99,7 @@ class HostHere:
         if host := self._here.context.host:
             host.server.stop()
 
-    def explain(self, reply: Reply[Any]) -> Reply[Any]:
+    def explain(self, reply: Reply[Any], opening: Future[Reply[Hosting]]) -> Reply[Any]:
         """The policy's own exception reaches the caller unchanged."""
         host = self._here.context.host
         original = host.errors.get(reply.fault.message) if host and reply.fault else None
@@ -134,12 +140,14 @@ class HostedWorkers(LocalWorkers):
         return slot
 
     def _reply_to(self, job: Job[Any], slot: int, hosting: Message | None = None) -> Reply[Any]:
-        opened = self._openings[slot].result()
+        opening = self._openings[slot]
+        opened = opening.result()
         if opened.value is None:
             return Reply(job, fault=opened.fault, original_error=opened.original_error)
         if self._is_batched and not opened.value.takes_batches:
             self._notices.show(NO_PREDICT_BATCH)
-        return self._host_of(slot).explain(super()._reply_to(job, slot, codec(Hosting).dump_python(opened.value)))
+        reply = super()._reply_to(job, slot, codec(Hosting).dump_python(opened.value))
+        return self._host_of(slot).explain(reply, opening)
 
     def _hand_in(self, slot: int, reply: Reply[Any]) -> None:
         super()._hand_in(slot, reply)
