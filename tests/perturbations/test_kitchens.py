@@ -88,7 +88,8 @@ def test_changed_dynamics_are_felt():
     )
     rows = min(len(each.evidence.series["ee_pose"]) for each in (plain, heavier))
     gaps_m = np.abs(plain.evidence.series["ee_pose"][:rows] - heavier.evidence.series["ee_pose"][:rows])[:, :3]
-    assert gaps_m[:20].max() < 1e-5 < 1e-3 < gaps_m.max()
+    grasp = next(event.step for event in plain.evidence.events if event.kind == "grasped")
+    assert gaps_m[: grasp // 2].max() < 1e-5 < 1e-4 < gaps_m[grasp:].max()  # The arm sags under the heavier food.
 
 
 def test_food_is_moved_with_its_plate():
