@@ -4,7 +4,7 @@ PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench conformance install-check robocasa-test-env lerobot-test-env torch constraints
+.PHONY: demo test lint bench conformance install-check robocasa-test-env lerobot-test-env physx torch constraints
 
 demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
@@ -35,6 +35,10 @@ lerobot-test-env: .venv-lerobot/installed
 
 torch: .venv/installed-for-tests
 	$(INSTALL) --no-compile --requirement examples/learned/requirements.txt
+
+# ovphysx asks for an older `packaging` than hatchling does, so its own requirements are named here.
+physx: .venv/installed-for-tests
+	$(INSTALL) --no-deps ovphysx ovstage physx-usd-schemas warp-lang
 
 constraints: .venv/installed-for-tests
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

@@ -23,6 +23,7 @@ def _needs(present, advice):
 _HAS_OSMESA = ctypes.util.find_library("OSMesa")
 OSMESA = _needs(_HAS_OSMESA, "needs OSMesa (Debian: libosmesa6)")
 TORCH = _needs(importlib.util.find_spec("torch"), "needs `make torch`")
+PHYSX = _needs(importlib.util.find_spec("ovphysx"), "needs `make physx`")
 CHROMIUM = _needs(shutil.which("chromium"), "needs chromium")
 ROBOCASA = _needs(_HAS_OSMESA and ROBOCASA_PYTHON.exists(), "needs libosmesa6 and `make robocasa-test-env`")
 PYTHON_3_10 = _needs(find_python("3.10"), "needs Python 3.10")

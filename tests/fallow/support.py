@@ -17,8 +17,8 @@ def episode(task, seed=0, split="development", index=0):
     return EpisodeId(task=task, split=split, seed=seed, index=index)
 
 
-def started(task, seed=0, renderer="raster", **options):
-    environment = FallowSimulator().open(task, SimulatorOptions(renderer=renderer, **options))
+def started(task, seed=0, renderer="raster", sim="builtin", **options):
+    environment = FallowSimulator(sim).open(task, SimulatorOptions(renderer=renderer, **options))
     environment.reset(episode(task, seed))
     return environment
 

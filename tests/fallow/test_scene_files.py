@@ -4,11 +4,15 @@ import shutil
 import mujoco
 import numpy as np
 import pytest
+from pxr import Gf, Usd, UsdGeom, UsdLux, UsdPhysics
 
 from tests.fallow.support import EXAMPLE, TASKS, solve, solved
 from trivet.cli import main
 from trivet.contract.errors import UsageError
 from trivet.fallow import Session
+from trivet.fallow.scene_files.files import load_stage
+from trivet.fallow.station.building import built_in_model
+from trivet.fallow.tasks import find_task
 
 
 def trivet(*arguments):
@@ -75,8 +79,6 @@ def test_an_edit_to_mjcf_takes_effect(stage, tmp_path):
 
 
 def test_an_edit_to_usd_takes_effect(stage, tmp_path):
-    from pxr import Gf, Usd, UsdGeom, UsdPhysics
-
     shutil.copytree(stage("lid", ".usdc").parent, tmp_path, dirs_exist_ok=True)
     usd = Usd.Stage.Open(str(tmp_path / "lid.usdc"))
     assert (UsdGeom.GetStageUpAxis(usd), UsdGeom.GetStageMetersPerUnit(usd)) == ("Z", 1)
@@ -86,6 +88,84 @@ def test_an_edit_to_usd_takes_effect(stage, tmp_path):
     result = solve(Session(tmp_path / "edited.usda", "lid", sensors=False))
     assert result["outcome"] == "success"
     assert result["initial_state"]["objects"]["lid"][1] == pytest.approx(1.33, abs=0.009)
+
+
+def loaded_after(edit, path, folder):
+    """`edit` is given the stage's prims by name, the outermost of each."""
+    shutil.copytree(path.parent, folder, dirs_exist_ok=True)
+    usd = Usd.Stage.Open(str(folder / path.name))
+    edit({prim.GetName(): prim for prim in reversed(list(usd.Traverse()))})
+    usd.Export(str(folder / "edited.usdc"))
+    return load_stage(folder / "edited.usdc", find_task(path.stem))
+
+
+def test_usd_keeps_every_mass_joint_and_drive(stage):
+    task = find_task("oven")
+    original, found = built_in_model(task), load_stage(stage("oven", ".usdc"), task)
+    fields = {
+        "joint": "axis range armature damping frictionloss stiffness qpos_spring",
+        "actuator": "gainprm biasprm forcerange",
+        "body": "mass ipos inertia",
+    }
+    counts = {"joint": original.njnt, "actuator": original.nu, "body": original.nbody}
+    for kind, names in fields.items():
+        for ours in map(getattr(original, kind), range(counts[kind])):
+            for name in names.split() if kind != "body" or ours.weldid else ():
+                np.testing.assert_allclose(
+                    getattr(getattr(found, kind)(ours.name), name), getattr(ours, name), 1e-5, 1e-6
+                )
+    np.testing.assert_allclose(found.eq_data[:, :5], original.eq_data[:, :5])
+
+
+def test_nothing_comes_from_the_built_in_station(stage, tmp_path):
+    def edit(prims):
+        UsdPhysics.DriveAPI(prims["joint2"], "angular").GetStiffnessAttr().Set(10)
+        UsdGeom.Camera(prims["fixed"]).GetFocalLengthAttr().Set(13.5)
+        UsdLux.LightAPI(prims["key"]).GetIntensityAttr().Set(0)
+        prims["left_finger"].GetChild("left_finger").RemoveProperty("physxMimicJoint:rotX:referenceJoint")
+        UsdPhysics.FilteredPairsAPI.Apply(prims["lid"]).CreateFilteredPairsRel().AddTarget(prims["saucepan"].GetPath())
+
+    model = loaded_after(edit, stage("lid", ".usdc"), tmp_path)
+    assert model.actuator("joint2").gainprm[0] == pytest.approx(np.degrees(10))
+    assert (model.camera("fixed").fovy, model.light("key").diffuse.max(), model.neq) == (pytest.approx(90), 0, 0)
+    assert (model.body("lid").id << 16) + model.body("saucepan").id in model.exclude_signature
+
+
+def test_a_body_that_is_added_as_an_editor_adds_one_is_seen_touched_and_weighed(stage, tmp_path):
+    def edit(prims):
+        cube = UsdGeom.Cube.Define(prims["lid"].GetStage(), "/fallow_lid/Block")
+        cube.AddTranslateOp().Set((-1.1, 2.1, 1.0))
+        cube.AddScaleOp().Set((0.01, 0.02, 0.03))
+        for schema in (UsdPhysics.RigidBodyAPI, UsdPhysics.CollisionAPI):
+            schema.Apply(cube.GetPrim())
+        UsdPhysics.MassAPI.Apply(cube.GetPrim()).CreateMassAttr(0.3)
+
+    model = loaded_after(edit, stage("lid", ".usdc"), tmp_path)
+    block = model.body("Block")
+    assert (block.dofnum, block.geomnum, block.mass) == (6, 2, pytest.approx(0.3))
+    assert model.geom("Block").size == pytest.approx([0.01, 0.02, 0.03])
+    assert block.inertia.max() == pytest.approx(0.3 * (0.02**2 + 0.03**2) / 3)
+
+
+def join_the_arm_to_its_own_hand(prims):
+    UsdPhysics.Joint(prims["joint1"]).GetBody0Rel().SetTargets([prims["hand"].GetPath()])
+
+
+@pytest.mark.parametrize(
+    ("edit", "complaint"),
+    [
+        (lambda prims: prims["wrist"].SetActive(False), "no camera named 'wrist'"),
+        (lambda prims: prims["joint3"].RemoveAPI(UsdPhysics.DriveAPI, "angular"), "no actuator named 'joint3'"),
+        (lambda prims: UsdGeom.SetStageMetersPerUnit(prims["lid"].GetStage(), 0.01), "metersPerUnit"),
+        (lambda prims: prims["hand_hull"].GetAttribute("physics:approximation").Set("sdf"), "convexHull"),
+        (lambda prims: prims["link3"].SetActive(False), "link3, which does not exist"),
+        (lambda prims: prims["image"].GetAttribute("inputs:file").Set("./gone.png"), "gone.png is missing"),
+        (join_the_arm_to_its_own_hand, "form a loop"),
+    ],
+)
+def test_an_edit_to_usd_that_cannot_be_followed_is_named(stage, tmp_path, edit, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        loaded_after(edit, stage("lid", ".usdc"), tmp_path)
 
 
 @pytest.mark.parametrize(

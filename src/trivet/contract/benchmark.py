@@ -20,6 +20,7 @@ from trivet.contract.state_specs import Proprioception
 from trivet.contract.values import Action, Observation
 
 TASK_NAME_PATTERN = r"^\w[\w.+-]*$"
+SCENES_OF = "scenes_of"
 
 
 class Embodiment(Spec):
@@ -141,7 +142,8 @@ class Provenance(Spec):
     Args:
         assets: What the scenes are made from. Runs in which one differs are neither resumed nor compared. SHA-256 by
             name.
-        details: Any JSON data, such as versions.
+        details: Any JSON data, such as versions. `scenes_of` names another simulator whose very episodes this one plays
+            on another engine. Runs of the two can then be compared, if each episode's `base_hash` is the other's.
         limits: Sentences that must be read with any score.
 
     Example:

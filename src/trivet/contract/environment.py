@@ -163,7 +163,8 @@ class Evidence:
         measurements: Anything else that is measured at the end.
         images: Encoded files by name, where images are recorded.
         nearest_m: How near the hand came to the first thing that it must touch. It guides `trivet doctor`.
-        base_hash: For a perturbed episode, the `start_hash` of the plain one. Runs are then paired on this.
+        base_hash: For an episode that is perturbed or on another engine, the `start_hash` of the plain one. Runs are
+            then paired on this.
 
     Example:
         Evidence("Reach.", {}, {}, {}, hash_state(states[0]), hash_state(states[-1]), None, (), {"state": states})

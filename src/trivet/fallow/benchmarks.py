@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from trivet.contract.benchmark import Benchmark, Expert, Provenance, SimulatorOptions, Task
+from trivet.contract.benchmark import SCENES_OF, Benchmark, Expert, Provenance, SimulatorOptions, Task
 from trivet.contract.environment import Environment, Stage
 from trivet.contract.perturbations import Factor
 from trivet.fallow.contract import CONTRACT, HORIZON_STEPS, SPLITS
@@ -23,20 +23,23 @@ _SUMMARIES = {
     "pour": "Pour a measure of water from a jug",
     "oven": "Load an oven, close it, set it and switch it on",
 }
+_ENGINES = {"builtin": "MuJoCo", "physx": "PhysX"}
+_OWN_STATION = "This is Trivet's own station on {}. Its scores are not comparable with Fallow's on any other simulator."
 _LIMITS = (
-    "This is Trivet's own station on MuJoCo. Its scores are not comparable with Fallow's on any other simulator.",
     "Every mass, friction and thermal constant is an estimate.",
     "The variations between episodes are small, so a policy that replays one motion can score well.",
 )
 
 
 class FallowSimulator:
-    name = "builtin"
     scene_version = 3
     renderers: tuple[str, ...] = RENDERERS
     renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")
     has_expert = True
+
+    def __init__(self, name: str = "builtin") -> None:
+        self.name = name
 
     def factors(self, task: str) -> set[Factor]:
         # Each object is one audited design, on which the rules and the models of heat and water are built.
@@ -45,9 +48,14 @@ class FallowSimulator:
     def prepare(self, tasks: Sequence[str], options: SimulatorOptions) -> Provenance:
         from trivet.fallow.station.robot import PHYSICS_HZ
         from trivet.robots.panda_meshes import asset_hashes
+        from trivet.sim.engines import engine_versions
 
         check_renderer(options.renderer)
-        return Provenance(assets=asset_hashes(), details={"physics_hz": PHYSICS_HZ}, limits=_LIMITS)
+        details: dict[str, Any] = {"physics_hz": PHYSICS_HZ}
+        if versions := engine_versions(self.name):
+            details |= {"versions": versions, SCENES_OF: "builtin"}
+        limits = _OWN_STATION.format(_ENGINES[self.name]), *_LIMITS
+        return Provenance(assets=asset_hashes(), details=details, limits=limits)
 
     def gl_backend(self, renderer: str) -> str | None:
         return working_backend() if renderer == "gl" else None
@@ -63,7 +71,7 @@ class FallowSimulator:
         from trivet.fallow.tasks import find_task
 
         rules = find_task(task)
-        return open_environment(built_in_model(rules), rules, options)
+        return open_environment(built_in_model(rules), rules, options, self.name)
 
     def expert(self, environment: Environment) -> Expert:
         from trivet.fallow.environment import FallowEnvironment
@@ -82,7 +90,7 @@ def _benchmark(name: str, summary: str, tasks: Sequence[str]) -> Benchmark:
         episodes_per_task=50,
         splits=SPLITS,
         horizons=(_HORIZON,),
-        simulators=(FallowSimulator(),),
+        simulators=tuple(map(FallowSimulator, _ENGINES)),
     )
 
 

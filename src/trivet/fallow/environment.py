@@ -27,10 +27,11 @@ from trivet.fallow.station.world import StationWorld, let_sleep_all_but, station
 from trivet.fallow.tasks.task import FallowTask, at_rest
 from trivet.fallow.thresholds import EVENT_THRESHOLDS, THRESHOLDS
 from trivet.perturbations.image_noise import with_image_noise
-from trivet.render.posed_scene import PosedScene, live_contacts, viewpoint_of
+from trivet.render.posed_scene import PosedScene, contacts_of, viewpoint_of
 from trivet.robots.fixed_panda.control import HOME_RAD
 from trivet.robots.panda import ROOT
 from trivet.sim import engine
+from trivet.sim.engines import BUILTIN
 from trivet.skills.planning.kinematics import grip_pose
 from trivet.tasks.conditions.tracking import Tracker
 from trivet.tasks.events import EventDetector
@@ -44,30 +45,41 @@ FASTEST_VALID_OBJECT_M_S = 10.0
 
 
 class FallowEnvironment:
-    def __init__(self, compiled: mujoco.MjModel, task: type[FallowTask], options: SimulatorOptions) -> None:
+    def __init__(
+        self, compiled: mujoco.MjModel, task: type[FallowTask], options: SimulatorOptions, sim: str = BUILTIN
+    ) -> None:
         """`compiled` is never changed: episodes run in a copy."""
-        self.compiled, self.options = compiled, options
+        self.compiled, self.options, self.sim = compiled, options, sim
         self.objects = [each.name for each in task.objects]
         self._renderer: StateRenderer | None = None
-        self._load(compiled, task)
+        self._load(compiled, task, sim)
         self.reset_audit: dict[str, Any] | None = None
         """What the audit of the latest reset compared, if there was one."""
 
     def reset(self, episode: EpisodeId) -> None:
         task, perturbations = type(self.task), Perturbations(self.options.perturbations, episode)
-        if self._loaded is not self.compiled:
-            self._load(self.compiled, task)
+        # Runs are paired on the plain episode in MuJoCo, whatever their perturbations and their engine.
+        if self._loaded is not self.compiled or self.sim != BUILTIN:
+            self._reload(self.compiled, BUILTIN)
         self._begin(Perturbations({}, episode), HOME_RAD)
         self._base_hash = self._start_hash
         if perturbations:
             station = PerturbedStation(task, perturbations)
-            self._load(station.model, task, station.distractors)
+            self._reload(station.model, self.sim, station.distractors)
             self._begin(perturbations, station.arm_rad)
+        elif self.sim != BUILTIN:
+            self._reload(self.compiled, self.sim)
+            self._begin(perturbations, HOME_RAD)
 
-    def _load(self, compiled: mujoco.MjModel, task: type[FallowTask], distractors: Sequence[str] = ()) -> None:
+    def _reload(self, compiled: mujoco.MjModel, sim: str, distractors: Sequence[str] = ()) -> None:
         self.close()
+        self._load(compiled, type(self.task), sim, distractors)
+
+    def _load(
+        self, compiled: mujoco.MjModel, task: type[FallowTask], sim: str, distractors: Sequence[str] = ()
+    ) -> None:
         self._loaded, self._loose = compiled, [*self.objects, *distractors]
-        self.world = station_world(copy.copy(compiled), [*self._loose, *task.fixtures])
+        self.world = station_world(copy.copy(compiled), [*self._loose, *task.fixtures], sim)
         self.task = task(self.world)
         let_sleep_all_but(self.world.model, self.task.carried.name)
 
@@ -182,7 +194,7 @@ class FallowEnvironment:
             data.geom_xmat,
             model.geom_bodyid,
             [model.body(body).name for body in range(model.nbody)],
-            live_contacts(world.contacts.geoms(ROOT), world.data),
+            contacts_of(world.contacts.geoms(ROOT), *world.contacts.points()[:4]),
             viewpoint_of(camera.xpos, camera.xmat),
         )
 
@@ -200,6 +212,7 @@ class FallowEnvironment:
         return self._renderer
 
     def close(self) -> None:
+        self.world.robot.engine.release()
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None
@@ -241,7 +254,7 @@ class FallowEnvironment:
         world = self.world
         fastest = float(np.abs(world.data.qvel).max())
         if reason := engine.fault(world.data):
-            detail = "MuJoCo reported that it could not take a step."
+            detail = "The engine reported that it could not take a step."
         elif not fastest <= FASTEST_VALID_SPEED:
             reason, detail = "invalid_motion", f"A joint reached a speed of {fastest:.3g}."
         elif lost := [name for name in self.objects if _is_lost(world, name)]:

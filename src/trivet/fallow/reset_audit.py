@@ -16,6 +16,7 @@ from trivet.fallow.actions import EE_POSE
 from trivet.fallow.environment import FallowEnvironment
 from trivet.fallow.station.kitchen import on_worktop
 from trivet.fallow.tasks.task import FallowTask
+from trivet.sim.engines import BUILTIN
 from trivet.tasks.conditions.memory import remembering_among
 
 _PROBE = Action(np.array([*on_worktop(0.4, 0.1, 0.45), 1, 0, 0, 0, 0.5]), EE_POSE)
@@ -28,9 +29,11 @@ _MODEL_ARRAYS = {
 }
 
 
-def open_environment(compiled: mujoco.MjModel, task: type[FallowTask], options: SimulatorOptions) -> FallowEnvironment:
+def open_environment(
+    compiled: mujoco.MjModel, task: type[FallowTask], options: SimulatorOptions, sim: str = BUILTIN
+) -> FallowEnvironment:
     """One that audits each of its resets, if the options ask for that."""
-    return (_AuditedEnvironment if options.audit_reset else FallowEnvironment)(compiled, task, options)
+    return (_AuditedEnvironment if options.audit_reset else FallowEnvironment)(compiled, task, options, sim)
 
 
 class _AuditedEnvironment(FallowEnvironment):
@@ -39,7 +42,7 @@ class _AuditedEnvironment(FallowEnvironment):
         options = self.options
         self.options = options.replace(sensors=False, record_images=False)
         try:
-            unused = FallowEnvironment(self.compiled, type(self.task), self.options)
+            unused = FallowEnvironment(self.compiled, type(self.task), self.options, self.sim)
             unused.reset(episode)
             expected = _fingerprints(unused)
             super().reset(episode.replace(seed=episode.derive_seed("dirt")))

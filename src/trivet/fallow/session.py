@@ -21,6 +21,7 @@ from trivet.fallow.scene_files.files import load_stage
 from trivet.fallow.station.building import built_in_model
 from trivet.fallow.tasks import find_task
 from trivet.render.renderer import check_renderer
+from trivet.sim.engines import BUILTIN
 
 
 class Session:
@@ -32,6 +33,7 @@ class Session:
         sensors: Whether observations have camera images.
         renderer: `raster`, `gl` or `pathtrace`.
         audit_reset: Whether each reset first proves that nothing leaks through it.
+        sim: `builtin` for MuJoCo, or `physx`, which needs that extra.
 
     Example:
         with Session(None, "lid") as session:
@@ -49,12 +51,13 @@ class Session:
         *,
         renderer: str = "raster",
         audit_reset: bool = False,
+        sim: str = BUILTIN,
     ) -> None:
         rules = find_task(task)
         check_renderer(renderer)
         model = built_in_model(rules) if stage_path is None else load_stage(stage_path, rules)
         options = SimulatorOptions(renderer=renderer, sensors=sensors, audit_reset=audit_reset)
-        self._environment = open_environment(model, rules, options)
+        self._environment = open_environment(model, rules, options, sim)
         self._cameras = [camera.name for camera in CONTRACT.cameras] if sensors else []
         self._horizon = HORIZON_STEPS[rules.name]
         self._episode: EpisodeId | None = None

@@ -88,13 +88,6 @@ def viewpoint_of(position: NDArray[Any], rotation: NDArray[Any]) -> tuple[NDArra
     return position.copy(), position - _LOOKING_DISTANCE_M * rotation.reshape(3, 3)[:, 2]
 
 
-def live_contacts(is_own: NDArray[np.bool_], data: mujoco.MjData) -> NDArray[np.float64]:
-    """With elliptic cones, a contact's first row of constraint force is its normal force."""
-    contact = data.contact
-    forces_n = np.append(data.efc_force, 0.0)[contact.efc_address]
-    return contacts_of(is_own, contact.geom, contact.pos, contact.frame[:, :3], forces_n)
-
-
 def _primitive(kind: mujoco.mjtGeom, size: NDArray[np.float64]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     x, y, z = size
     corners, scale = {

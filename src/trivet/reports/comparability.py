@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from trivet.contract.benchmark import SCENES_OF
 from trivet.contract.errors import UsageError
 from trivet.contract.perturbations import as_option
 from trivet.reports.results import Brief
@@ -11,7 +12,6 @@ from trivet.reports.wording import origin_in_words
 from trivet.runs.storage.records import Episode, Manifest
 
 _MUST_MATCH = {
-    "simulator": "simulator (--sim)",
     "simulator_settings": "the simulator's own options",
     "scene_version": "scene version (the release of Trivet)",
     "split": "split (--split)",
@@ -38,6 +38,8 @@ def require_comparable(a: Manifest, b: Manifest) -> None:
             f"The runs cannot be compared: they have no task in common ({a.benchmark} and {b.benchmark})."
         )
     obstacles = _differences(a, b, _MUST_MATCH)
+    if _scenes_of(a) != _scenes_of(b):
+        obstacles.insert(0, f"simulator (--sim): {a.simulator} and {b.simulator}")
     if task := next((task for task in shared if steps_a[task] != steps_b[task]), None):
         obstacles.append(f"horizon (--horizon, --max-steps): {steps_a[task]} and {steps_b[task]} steps for {task}")
     if _branched_from(a) != _branched_from(b):
@@ -67,13 +69,17 @@ def require_same_start(a: Episode | Brief, b: Episode | Brief) -> None:
 
 def other_differences(a: Manifest, b: Manifest) -> list[str]:
     """What a comparison measures besides the policy. Each can be the very thing under study, so none is refused."""
-    details = ["the simulator's details"] * (a.simulator_details != b.simulator_details)
+    details = ["the simulator's details"] * (a.simulator == b.simulator and a.simulator_details != b.simulator_details)
     machine = [name for name in a.machine if b.machine.get(name, a.machine[name]) != a.machine[name]]
     shared = {task.name for task in a.tasks} & {task.name for task in b.tasks}
     details += ["--instructions"] * any(a.instructions.get(task) != b.instructions.get(task) for task in shared)
     if a.perturbations != b.perturbations:
         details.append(f"--perturb: {as_option(a.perturbations) or 'none'} and {as_option(b.perturbations) or 'none'}")
     return _differences(a, b, _MAY_DIFFER) + details + [f"the machine ({', '.join(machine)})"] * bool(machine)
+
+
+def _scenes_of(manifest: Manifest) -> object:
+    return manifest.simulator_details.get(SCENES_OF, manifest.simulator)
 
 
 def _branched_from(manifest: Manifest) -> dict[str, object] | None:

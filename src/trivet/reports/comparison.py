@@ -129,7 +129,7 @@ def compare_results(a: Result, b: Result) -> Comparison:
         **dict(difference_of(total, method)),
         a=Side(policy=a.label, runs=tuple(run.name for run in a.runs)),
         b=Side(policy=b.label, runs=tuple(run.name for run in b.runs)),
-        simulator=a.manifest.simulator,
+        simulator=" and ".join(dict.fromkeys(each.manifest.simulator for each in (a, b))),
         method=method,
         tasks=tasks,
         notes=tuple(_notes(a, b, runs, total.pairs)),
@@ -203,6 +203,11 @@ def difference_of(counts: PairCounts, method: Method, alpha: float = ALPHA) -> D
 
 def _notes(a: Result, b: Result, runs: Sequence[Run], pairs: int) -> list[str]:
     notes = []
+    if a.manifest.simulator != b.manifest.simulator:
+        notes.append(
+            f"The runs are on two physics engines, {a.manifest.simulator} and {b.manifest.simulator}, and are paired "
+            "on the same drawn variations. A policy that works on only one of them is exploiting it."
+        )
     if differences := other_differences(a.manifest, b.manifest):
         notes.append(f"Besides their policies, the runs differ in {'; '.join(differences)}.")
     if a.manifest.privileged != b.manifest.privileged:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import mujoco
 
 from trivet.robots.mobile_panda.robot import MobilePanda
+from trivet.sim.contacts import Contacts
 from trivet.sim.world import MujocoWorld
 
 Panda = TypeVar("Panda")
@@ -17,10 +18,16 @@ class RobotWorld(MujocoWorld, Generic[Panda]):
     """Implements `trivet.tasks.world.World`. Call `measure_contacts` after each control step."""
 
     def __init__(
-        self, model: mujoco.MjModel, data: mujoco.MjData, robot: Panda, parts: Sequence[str], rest: str | None = None
+        self,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+        robot: Panda,
+        parts: Sequence[str],
+        rest: str | None = None,
+        contacts: Contacts | None = None,
     ) -> None:
         """A geom belongs to the last of `parts` that contains it. Any other belongs to `rest`, or else to its body."""
-        super().__init__(model, data)
+        super().__init__(model, data, contacts)
         self.robot = robot
         others = [rest] if rest else [model.body(index).name for index in range(model.nbody)]
         self.parts = (*others, *parts)
@@ -32,13 +39,9 @@ class RobotWorld(MujocoWorld, Generic[Panda]):
         self._pressing: dict[str, dict[str, float]] = {}
 
     def measure_contacts(self) -> None:
-        """With elliptic cones, a contact's first row of constraint force is its normal force."""
-        self.forces_n, self._pressing = {}, {}
-        if self.data.ncon:
-            contact, forces = self.data.contact, [*self.data.efc_force.tolist(), 0.0]
-            normal_n = [forces[row] for row in contact.efc_address.tolist()]
-            self.forces_n = forces_between(self.part_of_geom[contact.geom].tolist(), normal_n)
-            self._pressing = forces_by_part(self.forces_n, self.parts)
+        points = self.contacts.points()
+        self.forces_n = forces_between(self.part_of_geom[points.geoms].tolist(), points.forces_n.tolist())
+        self._pressing = forces_by_part(self.forces_n, self.parts)
 
     def pressing_on(self, part: str) -> Mapping[str, float]:
         """Newtons, by the other part. A sleeping body has none."""

@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import functools
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
+_NO_FORCE = np.zeros(1)
+"""For a contact whose address is -1."""
 _AWAKE, _ASLEEP = int(mujoco.mjtSleepState.mjS_AWAKE), int(mujoco.mjtSleepState.mjS_ASLEEP)
+
+
+class ContactPoints(NamedTuple):
+    """A row for each. A normal points from the first geom to the second."""
+
+    geoms: NDArray[np.int32]
+    positions: NDArray[np.float64]
+    normals: NDArray[np.float64]
+    forces_n: NDArray[np.float64]
+    gaps_m: NDArray[np.float64]
 
 
 class Contacts:
@@ -23,6 +36,12 @@ class Contacts:
         self._bodies = functools.cache(lambda name: np.unique(model.geom_bodyid[geoms(name)]).tolist())
         self._scratch: mujoco.MjData | None = None
         self._resting_key, self._resting_pairs = b"", np.empty((0, 2), dtype=np.int32)
+
+    def points(self) -> ContactPoints:
+        """Of the latest physics step. With elliptic cones, a contact's first row of force is its normal force."""
+        contact = self._data.contact
+        forces_n = np.concatenate((self._data.efc_force, _NO_FORCE))[contact.efc_address]
+        return ContactPoints(contact.geom, contact.pos, contact.frame[:, :3], forces_n, contact.dist)
 
     def touching(self, first: str, second: str) -> bool:
         ours, theirs = self.geoms(first), self.geoms(second)

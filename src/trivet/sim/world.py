@@ -12,11 +12,11 @@ from trivet.sim.pose import Array, Pose
 
 
 class MujocoWorld:
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, contacts: Contacts | None = None) -> None:
         self.model, self.data = model, data
         self._qpos, self._positions, self._rotations = data.qpos, data.xpos, data.xmat.reshape(-1, 3, 3)
         self._qvel, self._site_positions = data.qvel, data.site_xpos
-        self.contacts = Contacts(model, data)
+        self.contacts = contacts or Contacts(model, data)
         # MuJoCo's access by name builds a new view each time, which costs more than most predicates.
         self.body_id = functools.cache(lambda name: model.body(name).id)
         self._site_id = functools.cache(lambda name: model.site(name).id)

@@ -11,6 +11,7 @@ from trivet.contract.errors import UsageError, unknown_name
 from trivet.fallow.audits.checks import AuditReport
 from trivet.runs.planning.provenance import package_versions
 from trivet.runs.storage.writer import write_whole
+from trivet.sim.engines import BUILTIN, engine_versions
 
 AUDITS = ("objects", "controls", "inertia", "physics")
 RECEIPT = "receipt.json"
@@ -20,12 +21,13 @@ def run_audit(name: str, out: Path, **options: Any) -> AuditReport:
     """`out` must be new or empty. An audit that raises still leaves a receipt, which has not passed."""
     if name not in AUDITS:
         raise unknown_name("audit", name, AUDITS)
+    versions = package_versions() | engine_versions(options.get("sim", BUILTIN))
     _claim(out)
     receipt = {
         "format_version": 1,
         "audit": name,
         "options": options,
-        "versions": package_versions(),
+        "versions": versions,
     }
     try:
         findings: AuditReport = getattr(importlib.import_module(f"trivet.fallow.audits.{name}"), f"audit_{name}")(

@@ -30,13 +30,19 @@ def audit(
     every_instance: Annotated[
         bool, typer.Option("--all", help="With objects: release every instance of every category.")
     ] = False,
+    sim: Annotated[
+        str | None, typer.Option(metavar="builtin|physx", help="With objects, controls or inertia: the engine.")
+    ] = None,
 ) -> None:
     """Check Fallow's physics by experiment, and write a receipt."""
     from trivet.workflows.audits import RECEIPT, run_audit
 
     if every_instance and name != "objects":
         raise UsageError("--all applies only to `trivet audit objects`. Leave it out.")
-    findings = run_audit(name, out, **{"every_instance": True} if every_instance else {})
+    if sim and name not in ("objects", "controls", "inertia"):
+        raise UsageError("--sim applies only to the objects, controls and inertia audits. Leave it out.")
+    options = {"every_instance": every_instance, "sim": sim}
+    findings = run_audit(name, out, **{option: value for option, value in options.items() if value})
     failures, total = findings.failures, len(findings.checks)
     files = ", ".join(str(out / file) for file in (RECEIPT, *findings.documents))
     if failures:

@@ -19,20 +19,23 @@ from trivet.fallow.tasks.drawer import ITEM, DrawerTask
 from trivet.fallow.tasks.oven import OvenTask
 from trivet.fallow.tasks.task import FallowTask
 from trivet.fallow.thresholds import THRESHOLDS
+from trivet.sim.engines import BUILTIN
 
 # The benchmark's own figures are written out below, so that a change to the model's constants fails the audit.
 
 
-def audit_controls() -> AuditReport:
+def audit_controls(sim: str = BUILTIN) -> AuditReport:
     oven, drawer = station_model(OvenTask.name), station_model(DrawerTask.name)
-    return AuditReport([*probe_dial(oven), *probe_button(oven), *probe_door(oven), *probe_drawer(drawer)])
+    return AuditReport(
+        [*probe_dial(oven, sim), *probe_button(oven, sim), *probe_door(oven, sim), *probe_drawer(drawer, sim)]
+    )
 
 
 class _Probe:
     """A task in its starting state, with the arm held at home. Joints move only under the forces applied here."""
 
-    def __init__(self, model: mujoco.MjModel, task: type[FallowTask]) -> None:
-        self.world = station_world(model, [*task.fixtures, *(each.name for each in task.objects)])
+    def __init__(self, model: mujoco.MjModel, task: type[FallowTask], sim: str) -> None:
+        self.world = station_world(model, [*task.fixtures, *(each.name for each in task.objects)], sim)
         self.task = task(self.world)
         self.world.robot.reset()
         self.task.reset(np.random.default_rng(0))
@@ -62,14 +65,14 @@ class _Probe:
         return holds(joint, "has_no_motor", model.joint(joint).id not in model.actuator_trnid[:, 0])
 
 
-def _oven_probe(model: mujoco.MjModel) -> tuple[_Probe, Oven]:
-    probe = _Probe(model, OvenTask)
+def _oven_probe(model: mujoco.MjModel, sim: str) -> tuple[_Probe, Oven]:
+    probe = _Probe(model, OvenTask, sim)
     assert isinstance(probe.task, OvenTask)
     return probe, probe.task.oven
 
 
-def probe_dial(model: mujoco.MjModel) -> Iterator[AuditCheck]:
-    probe, oven = _oven_probe(model)
+def probe_dial(model: mujoco.MjModel, sim: str = BUILTIN) -> Iterator[AuditCheck]:
+    probe, oven = _oven_probe(model, sim)
     yield probe.is_passive(DIAL)
     yield holds(DIAL, "is_revolute", model.joint(DIAL).type == mujoco.mjtJoint.mjJNT_HINGE)
     probe.push(DIAL, 0.015, 1.0)
@@ -85,8 +88,8 @@ def probe_dial(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     yield near(DIAL, "lower_stop", math.degrees(probe.push(DIAL, -0.1, 1.5)), "deg", -135, 0.5)
 
 
-def probe_button(model: mujoco.MjModel) -> Iterator[AuditCheck]:
-    probe, oven = _oven_probe(model)
+def probe_button(model: mujoco.MjModel, sim: str = BUILTIN) -> Iterator[AuditCheck]:
+    probe, oven = _oven_probe(model, sim)
     yield probe.is_passive(BUTTON)
     force, travel = probe.ramp(BUTTON, np.arange(0, 8, 0.05), lambda: oven.powered)
     yield AuditCheck(BUTTON, "travel_to_toggle", 1000 * travel, "mm", 3.5, 3.6)
@@ -103,8 +106,8 @@ def probe_button(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     yield holds(BUTTON, "second_press_switches_off", not oven.powered)
 
 
-def probe_door(model: mujoco.MjModel) -> Iterator[AuditCheck]:
-    probe, oven = _oven_probe(model)
+def probe_door(model: mujoco.MjModel, sim: str = BUILTIN) -> Iterator[AuditCheck]:
+    probe, oven = _oven_probe(model, sim)
     yield probe.is_passive(DOOR)
     probe.push(DIAL, 0.1, 0.5)
     probe.push(BUTTON, 8, 0.3)
@@ -118,8 +121,8 @@ def probe_door(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     yield holds(DOOR, "interlock_leaves_the_power_on", oven.powered)
 
 
-def probe_drawer(model: mujoco.MjModel) -> Iterator[AuditCheck]:
-    probe = _Probe(model, DrawerTask)
+def probe_drawer(model: mujoco.MjModel, sim: str = BUILTIN) -> Iterator[AuditCheck]:
+    probe = _Probe(model, DrawerTask, sim)
     world = probe.world
 
     def item_in_drawer() -> np.ndarray:

@@ -21,6 +21,7 @@ from trivet.fallow.physics.mass_properties import Array, MassProperties, write_m
 from trivet.fallow.physics.pouring import Pouring
 from trivet.fallow.physics.vessel import WATER_DENSITY
 from trivet.fallow.tasks.pour import JUG, RECEIVER
+from trivet.sim.engines import BUILTIN, Engine, open_engine
 
 TORQUE_N_M = 0.001
 WATER_KG = 0.25
@@ -37,15 +38,16 @@ _MIX_UPS: dict[str, Callable[[MassProperties], MassProperties]] = {
 }
 
 
-def audit_inertia() -> AuditReport:
+def audit_inertia(sim: str = BUILTIN) -> AuditReport:
     model = bare_worktop({each.name: each.design for each in (JUG, RECEIVER)})
     data = mujoco.MjData(model)
+    engine = open_engine(sim, model, data)
     _hold_up(model, data)
     expected = _from_point_cloud(model, data)
     pouring = Pouring(model, data, JUG.name, JUG.cavity, RECEIVER.name, RECEIVER.cavity)
     pouring.reset(WATER_KG, 20.0)
     checks = []
-    for axis, (spin_error, centre_error_mm) in zip("xyz", _twist(model, data, *expected), strict=True):
+    for axis, (spin_error, centre_error_mm) in zip("xyz", _twist(engine, model, data, *expected), strict=True):
         checks.append(AuditCheck(f"torque about {axis}", "angular_acceleration_error", spin_error, most=SPIN_TOLERANCE))
         checks.append(
             AuditCheck(f"torque about {axis}", "pivot_error", centre_error_mm, "mm", most=CENTRE_TOLERANCE_MM)
@@ -53,7 +55,7 @@ def audit_inertia() -> AuditReport:
     # The same experiment on known mistakes shows that this attitude can tell them from the truth.
     for name, mix_up in _MIX_UPS.items():
         write_mass_properties(model, mujoco.MjData(model), {pouring.jug.body: mix_up(pouring.jug.wet)})
-        worst = max(spin_error for spin_error, _ in _twist(model, data, *expected))
+        worst = max(spin_error for spin_error, _ in _twist(engine, model, data, *expected))
         checks.append(AuditCheck("planted mix-up", name, worst, least=10 * SPIN_TOLERANCE))
     return AuditReport(checks)
 
@@ -79,12 +81,14 @@ def _from_point_cloud(dry_model: mujoco.MjModel, data: mujoco.MjData) -> tuple[A
     return centre, np.trace(spread) * np.eye(3) - spread + axes * dry.inertia @ axes.T
 
 
-def _twist(model: mujoco.MjModel, data: mujoco.MjData, centre: Array, inertia: Array) -> Iterator[tuple[float, float]]:
+def _twist(
+    engine: Engine, model: mujoco.MjModel, data: mujoco.MjData, centre: Array, inertia: Array
+) -> Iterator[tuple[float, float]]:
     """For each axis: the relative error of the spin, and how far from `centre` the jug pivots as it falls."""
     for torque in TORQUE_N_M * np.eye(3):
         _hold_up(model, data)
         data.body(JUG.name).xfrc_applied[3:] = torque
-        mujoco.mj_step(model, data)
+        engine.step()
         velocity, spin = data.joint(JUG.name).qvel[:3], _ATTITUDE.apply(data.joint(JUG.name).qvel[3:])
         expected = np.linalg.solve(inertia, torque) * data.time
         sideways = velocity + np.cross(spin, centre - _POSITION_M) - model.opt.gravity * data.time

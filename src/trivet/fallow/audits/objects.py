@@ -14,6 +14,7 @@ from trivet.fallow.audits.checks import AuditCheck, AuditReport, near
 from trivet.fallow.thresholds import THRESHOLDS
 from trivet.kitchen.objects.catalogue import CATEGORIES, INSTANCES, make_object
 from trivet.kitchen.objects.kitchen_object import KitchenObject
+from trivet.sim.engines import BUILTIN, open_engine
 from trivet.sim.geoms import COLLIDER
 from trivet.sim.pose import rotation_matrix
 
@@ -30,14 +31,14 @@ MOST_SETTLING_SECONDS = 2.0
 _COLLIDERS_ONLY = (np.arange(mujoco.mjNGROUP) == COLLIDER["group"]).astype(np.uint8)
 
 
-def audit_objects(*, every_instance: bool = False) -> AuditReport:
+def audit_objects(sim: str = BUILTIN, *, every_instance: bool = False) -> AuditReport:
     """The first instance of each of `BODIES`, or else the whole catalogue."""
     names, instances = (CATEGORIES, [*itertools.chain(*INSTANCES.values())]) if every_instance else (BODIES, [0])
     things = (make_object(name, instance) for name in names for instance in instances)
-    return AuditReport([check for thing in things for check in release(thing, bare_worktop({"body": thing}))])
+    return AuditReport([check for thing in things for check in release(thing, bare_worktop({"body": thing}), sim)])
 
 
-def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[AuditCheck]:
+def release(thing: KitchenObject, model: mujoco.MjModel, sim: str = BUILTIN) -> Iterator[AuditCheck]:
     """`model` holds `thing` alone."""
     name, data = f"{thing.category} {thing.instance}", mujoco.MjData(model)
     gravity, vertices = -model.opt.gravity[2], np.concatenate([mesh.vertices for mesh, _ in thing.visuals])
@@ -50,18 +51,19 @@ def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[AuditCheck]
 
     mujoco.mju_axisAngle2Quat(data.qpos[3:7], (0.6, 0.8, 0), RELEASE_TILT_RAD)
     data.qpos[2] = RELEASE_HEIGHT_M - (vertices @ rotation_matrix(data.qpos[3:7])[2]).min()
-    mujoco.mj_step(model, data, 6)
+    engine = open_engine(sim, model, data)
+    engine.step(6)
     yield near(name, "free_fall", -data.qvel[2] / data.time, "m/s^2", 9.81, 0.01)
 
     still_since, supported_n = 0.0, []
     while (
         data.time < min(still_since, MOST_SETTLING_SECONDS) + THRESHOLDS.rest_seconds and not data.warning.number.any()
     ):
-        mujoco.mj_step(model, data, 3)
+        engine.step(3)
         speed, spin = math.hypot(*data.qvel[:3]), math.hypot(*data.qvel[3:6])
         if speed >= THRESHOLDS.rest_speed_m_s or spin >= THRESHOLDS.rest_spin_rad_s:
             still_since = data.time
-        supported_n.append(data.qfrc_constraint[2])
+        supported_n.append(engine.contacts.normal_force_n("body"))
     world_from_body = rotation_matrix(data.qpos[3:7])
     yield AuditCheck(name, "solver_warnings", data.warning.number.sum(), most=0)
     yield AuditCheck(name, "settling_time", still_since, "s", most=MOST_SETTLING_SECONDS)
@@ -73,7 +75,7 @@ def release(thing: KitchenObject, model: mujoco.MjModel) -> Iterator[AuditCheck]
         thing.mass_kg,
         0.03 * thing.mass_kg,
     )
-    yield AuditCheck(name, "penetration", -1000 * data.contact.dist.min(initial=0), "mm", most=0.5)
+    yield AuditCheck(name, "penetration", -1000 * engine.contacts.points().gaps_m.min(initial=0), "mm", most=0.5)
     yield near(name, "visible_gap", 1000 * (data.qpos[2] + (vertices @ world_from_body[2]).min()), "mm", 0, 2.5)
     yield AuditCheck(name, "drift", 1000 * math.hypot(*data.qpos[:2]), "mm", most=30)
     if thing.cavity or "bottle" in CATEGORIES[thing.category].tags:

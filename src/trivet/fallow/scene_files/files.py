@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import shutil
 import tempfile
@@ -11,13 +12,13 @@ import mujoco
 import numpy as np
 import PIL.Image
 
-from trivet.contract.errors import UsageError
-from trivet.fallow.scene_files import usd
+from trivet.contract.errors import UsageError, missing_extra
 from trivet.fallow.sensors.cameras import CAMERAS
 from trivet.fallow.station.building import build_spec, built_in_model
 from trivet.fallow.station.kitchen import DRAWER, WORKTOP
 from trivet.fallow.station.robot import PHYSICS_HZ
 from trivet.fallow.tasks.task import FallowTask
+from trivet.robots.fixed_panda.robot import FixedPanda
 from trivet.robots.panda import ARM_JOINTS, FINGERS, HAND, PADS, ROOT
 
 _MJCF_SUFFIXES, _USD_SUFFIXES = (".xml", ".mjcf"), (".usd", ".usda", ".usdc")
@@ -30,13 +31,16 @@ def write_stage(task: type[FallowTask], to: str | os.PathLike[str]) -> Path:
     if taken := next((each for each in (path, textures) if each.exists()), None):
         raise UsageError(f"{taken} already exists, and may have been edited. Remove it, or choose another name.")
     with tempfile.TemporaryDirectory() as scratch:
-        mjcf, converted = Path(scratch, "stage.xml"), Path(scratch, f"stage{path.suffix.lower()}")
-        _write_mjcf(build_spec(task), mjcf, textures.name)
+        draft, spec = Path(scratch, f"stage{path.suffix.lower()}"), build_spec(task)
+        _move_textures_to_files(spec, draft.with_name(textures.name))
         if as_usd:
-            usd.convert(mjcf, converted, textures.name)
+            _write_usd(task, spec, draft)
+        else:
+            spec.compile()
+            draft.write_text(spec.to_xml(), encoding="utf-8")
         try:
-            shutil.copytree(mjcf.with_name(textures.name), textures)
-            shutil.copyfile(converted if as_usd else mjcf, path)
+            shutil.copytree(draft.with_name(textures.name), textures)
+            shutil.copyfile(draft, path)
         except OSError as error:
             raise UsageError(f"Could not write {path}: {error.strerror or error}.") from None
     return textures
@@ -51,7 +55,9 @@ def load_stage(stage_path: str | os.PathLike[str], task: type[FallowTask]) -> mu
         raise UsageError(f"There is no stage file at {path}. {remedy}")
     try:
         if as_usd:
-            spec = usd.read(path, build_spec(task))
+            from trivet.sim.usd.reading import read_stage
+
+            spec = read_stage(path)
         else:
             spec = mujoco.MjSpec.from_string(path.read_text(encoding="utf-8-sig"))
             spec.modelfiledir = str(path.resolve().parent)
@@ -72,18 +78,36 @@ def _is_usd(path: Path) -> bool:
             f"The name of a stage file ends in {' or '.join(_MJCF_SUFFIXES)} for MJCF, "
             f"or {', '.join(_USD_SUFFIXES)} for USD, but this is {path.name!r}."
         )
+    if path.suffix.lower() in _USD_SUFFIXES and not importlib.util.find_spec("pxr"):
+        raise missing_extra("A USD stage", "usd")
     return path.suffix.lower() in _USD_SUFFIXES
 
 
-def _write_mjcf(spec: mujoco.MjSpec, path: Path, texture_folder: str) -> None:
-    path.with_name(texture_folder).mkdir()
-    for texture in spec.textures:  # MJCF can hold meshes, but not pixels.
+def _move_textures_to_files(spec: mujoco.MjSpec, folder: Path) -> None:
+    """Both formats can hold meshes, but not pixels."""
+    folder.mkdir()
+    for texture in spec.textures:
         pixels = np.frombuffer(bytes(texture.data), np.uint8).reshape(texture.height, texture.width, 3)
-        texture.file, texture.data = f"{texture_folder}/{texture.name}.png", b""
-        PIL.Image.fromarray(pixels).save(path.parent / texture.file)
-    spec.modelfiledir = str(path.parent)
-    spec.compile()
-    path.write_text(spec.to_xml(), encoding="utf-8")
+        texture.file, texture.data = f"{folder.name}/{texture.name}.png", b""
+        PIL.Image.fromarray(pixels).save(folder.parent / texture.file)
+    spec.modelfiledir = str(folder.parent)
+
+
+def _write_usd(task: type[FallowTask], spec: mujoco.MjSpec, path: Path) -> None:
+    """As an episode begins, with each drive aimed so that it bears the arm's weight."""
+    from trivet.sim.usd.looks import write_looks
+    from trivet.sim.usd.physics import PhysicsStage
+
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    for joint, position in task.starting_joints.items():
+        data.joint(joint).qpos = position
+    arm = FixedPanda(model, data)
+    arm.reset()
+    arm.aim_drives_to_hold()
+    physics = PhysicsStage(model, data, spec.modelname)
+    write_looks(physics, model, {texture.name: texture.file for texture in spec.textures})
+    physics.stage.GetRootLayer().Export(str(path))
 
 
 def _faults(model: mujoco.MjModel, task: type[FallowTask]) -> list[str]:

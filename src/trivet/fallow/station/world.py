@@ -10,16 +10,18 @@ from trivet.fallow.station.kitchen import DRAWER, WORKTOP
 from trivet.robots.fixed_panda.robot import FixedPanda
 from trivet.robots.panda import HAND, PADS, ROOT
 from trivet.robots.world import RobotWorld
+from trivet.sim.engines import BUILTIN, open_engine
 
 StationWorld = RobotWorld[FixedPanda]
 ROOM = "room"
 """The part that holds whatever no other does."""
 
 
-def station_world(model: mujoco.MjModel, task_parts: Sequence[str]) -> StationWorld:
+def station_world(model: mujoco.MjModel, task_parts: Sequence[str], sim: str = BUILTIN) -> StationWorld:
     data = mujoco.MjData(model)
     parts = [WORKTOP, DRAWER, ROOT, HAND, *PADS, *task_parts]
-    return RobotWorld(model, data, FixedPanda(model, data), parts, rest=ROOM)
+    engine = open_engine(sim, model, data)
+    return RobotWorld(model, data, FixedPanda(model, data, engine), parts, rest=ROOM, contacts=engine.contacts)
 
 
 def let_sleep_all_but(model: mujoco.MjModel, body: str) -> None:

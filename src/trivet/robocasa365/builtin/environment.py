@@ -16,7 +16,7 @@ from trivet.contract.errors import SimulatorError
 from trivet.contract.perturbations import Factor, Perturbations
 from trivet.contract.values import Action, Observation
 from trivet.kitchen.sampling.style import choose
-from trivet.render.posed_scene import PosedScene, live_contacts, viewpoint_of
+from trivet.render.posed_scene import PosedScene, contacts_of, viewpoint_of
 from trivet.render.renderer import Image, Renderer, create_renderer
 from trivet.robocasa365.builtin.episode import KitchenEpisode, perturbed, sample_episode
 from trivet.robocasa365.builtin.paraphrases import PARAPHRASES
@@ -123,7 +123,7 @@ class KitchenEnvironment:
             data.geom_xmat,
             model.geom_bodyid,
             episode.world.parts,
-            live_contacts(episode.world.contacts.geoms(ROOT), data),
+            contacts_of(episode.world.contacts.geoms(ROOT), *episode.world.contacts.points()[:4]),
             viewpoint_of(view.position, view.rotation),
         )
 

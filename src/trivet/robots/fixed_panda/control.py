@@ -45,30 +45,53 @@ class ArmViews(NamedTuple):
     """Each drive's `biasprm`: 0, minus its stiffness, minus its damping."""
 
 
+class Command(NamedTuple):
+    """What one control step asks for, and room to work it out."""
+
+    cartesian: bool
+    rates: Array
+    """A twist and a spare value, or seven joint speeds; then each finger's speed."""
+    speeds: Array
+    matrices: Array
+    vectors: Array
+    rotations: Array
+
+
+@kernel()
+def begin_command(cartesian: bool, rates: Array) -> Command:
+    rotations, turn = np.empty((2, 3, 3)), rates[3:6] * SUBSTEP_SECONDS
+    rotation_from_vector(turn[0], turn[1], turn[2], rotations[0])
+    return Command(cartesian, rates, rates[:7].copy(), np.empty((3, 7, 7)), np.empty((4, 7)), rotations)
+
+
 @kernel()
 def control_step(
     model_address: int, data_address: int, cartesian: bool, rates: Array, robot: ArmViews, targets: ArmTargets
 ) -> None:
-    """Move the targets at `rates`: a twist and a spare value, or seven joint speeds; then each finger's speed."""
-    matrices, vectors, rotations = np.empty((3, 7, 7)), np.empty((4, 7)), np.empty((2, 3, 3))
-    speeds = rates[:7].copy()
-    turn = rates[3:6] * SUBSTEP_SECONDS
-    rotation_from_vector(turn[0], turn[1], turn[2], rotations[0])
+    """In MuJoCo. Another engine calls `aim_drives` before each of its own physics steps."""
+    command = begin_command(cartesian, rates)
     for _ in range(SUBSTEPS):
         mj_step1(model_address, data_address)
-        if cartesian:
-            _advance_tool_target(rates, targets, rotations)
-            _inverse_kinematics(rates, robot, targets, speeds, matrices, vectors)
-        else:
-            for joint in range(7):
-                targets.joints_rad[joint] += speeds[joint] * SUBSTEP_SECONDS
-        for joint in range(7):
-            # Gravity and the target's speed are fed forward through the drive, so its torque limit covers them too.
-            torque = robot.qfrc_bias[joint] - robot.drive_bias[joint, 2] * speeds[joint]
-            robot.ctrl[joint] = targets.joints_rad[joint] - torque / robot.drive_bias[joint, 1]
-        targets.finger_m[0] += rates[7] * SUBSTEP_SECONDS
-        robot.ctrl[7], robot.ctrl[8] = targets.finger_m[0], -targets.finger_m[0]
+        aim_drives(command, robot, targets)
         mj_step2(model_address, data_address)
+
+
+@kernel()
+def aim_drives(command: Command, robot: ArmViews, targets: ArmTargets) -> None:
+    """Move the targets on by one physics step, and set the controls."""
+    rates, speeds = command.rates, command.speeds
+    if command.cartesian:
+        _advance_tool_target(rates, targets, command.rotations)
+        _inverse_kinematics(rates, robot, targets, speeds, command.matrices, command.vectors)
+    else:
+        for joint in range(7):
+            targets.joints_rad[joint] += speeds[joint] * SUBSTEP_SECONDS
+    for joint in range(7):
+        # Gravity and the target's speed are fed forward through the drive, so its torque limit covers them too.
+        torque = robot.qfrc_bias[joint] - robot.drive_bias[joint, 2] * speeds[joint]
+        robot.ctrl[joint] = targets.joints_rad[joint] - torque / robot.drive_bias[joint, 1]
+    targets.finger_m[0] += rates[7] * SUBSTEP_SECONDS
+    robot.ctrl[7], robot.ctrl[8] = targets.finger_m[0], -targets.finger_m[0]
 
 
 @kernel()

@@ -8,8 +8,17 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from trivet.robots.fixed_panda.control import HOME_RAD, ArmTargets, ArmViews, control_step
+from trivet.robots.fixed_panda.control import (
+    HOME_RAD,
+    SUBSTEPS,
+    ArmTargets,
+    ArmViews,
+    aim_drives,
+    begin_command,
+    control_step,
+)
 from trivet.robots.panda import ARM_JOINTS, FINGER_TRAVEL_M, GRIP_SITE, HAND, PADS, ROOT
+from trivet.sim.engines import Engine, MujocoEngine
 from trivet.sim.pose import Array, Pose, rotation_matrix
 
 STEP_SECONDS = 0.05
@@ -24,8 +33,8 @@ class FixedPanda:
 
     root, hand, fingers = ROOT, HAND, PADS
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        self._model, self._data = model, data
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, engine: Engine | None = None) -> None:
+        self._model, self._data, self.engine = model, data, engine or MujocoEngine(model, data)
         first, drive, tool = model.joint(ARM_JOINTS[0]), model.actuator(ARM_JOINTS[0]).id, model.site(GRIP_SITE).id
         dofs = slice(first.dofadr[0], first.dofadr[0] + 9)
         self._views = ArmViews(
@@ -50,6 +59,11 @@ class FixedPanda:
         self.targets.joints_rad[:], self.targets.finger_m[0] = arm_rad, FINGER_TRAVEL_M
         mujoco.mj_kinematics(self._model, self._data)
         self._aim_at_tool()
+
+    def aim_drives_to_hold(self) -> None:
+        """Set the controls that keep the arm still against gravity, without stepping."""
+        mujoco.mj_forward(self._model, self._data)
+        aim_drives(begin_command(False, np.zeros(8)), self._views, self.targets)
 
     def move_tool(self, xyz_xyzw: Array, opening: float) -> None:
         """Steer toward a pose of the grip for one control step. `opening` runs from 0, closed, to 1."""
@@ -98,7 +112,11 @@ class FixedPanda:
     def _step(self, rates: Array, opening: float, *, cartesian: bool) -> None:
         finger_m_s = (opening * FINGER_TRAVEL_M - self.targets.finger_m[0]) / STEP_SECONDS
         rates[7] = min(max(finger_m_s, -FINGER_M_S), FINGER_M_S)
-        control_step(self._model._address, self._data._address, cartesian, rates, self._views, self.targets)
+        if isinstance(self.engine, MujocoEngine):  # Its whole loop is compiled.
+            control_step(self._model._address, self._data._address, cartesian, rates, self._views, self.targets)
+        else:
+            command = begin_command(cartesian, rates)
+            self.engine.step(SUBSTEPS, lambda: aim_drives(command, self._views, self.targets))
         # MuJoCo derives poses before it integrates, so they would otherwise lag the joints by a physics step.
         mujoco.mj_kinematics(self._model, self._data)
 

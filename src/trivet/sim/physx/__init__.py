@@ -1,0 +1,1 @@
+"""NVIDIA's PhysX as the engine of a MuJoCo model. These modules need the `physx` extra."""
