@@ -38,7 +38,7 @@ torch: .venv/installed-for-tests
 
 # ovphysx asks for an older `packaging` than hatchling does, so its own requirements are named here.
 physx: .venv/installed-for-tests
-	$(INSTALL) --no-deps ovphysx ovstage physx-usd-schemas warp-lang
+	$(INSTALL) --no-deps ovphysx ovstage physx-usd-schemas
 
 constraints: .venv/installed-for-tests
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

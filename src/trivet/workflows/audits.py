@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import importlib
+import importlib.metadata
+import importlib.util
 import json
 from pathlib import Path
 from typing import Any
 
-from trivet.contract.errors import UsageError, unknown_name
+from trivet.contract.errors import UsageError, missing_extra, unknown_name
 from trivet.fallow.audits.checks import AuditReport
 from trivet.runs.planning.provenance import package_versions
 from trivet.runs.storage.writer import write_whole
 from trivet.sim.engines import BUILTIN, engine_versions
 
-AUDITS = ("objects", "controls", "inertia", "physics")
+AUDITS = ("objects", "controls", "inertia", "physics", "particles")
 RECEIPT = "receipt.json"
 
 
@@ -22,6 +24,8 @@ def run_audit(name: str, out: Path, **options: Any) -> AuditReport:
     if name not in AUDITS:
         raise unknown_name("audit", name, AUDITS)
     versions = package_versions() | engine_versions(options.get("sim", BUILTIN))
+    if name == "particles":
+        versions |= _warps_version()
     _claim(out)
     receipt = {
         "format_version": 1,
@@ -43,6 +47,12 @@ def run_audit(name: str, out: Path, **options: Any) -> AuditReport:
     return findings
 
 
+def _warps_version() -> dict[str, str]:
+    if not all(map(importlib.util.find_spec, ("warp", "matplotlib"))):
+        raise missing_extra("The particle audit", "particles")
+    return {"warp-lang": importlib.metadata.version("warp-lang")}
+
+
 def _claim(out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -53,4 +63,6 @@ def _claim(out: Path) -> None:
 
 
 def _write(path: Path, document: Any) -> None:
-    write_whole(path, json.dumps(document, indent=2, allow_nan=False).encode() + b"\n")
+    if not isinstance(document, bytes):
+        document = json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
+    write_whole(path, document)

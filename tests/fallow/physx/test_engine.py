@@ -14,7 +14,8 @@ from tests.fallow.audits.test_inertia import centre_of_mass_left_dry
 from tests.fallow.support import EXAMPLE, TASKS, episode, play, solved, started
 from tests.reports.command_line import run_trivet
 from tests.runs.support import run
-from trivet import compare
+from trivet import compare, evaluate
+from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
 from trivet.fallow import Session
@@ -22,6 +23,7 @@ from trivet.fallow.audits import objects
 from trivet.fallow.audits.benches import bare_worktop, station_model
 from trivet.fallow.audits.controls import audit_controls, probe_drawer
 from trivet.fallow.audits.inertia import audit_inertia
+from trivet.fallow.benchmarks import FallowSimulator
 from trivet.fallow.expert.baseline import expert_steps
 from trivet.fallow.physics import pouring
 from trivet.fallow.scene_files.files import write_stage
@@ -77,7 +79,8 @@ def test_an_episode_repeats_exactly_whatever_came_before():
 def test_a_run_is_audited_filmed_verified_and_paired_with_mujocos(tmp_path):
     options = {"benchmark": "fallow-lid", "count": 1, "split": "development", "max_steps": 12, "workers": 1}
     ours = run(tmp_path / "mujoco", **options)
-    theirs = run(tmp_path / "physx", sim="physx", audit_reset=True, sensors=True, videos="all", **options)
+    options |= {"sim": "physx", "audit_reset": True, "sensors": True, "videos": "all", "progress": False}
+    theirs = evaluate(options.pop("benchmark"), tmp_path / "physx", **options)
     assert theirs.episode("lid", 0).measurements["reset_audit"]["passed"]
     assert theirs.series("lid", 0)["final_fixed_rgb"].std() > 20
     assert "ovphysx" in theirs.manifest.simulator_details["versions"]
@@ -140,12 +143,12 @@ def test_too_many_contacts_are_a_fault(monkeypatch):
     assert data.warning[mujoco.mjtWarning.mjWARN_CONTACTFULL].number
 
 
-@pytest.mark.parametrize("command", [["run", "--count", "1", "--workers", "1", "fallow-lid"], ["audit", "inertia"]])
-def test_without_the_extra_the_command_names_it_and_its_licence(command, tmp_path, capsys, monkeypatch):
+def test_without_the_extra_runs_and_audits_name_it_and_its_licence(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("trivet.sim.engines._PHYSX_PACKAGES", ("not-installed",))
-    assert run_trivet(*command, tmp_path / "out", "--sim", "physx") == 2
-    said = capsys.readouterr().err
-    assert "trivet[physx]" in said and "Omniverse licence" in said
+    with pytest.raises(UsageError, match=r"(?s)trivet\[physx\].*Omniverse licence"):
+        FallowSimulator("physx").prepare(["lid"], SimulatorOptions(renderer="raster"))
+    assert run_trivet("audit", "inertia", tmp_path / "out", "--sim", "physx") == 2
+    assert "trivet[physx]" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 

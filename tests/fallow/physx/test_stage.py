@@ -21,8 +21,12 @@ def stages(tmp_path_factory):
 
 
 def test_usds_own_validators_find_nothing_wrong(stages):
-    context = UsdValidation.ValidationContext(["UsdPhysicsValidators", "UsdGeomValidators", "UsdShadeValidators"])
-    errors = [each.GetMessage() for each in context.Validate(Usd.Stage.Open(str(stages["oven"])))]
+    stage = Usd.Stage.Open(str(stages["oven"]))
+    every = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
+    validators = [each for each in every if "Sdr" not in each.GetMetadata().name]  # usd-core has no shader registry.
+    assert any("Physics" in each.GetMetadata().name for each in validators)
+    context = UsdValidation.ValidationContext(validators)
+    errors = [each.GetMessage() for each in context.Validate(stage)]
     assert errors == []
 
 
@@ -35,7 +39,6 @@ def test_in_physx_alone_nothing_moves_by_a_millimetre_unless_the_drives_are_take
     command = [sys.executable, Path(__file__).with_name("open_in_physx.py"), *stages.values(), tmp_path / "limp.usdc"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     *whole, without_drives = json.loads(ran.stdout.splitlines()[-1])
-    print(whole, ran.stderr)
     assert all(each["bodies"] >= 17 and each["farthest_m"] < 0.001 for each in whole)
     assert without_drives["farthest_m"] > 0.1
     assert "[Error]" not in ran.stdout + ran.stderr

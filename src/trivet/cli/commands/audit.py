@@ -21,9 +21,9 @@ def audit(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="objects|controls|inertia|physics",
+            metavar="objects|controls|inertia|physics|particles",
             help="Release 36 bodies; probe the dial, button, door and drawer; twist the jug with a known torque; "
-            "or list every constant and try the ledgers.",
+            "list every constant and try the ledgers; or pour the jug as a particle fluid.",
         ),
     ],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A new or empty folder for the receipt.")],

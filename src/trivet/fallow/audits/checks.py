@@ -51,7 +51,7 @@ def holds(subject: str, name: str, fact: object) -> AuditCheck:
 class AuditReport:
     checks: list[AuditCheck]
     documents: Mapping[str, Any] = field(default_factory=dict)
-    """JSON data by file name, to be kept beside the receipt."""
+    """JSON data or bytes by file name, to be kept beside the receipt."""
 
     @property
     def failures(self) -> list[AuditCheck]:

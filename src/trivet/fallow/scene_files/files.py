@@ -13,6 +13,7 @@ import numpy as np
 import PIL.Image
 
 from trivet.contract.errors import UsageError, missing_extra
+from trivet.fallow.environment import SETTLING_STEPS
 from trivet.fallow.sensors.cameras import CAMERAS
 from trivet.fallow.station.building import build_spec, built_in_model
 from trivet.fallow.station.kitchen import DRAWER, WORKTOP
@@ -94,7 +95,7 @@ def _move_textures_to_files(spec: mujoco.MjSpec, folder: Path) -> None:
 
 
 def _write_usd(task: type[FallowTask], spec: mujoco.MjSpec, path: Path) -> None:
-    """As an episode begins, with each drive aimed so that it bears the arm's weight."""
+    """As an episode begins: settled, and with each drive aimed so that it bears the arm's weight."""
     from trivet.sim.usd.looks import write_looks
     from trivet.sim.usd.physics import PhysicsStage
 
@@ -103,6 +104,9 @@ def _write_usd(task: type[FallowTask], spec: mujoco.MjSpec, path: Path) -> None:
     for joint, position in task.starting_joints.items():
         data.joint(joint).qpos = position
     arm = FixedPanda(model, data)
+    arm.reset()
+    for _ in range(SETTLING_STEPS.start):
+        arm.hold()
     arm.reset()
     arm.aim_drives_to_hold()
     physics = PhysicsStage(model, data, spec.modelname)

@@ -63,7 +63,8 @@ class PhysxScene:
     def __init__(self, usda: str) -> None:
         _configure()
         without_newton = ovphysx.PhysXConfig(carbonite_overrides={"/ovphysx/schemas/warnMissingNewtonSchema": False})
-        self._physx, stage = ovphysx.PhysX(config=without_newton), ovstage.Stage("trivet")
+        with _quietly():
+            self._physx, stage = ovphysx.PhysX(config=without_newton), ovstage.Stage("trivet")
         self._bindings: list[Any] = []
         self.close = weakref.finalize(self, _destroy, self._physx, stage, self._bindings)
         self.close.atexit = False  # ovphysx ends its own instances then.
@@ -102,9 +103,14 @@ class PhysxScene:
         return SensedContacts(sensors, others, positions, normals, forces_n[:, 0], gaps_m[:, 0])
 
     def _bind(self, create: Any, *arguments: Any, **options: Any) -> Any:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with _quietly():
             self._bindings.append(create(*arguments, **options))
         return self._bindings[-1]
+
+
+def _quietly() -> warnings.catch_warnings[None]:
+    """The extra pins ovphysx, so a user can do nothing about what it deprecates."""
+    return warnings.catch_warnings(action="ignore", category=DeprecationWarning)
 
 
 def _destroy(physx: Any, stage: Any, bindings: list[Any]) -> None:
