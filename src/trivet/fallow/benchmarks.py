@@ -32,7 +32,7 @@ _LIMITS = (
 
 
 class FallowSimulator:
-    scene_version = 3
+    scene_version = 4
     renderers: tuple[str, ...] = RENDERERS
     renderers_that_share_a_process = ("raster",)
     film_cameras: tuple[str, ...] = ("overview", "fixed", "wrist")

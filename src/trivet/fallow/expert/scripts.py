@@ -21,6 +21,8 @@ from trivet.sim.pose import Pose, rotation_about
 from trivet.tasks.world import robot_parts
 
 _POURED_KG, _NEAR_ENOUGH_KG = 0.2, 0.015
+_ABOVE_THE_LIP_KG, _AFTERFLOW_KG = 0.03, 0.003
+"""The last of the water above the lip leaves very slowly, so the jug tips further, and is righted before it has."""
 _CLEAR_HEIGHT_M = on_worktop(0, 0, 0.2)[2]
 _DRAWER_PULL_M = 0.22
 _DIAL_STROKE_RAD = math.radians(120)
@@ -116,9 +118,12 @@ def _tip_jug(hand: WaypointFollower, task: PourTask, start: Pose, to_keep_kg: fl
         lip = Pose.at(above_rim, start.yaw_rad).advanced((0.015, 0, cavity.rim_m * math.cos(tilt_rad)))
         return Pose(lip.position, lip.rotation @ rotation_about((0, -tilt_rad, 0))) @ lip_from_jug @ jug_from_tool
 
+    def is_tipped_enough() -> bool:
+        return jug.capacity_kg < to_keep_kg - _ABOVE_THE_LIP_KG
+
     yield from hand.move(tipped(0.0))
-    yield from hand.follow(lambda share: tipped(share * math.pi / 2), 5.0, until=lambda: jug.capacity_kg < to_keep_kg)
-    yield from hand.wait(1.0)
+    yield from hand.follow(lambda share: tipped(share * math.pi / 2), 5.0, until=is_tipped_enough)
+    yield from hand.wait(4.0, until=lambda: jug.water_kg < to_keep_kg + _AFTERFLOW_KG)
     tilt_rad = jug.tilt_rad
     yield from hand.follow(lambda share: tipped((1 - share) * tilt_rad), tilt_rad / CRUISE_RAD_S)
 

@@ -44,8 +44,10 @@ class WaypointFollower:
         self.pose = pose
         return Action(np.append(pose.xyz_xyzw, self.opening), EE_POSE)
 
-    def wait(self, seconds: float) -> Motion:
+    def wait(self, seconds: float, until: Callable[[], object] | None = None) -> Motion:
         for _ in range(round(seconds / STEP_SECONDS)):
+            if until and until():
+                break
             yield self.command(self.pose)
 
     def move(self, to: Pose, speed_m_s: float = CRUISE_M_S, until: Callable[[], object] | None = None) -> Motion:

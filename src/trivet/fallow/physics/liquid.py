@@ -45,6 +45,18 @@ class TiltedCavity:
     def level_m(self, volume_m3: float) -> float:
         return _level(*self._shape, volume_m3)
 
+    def ideal_flow_m3_s(self, head_m: float, gravity: float) -> float:
+        """Over the rim as a weir, with the surface `head_m` above the lip, before any discharge coefficient.
+
+        Each level metre of a crest passes 2/3 sqrt(2 g) h^1.5, where h is the depth of water over it.
+        """
+        radius, rise = self.cavity.radius_m, self.cavity.radius_m * self.sin
+        wetted_rad = math.acos(1 - head_m / rise) if head_m < 2 * rise else math.pi
+        from_lip = wetted_rad * (1 + _NODES) / 2
+        depths_m = np.maximum(head_m - rise * (1 - np.cos(from_lip)), 0)
+        level_lengths_m = radius * np.hypot(np.cos(from_lip), self.cos * np.sin(from_lip)) * wetted_rad * _WEIGHTS
+        return 2 / 3 * math.sqrt(2 * gravity) * float(depths_m**1.5 @ level_lengths_m)
+
     def mass_properties(self, mass_kg: float, density: float) -> MassProperties:
         volume, u, z, uu, vv, zz, uz = _integrals(*self._shape, self.level_m(mass_kg / density))
         u, z = u / volume, z / volume

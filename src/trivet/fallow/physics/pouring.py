@@ -18,8 +18,7 @@ from trivet.kitchen.objects.cavity import Cavity
 
 JUG_SPECIFIC_HEAT = estimate("jug", "specific_heat", 500, "J/(kg K)", "Of stainless steel")
 RECEIVER_SPECIFIC_HEAT = estimate("receiver", "specific_heat", 850, "J/(kg K)", "Of glazed stoneware")
-DRAIN_SECONDS = estimate("jug", "drain_time", 0.25, "s", "The time constant with which water above the lip leaves")
-MAX_FLOW_KG_S = estimate("jug", "max_flow", 0.6, "kg/s", "The fastest that the jug empties")
+DISCHARGE = estimate("jug", "discharge_coefficient", 0.61, "1", "Of its rim, as of any sharp-crested weir")
 DROP_KG = estimate("water", "drop_mass", 5e-5, "kg", "Less than this clings to the lip")
 RECEIVER_TILT_LIMIT_RAD = math.radians(5)
 """A receiver that holds water and tilts further is outside the model."""
@@ -110,9 +109,10 @@ class Pouring:
         excess = jug.water_kg - jug.capacity_kg if jug.tilted.cos > 0 else jug.water_kg
         if excess <= (DROP_KG if jug.tilted.cos > 0 else 0):
             return np.zeros(6)
-        drained = min(-excess * math.expm1(-seconds / DRAIN_SECONDS), MAX_FLOW_KG_S * seconds)
+        gravity = -self._model.opt.gravity[2]
         head = max(jug.tilted.level_m(jug.water_kg / WATER_DENSITY) - jug.tilted.lip_level_m, 0.0)
-        critical_speed = math.sqrt(-self._model.opt.gravity[2] * head * 2 / 3)  # As over a broad weir.
+        drained = DISCHARGE * WATER_DENSITY * jug.tilted.ideal_flow_m3_s(head, gravity) * seconds
+        critical_speed = math.sqrt(gravity * head * 2 / 3)
         self.packets.append(jug.release(min(max(drained, DROP_KG), excess), critical_speed))
         return -self.packets[-1].momentum()
 

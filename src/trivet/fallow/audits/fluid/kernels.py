@@ -103,7 +103,8 @@ def find_pressure(
 ) -> None:
     """Densities are relative to water's, and `pressures` are over the density squared. Water bears no tension."""
     i = wp.tid()
-    here, per_m, total = positions[i], 1.0 / water.support_m, float(1.0)  # noqa: UP018
+    here = positions[i]
+    per_m, total = 1.0 / water.support_m, float(1.0)  # noqa: UP018
     for k in range(counts[i]):
         total += _weight(wp.min(wp.length(here - positions[neighbours[i, k]]) * per_m, 1.0))
     density, gradient = total * water.volume_m3 * 8.0 / wp.pi * per_m * per_m * per_m, wp.vec3()
@@ -136,7 +137,9 @@ def move(
     new_velocities: wp.array[wp.vec3],
 ) -> None:
     i = wp.tid()
-    here, velocity, per_m, push = positions[i], velocities[i], 1.0 / water.support_m, wp.vec3()
+    here = positions[i]
+    velocity = velocities[i]
+    per_m, push = 1.0 / water.support_m, wp.vec3()
     damping = water.viscosity * water.sound_m_s * water.support_m / 2.0
     for k in range(counts[i]):
         j = neighbours[i, k]
