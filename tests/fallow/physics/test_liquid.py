@@ -53,3 +53,17 @@ def test_mass_properties_match_the_lowest_points_of_a_cloud_at_any_attitude():
         water = TiltedCavity(CAVITY, up).mass_properties(1.0, 4 / CAVITY.volume_m3)
         np.testing.assert_allclose(water.centre_m, points.mean(axis=0), atol=1e-4)
         np.testing.assert_allclose(water.inertia_about_centre, np.trace(spread) * np.eye(3) - spread, atol=5e-6)
+
+
+@pytest.mark.parametrize(
+    ("up", "head_m", "expected_m3_s"),
+    [
+        ((0, 0, 1), 0.003, 2 / 3 * math.sqrt(2 * 9.81) * 0.003**1.5 * math.tau * 0.04),  # A level rim.
+        ((-1, 0, 0), 0.0002, math.pi / 2 * math.sqrt(9.81 * 0.04) * 0.0002**2),  # The foot of a round notch.
+        ((-0.6, 0, 0.8), 0.0002, math.pi / 2 * math.sqrt(9.81 * 0.04 / 0.6) * 0.0002**2),
+        ((-0.6, 0, 0.8), 0, 0),
+    ],
+)
+def test_the_rim_passes_what_a_weir_of_its_shape_does(up, head_m, expected_m3_s):
+    tilted = TiltedCavity(Cavity(0.04, 0.004, 0.124), np.array(up, float))
+    assert tilted.ideal_flow_m3_s(head_m, 9.81) == pytest.approx(expected_m3_s, rel=0.002)

@@ -61,7 +61,7 @@ class Bench:
 
 def test_a_tilted_jug_keeps_the_volume_under_its_lip_and_delivers_the_rest():
     bench = Bench(fill_kg=0.5)
-    water = bench.hold(45, 4)
+    water = bench.hold(45, 30)
     assert water.jug.water_kg == pytest.approx(998 * math.pi * 0.04**2 * (0.12 - 0.04), abs=5e-5)
     assert (water.in_flight_kg, water.spilled_kg) == (0, 0)
     assert water.delivered_kg == pytest.approx(0.5 - water.jug.water_kg)

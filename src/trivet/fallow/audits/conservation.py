@@ -55,12 +55,15 @@ def heat_the_oven(model: mujoco.MjModel) -> Iterator[AuditCheck]:
 
 
 def pour_the_jug(model: mujoco.MjModel) -> Iterator[AuditCheck]:
-    """It sweeps toward the receiver as it tilts, so that some water is spilled and some is caught."""
+    """It sweeps toward the receiver as it tilts, so that some water is spilled and some is caught.
+
+    It is then held for long enough to drain to its lip.
+    """
     data, cavity = mujoco.MjData(model), JUG.cavity
     pouring = Pouring(model, data, JUG.name, cavity, RECEIVER.name, RECEIVER.cavity)
     pouring.reset(0.9 * WATER_DENSITY * cavity.volume_m3, 70.0)
     jug, above_receiver = data.joint(JUG.name), np.add(data.joint(RECEIVER.name).qpos[:3], (0, 0, 0.15))
-    for progress in np.minimum(np.arange(120) / 40, 1):
+    for progress in np.minimum(np.arange(800) / 40, 1):
         attitude = Rotation.from_euler("x", progress * _FINAL_TILT_DEG, degrees=True)
         lip = above_receiver + np.array([0, 0.2 * (1 - progress), 0])
         jug.qpos = [*(lip - attitude.apply((0, -cavity.radius_m, cavity.rim_m))), *attitude.as_quat(scalar_first=True)]

@@ -6,13 +6,13 @@ space behind it, and its push is the gradient of that share, so it does no work.
 
 import warp as wp
 
-MOST_NEIGHBOURS = 96
+MOST_NEIGHBOURS = 128
 
 
 @wp.struct
 class Water:
     support_m: float
-    """The kernel's reach: two particles' widths."""
+    """The kernel's reach."""
     clearance_m: float
     sound_m_s: float
     viscosity: float

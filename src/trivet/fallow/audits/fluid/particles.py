@@ -17,9 +17,11 @@ from trivet.sim.pose import Array, Pose
 DENSITY, GRAVITY = 998.0, 9.81
 SOUND_M_S = 7.0
 """Far below water's, which would need tiny steps. A full jug is then squeezed by under 1%."""
-_VISCOSITY, _COURANT, _WALL_M = 0.02, 0.4, 0.003
-_STEPS_PER_LIST, _LIST_REACH = 10, 2.4
-"""Neighbours are listed from this many widths around, so the list holds while two particles close at under 0.7 m/s."""
+_VISCOSITY, _COURANT, _WALL_M = 0.02, 0.45, 0.003
+_SUPPORT = 2.2
+"""In particles' widths. With 2, the particles lock together, and the fluid sloshes as a jelly would."""
+_STEPS_PER_LIST, _LIST_REACH = 10, _SUPPORT + 0.4
+"""Neighbours are listed from this many widths around, so the list holds while two particles close at under 0.6 m/s."""
 
 
 class Particles:
@@ -30,7 +32,11 @@ class Particles:
         count = round(water_kg / (DENSITY * spacing_m**3))
         self.particle_kg = water_kg / count
         self._water = water = kernels.Water()
-        water.support_m, water.clearance_m, water.volume_m3 = 2 * spacing_m, 0.2 * spacing_m, self.particle_kg / DENSITY
+        water.support_m, water.clearance_m, water.volume_m3 = (
+            _SUPPORT * spacing_m,
+            0.2 * spacing_m,
+            self.particle_kg / DENSITY,
+        )
         water.sound_m_s, water.viscosity = SOUND_M_S, _VISCOSITY
         self._cups = wp.array([_cup(each) for each in cavities], dtype=kernels.Cup)
         self._grid = wp.HashGrid(32, 32, 32)
