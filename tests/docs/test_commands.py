@@ -14,6 +14,8 @@ from trivet.runs.storage.folder import RunFolder
 
 RUN_ELSEWHERE = {
     "--sim robocasa": "tests/robocasa365/official",
+    "runs/physx": "tests/fallow/physx",
+    "audit particles": "tests/fallow/audits/test_particles.py",
     "lerobot://": "tests/lerobot_package",
     "runs/mine": "tests/workflows/test_leaderboard.py",
     "runs/check": "tests/robocasa365/official",
