@@ -25,7 +25,7 @@ def failed(checks):
 def test_the_fluid_sloshes_as_a_liquid_does_and_a_soft_one_is_too_shallow(monkeypatch):
     exact = trials.upright_in_closed_form()
     assert exact == pytest.approx((69.8, 3.38), abs=0.05)
-    assert trials.slosh(0.008) == pytest.approx(exact, rel=0.05)
+    assert tuple(trials.slosh(0.006)) == pytest.approx(tuple(exact), rel=0.05)
     monkeypatch.setattr(particles, "SOUND_M_S", 1.5)
     assert trials.slosh(0.008).depth_mm < 0.9 * exact.depth_mm
 
@@ -37,8 +37,8 @@ def test_the_fluid_sloshes_as_a_liquid_does_and_a_soft_one_is_too_shallow(monkey
 def test_a_fluid_that_is_wrong_or_does_not_converge_is_caught(finest, coarsest, faults):
     depth_mm, slosh_hz = trials.upright_in_closed_form()
     by_size = {
-        4: trials.Upright(0.99 * depth_mm, finest * slosh_hz),
-        8: trials.Upright(0.9 * depth_mm, coarsest * slosh_hz),
+        4: trials.Sloshing(0.99 * depth_mm, finest * slosh_hz),
+        8: trials.Sloshing(0.9 * depth_mm, coarsest * slosh_hz),
     }
     assert failed(audit.check_the_fluid(by_size)) == faults
 

@@ -65,9 +65,9 @@ def pour_the_jug(model: mujoco.MjModel) -> Iterator[AuditCheck]:
     jug, above_receiver = data.joint(JUG.name), np.add(data.joint(RECEIVER.name).qpos[:3], (0, 0, 0.15))
     for progress in np.minimum(np.arange(800) / 40, 1):
         attitude = Rotation.from_euler("x", progress * _FINAL_TILT_DEG, degrees=True)
-        lip = above_receiver + np.array([0, 0.2 * (1 - progress), 0])
+        lip = above_receiver + np.array([0, 0.4 * (1 - progress), 0])
         jug.qpos = [*(lip - attitude.apply((0, -cavity.radius_m, cavity.rim_m))), *attitude.as_quat(scalar_first=True)]
-        jug.qvel = np.array([0, -0.1, 0, math.radians(_FINAL_TILT_DEG) / 2, 0, 0]) * (progress < 1)
+        jug.qvel = np.array([0, -0.2, 0, math.radians(_FINAL_TILT_DEG) / 2, 0, 0]) * (progress < 1)
         pouring.step(STEP_SECONDS)
     under_the_lip_m3 = (
         math.pi * cavity.radius_m**2 * (cavity.depth_m - cavity.radius_m * math.tan(math.radians(_FINAL_TILT_DEG)))

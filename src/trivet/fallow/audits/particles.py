@@ -30,7 +30,7 @@ FLOWING_G = 5.0
 _PLANTED_LIP_M = 0.01
 
 
-class Findings(NamedTuple):
+class PourFigures(NamedTuple):
     """What is compared, by name."""
 
     tilts_deg: dict[str, float]
@@ -72,23 +72,23 @@ def audit_particles(spacings_mm: Sequence[float] = SPACINGS_MM) -> AuditReport:
     return AuditReport(checks, {"particles.json": numbers, "particles.png": picture})
 
 
-def check_the_fluid(by_size: Mapping[float, trials.Upright]) -> Iterator[AuditCheck]:
+def check_the_fluid(by_size: Mapping[float, trials.Sloshing]) -> Iterator[AuditCheck]:
     for name, exact in trials.upright_in_closed_form()._asdict().items():
         finest, coarsest = (abs(getattr(by_size[pick(by_size)], name) / exact - 1) for pick in (min, max))
         yield AuditCheck("particles", f"{name}_error", finest, most=CLOSED_FORM_TOLERANCE)
         yield AuditCheck("particles", f"{name}_error_over_the_coarsests", finest / coarsest, most=1)
 
 
-def findings(tipping: Motion, holds: Sequence[int], tipped: Poured, poured: Poured) -> Findings:
+def findings(tipping: Motion, holds: Sequence[int], tipped: Poured, poured: Poured) -> PourFigures:
     has_flowed = tipped.in_jug <= 1000 * tipping.water_kg - FLOWING_G
     onset_deg = tipping.jug[has_flowed.argmax()].tilt_deg if has_flowed.any() else 90.0
     left_g = {
         f"left_at_{tilt}_deg": float(tipped.in_jug[step]) for tilt, step in zip(motions.HELD_DEG, holds, strict=True)
     }
-    return Findings({"starts_to_flow": onset_deg}, left_g | {"delivered_by_the_expert": float(poured.delivered[-1])})
+    return PourFigures({"starts_to_flow": onset_deg}, left_g | {"delivered_by_the_expert": float(poured.delivered[-1])})
 
 
-def compare(modelled: Findings, by_size: Mapping[float, Findings]) -> Iterator[AuditCheck]:
+def compare(modelled: PourFigures, by_size: Mapping[float, PourFigures]) -> Iterator[AuditCheck]:
     for field, unit, tolerance in (("tilts_deg", "deg", TILT_TOLERANCE_DEG), ("masses_g", "g", MASS_TOLERANCE_G)):
         for name, value in getattr(modelled, field).items():
             expected = trials.at_no_size(list(by_size), [getattr(each, field)[name] for each in by_size.values()])

@@ -45,7 +45,7 @@ class ArmViews(NamedTuple):
     """Each drive's `biasprm`: 0, minus its stiffness, minus its damping."""
 
 
-class Command(NamedTuple):
+class ArmCommand(NamedTuple):
     """What one control step asks for, and room to work it out."""
 
     cartesian: bool
@@ -58,10 +58,10 @@ class Command(NamedTuple):
 
 
 @kernel()
-def begin_command(cartesian: bool, rates: Array) -> Command:
+def begin_command(cartesian: bool, rates: Array) -> ArmCommand:
     rotations, turn = np.empty((2, 3, 3)), rates[3:6] * SUBSTEP_SECONDS
     rotation_from_vector(turn[0], turn[1], turn[2], rotations[0])
-    return Command(cartesian, rates, rates[:7].copy(), np.empty((3, 7, 7)), np.empty((4, 7)), rotations)
+    return ArmCommand(cartesian, rates, rates[:7].copy(), np.empty((3, 7, 7)), np.empty((4, 7)), rotations)
 
 
 @kernel()
@@ -77,7 +77,7 @@ def control_step(
 
 
 @kernel()
-def aim_drives(command: Command, robot: ArmViews, targets: ArmTargets) -> None:
+def aim_drives(command: ArmCommand, robot: ArmViews, targets: ArmTargets) -> None:
     """Move the targets on by one physics step, and set the controls."""
     rates, speeds = command.rates, command.speeds
     if command.cartesian:

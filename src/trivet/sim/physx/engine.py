@@ -10,7 +10,7 @@ import numpy as np
 from trivet.contract.errors import UsageError
 from trivet.sim.contacts import ContactPoints
 from trivet.sim.physx.contacts import PhysxContacts, between_geoms
-from trivet.sim.physx.mirrors import LooseBody, Mechanism
+from trivet.sim.physx.mirrors import ArticulationMirror, LooseBodyMirror
 from trivet.sim.physx.scene import PhysxScene
 from trivet.sim.usd.physics import PhysicsStage
 from trivet.sim.usd.prims import apply_physx
@@ -28,8 +28,8 @@ class PhysxEngine:
         running = self._running = self._running or _Running(model, data)
         for tree in running.trees:
             tree.push()
-        driven = [each for each in running.trees if isinstance(each, Mechanism) and each.is_driven]
-        pushed = [each for each in running.trees if isinstance(each, LooseBody) and each.is_pushed]
+        driven = [each for each in running.trees if isinstance(each, ArticulationMirror) and each.is_driven]
+        pushed = [each for each in running.trees if isinstance(each, LooseBodyMirror) and each.is_pushed]
         for _ in range(count):
             if control:
                 for derive in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
@@ -78,8 +78,8 @@ class _Running:
                 self._statics[str(collider.GetPath())] = geom
         self.scene = PhysxScene(stage.stage.GetRootLayer().ExportToString())
         self._sensors = np.array([moving[path] for path in self.scene.sense(list(moving))], np.int32)
-        self.trees: list[Mechanism | LooseBody] = [
-            (Mechanism if root in stage.anchors else LooseBody)(self.scene, stage, model, data, root)
+        self.trees: list[ArticulationMirror | LooseBodyMirror] = [
+            (ArticulationMirror if root in stage.anchors else LooseBodyMirror)(self.scene, stage, model, data, root)
             for root in model.tree_bodyadr.tolist()
         ]
 

@@ -36,7 +36,7 @@ class _Mirror(ABC):
         return before != self._known[name]
 
 
-class Mechanism(_Mirror):
+class ArticulationMirror(_Mirror):
     """Links on hinges and slides, as one articulation."""
 
     def __init__(
@@ -80,7 +80,7 @@ class Mechanism(_Mirror):
         self._known |= {"POSITION": positions.tobytes(), "VELOCITY": velocities.tobytes()}
 
 
-class LooseBody(_Mirror):
+class LooseBodyMirror(_Mirror):
     """PhysX has the velocity of the centre of mass and the spin in the world's axes. MuJoCo has the velocity of the
     body's origin, and the spin in its own."""
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trivet.fallow.audits.fluid.motions import HELD_DEG, Motion, Poured
-from trivet.fallow.audits.fluid.trials import Played, at_no_size
+from trivet.fallow.audits.fluid.trials import ParticlePour, at_no_size
 from trivet.fallow.contract import STEP_SECONDS
 from trivet.fallow.physics.liquid import TiltedCavity
 from trivet.fallow.physics.vessel import WATER_DENSITY
@@ -21,7 +21,10 @@ _WATER, _MODEL = "#1f6fb2", "#d1491e"
 
 
 def draw(
-    experts: Motion, modelled: tuple[Poured, Poured], tipped: Mapping[float, Played], poured: Mapping[float, Played]
+    experts: Motion,
+    modelled: tuple[Poured, Poured],
+    tipped: Mapping[float, ParticlePour],
+    poured: Mapping[float, ParticlePour],
 ) -> bytes:
     """As a PNG. The particles' results are by their spacing in millimetres."""
     figure = Figure(figsize=(12, 4), layout="constrained")
@@ -50,7 +53,7 @@ def _draw_curves(axes: Axes, modelled_g: Array, by_size: Mapping[float, Array]) 
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_moment(axes: Axes, motion: Motion, modelled: Poured, played: Played) -> None:
+def _draw_moment(axes: Axes, motion: Motion, modelled: Poured, played: ParticlePour) -> None:
     """From the side, when half has been delivered. The dashed line is the pouring model's surface."""
     step = int(np.argmax(modelled.delivered >= modelled.delivered[-1] / 2))
     jug, tilted = motion.jug[step], TiltedCavity(JUG.cavity, motion.jug[step].rotation[2])

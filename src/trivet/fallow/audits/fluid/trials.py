@@ -22,27 +22,27 @@ _LEAN_RAD, _SLOSH_SECONDS, _SAMPLE_SECONDS = math.radians(8), 0.9, 0.01
 wp.config.log_level = wp.LOG_WARNING
 
 
-class Upright(NamedTuple):
+class Sloshing(NamedTuple):
     """Of the water in a jug that stands still."""
 
     depth_mm: float
     slosh_hz: float
 
 
-class Played(NamedTuple):
+class ParticlePour(NamedTuple):
     poured: Poured
     positions: list[NDArray[np.float32]]
     """Of the particles, on each step."""
 
 
-def upright_in_closed_form() -> Upright:
+def upright_in_closed_form() -> Sloshing:
     """The first mode of a cylinder of ideal liquid has the wave number at which the Bessel function J1 first peaks."""
     radius_m = JUG.cavity.radius_m
     depth_m, wave_number = WATER_KG / (DENSITY * math.pi * radius_m**2), jnp_zeros(1, 1)[0] / radius_m
-    return Upright(1000 * depth_m, math.sqrt(GRAVITY * wave_number * math.tanh(wave_number * depth_m)) / math.tau)
+    return Sloshing(1000 * depth_m, math.sqrt(GRAVITY * wave_number * math.tanh(wave_number * depth_m)) / math.tau)
 
 
-def slosh(spacing_m: float) -> Upright:
+def slosh(spacing_m: float) -> Sloshing:
     """The water settles under gravity that leans, and swings once that is set straight."""
     water = Particles([JUG.cavity], [Pose.at((0, 0, 0))], WATER_KG, spacing_m)
     water.settle(rotation_about((0, _LEAN_RAD, 0)) @ (0, 0, -GRAVITY))
@@ -59,10 +59,10 @@ def slosh(spacing_m: float) -> Upright:
         np.abs(np.fft.rfft(across_m - across_m.mean(), 1024)).argmax()
     ]
     fitted, _ = curve_fit(swing, times, across_m, (across_m[0], strongest_hz, 1, 0, 0), maxfev=10_000)
-    return Upright(2000 * (height_m[len(times) // 2 :].mean() - JUG.cavity.floor_m), fitted[1])
+    return Sloshing(2000 * (height_m[len(times) // 2 :].mean() - JUG.cavity.floor_m), fitted[1])
 
 
-def pour(motion: Motion, spacing_m: float) -> Played:
+def pour(motion: Motion, spacing_m: float) -> ParticlePour:
     water = Particles([JUG.cavity, RECEIVER.cavity], [motion.jug[0], motion.receiver], motion.water_kg, spacing_m)
     water.settle()
     rows, positions = [], []
@@ -71,7 +71,7 @@ def pour(motion: Motion, spacing_m: float) -> Played:
         water.drop_all_below(motion.receiver.position[2])
         rows.append((water.kg_in(0), water.kg_in(1)))
         positions.append(water.positions)
-    return Played(Poured(*1000 * np.transpose(rows)), positions)
+    return ParticlePour(Poured(*1000 * np.transpose(rows)), positions)
 
 
 def at_no_size(spacings: Sequence[float], results: ArrayLike) -> Array:
