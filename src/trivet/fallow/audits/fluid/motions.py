@@ -40,7 +40,8 @@ class Poured(NamedTuple):
 
 def tipping() -> tuple[Motion, list[int]]:
     """Slowly past the brim, about the lip, and then held at each of `HELD_DEG`. Also the step that ends each hold."""
-    tilts_deg, ends = [float(_START_DEG)], []
+    tilts_deg = [float(_START_DEG)]
+    ends: list[int] = []
     for held in HELD_DEG:
         steps = round((held - tilts_deg[-1]) / (_LATER_DEG_S if ends else _FIRST_DEG_S) / STEP_SECONDS)
         tilts_deg += [*np.linspace(tilts_deg[-1], held, steps + 1)[1:], *[held] * round(_HOLD_SECONDS / STEP_SECONDS)]

@@ -62,7 +62,8 @@ def _draw_moment(axes: Axes, motion: Motion, modelled: Poured, played: ParticleP
     def seen(points: Array) -> Array:
         return 1000 * np.array([forward, (0, 0, 1)]) @ (points - motion.receiver.position).T
 
-    axes.scatter(*seen(played.positions[step]), s=3, color=_WATER, alpha=0.25, linewidths=0)
+    across_mm, up_mm = seen(played.positions[step].astype(np.float64))
+    axes.scatter(across_mm, up_mm, s=3, color=_WATER, alpha=0.25, linewidths=0)
     sections = (
         (jug, JUG.cavity, tilted.downhill),
         (motion.receiver, RECEIVER.cavity, forward @ motion.receiver.rotation),
