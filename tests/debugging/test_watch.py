@@ -1,8 +1,10 @@
 """`--watch`, with Rerun's real server in place of its window."""
 
 import contextlib
+import os
 import socket
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -98,6 +100,9 @@ def test_without_a_screen_workers_feed_a_relay_on_loopback_that_ends_with_the_ru
         port = int(caplog.text.split()[-1])
         assert {each.ip for each in addresses} == {"127.0.0.1"}
         socket.create_connection(("127.0.0.1", port)).close()
+        assert (started[0].nice(), os.getsid(started[0].pid)) == (19, started[0].pid)
+        if (group := Path(f"/proc/{started[0].pid}/autogroup")).exists():
+            assert group.read_text().split()[-1] == "19"
     wait_until(lambda: has_ended(started[0]), 30)
     assert episode_files(watched(tmp_path / "run", workers=2)) == episode_files(run(tmp_path / "plain", **OPTIONS))
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -56,8 +57,7 @@ def live_view(plan: Plan, folder: RunFolder) -> Iterator[int | None]:
         [sys.executable, "-P", "-m", "trivet.integrations.rerun.live"], stdin=subprocess.PIPE, env=environment
     )
     assert player.stdin
-    with contextlib.suppress(psutil.Error):
-        psutil.Process(player.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    _give_way(player.pid)
     try:
         framing.send(player.stdin, setup)
         yield feed_port
@@ -66,8 +66,15 @@ def live_view(plan: Plan, folder: RunFolder) -> Iterator[int | None]:
             player.stdin.close()
 
 
+def _give_way(pid: int) -> None:
+    """Linux shares the cores between sessions before it looks at a process's priority, so both are lowered."""
+    with contextlib.suppress(psutil.Error, OSError):
+        psutil.Process(pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+        Path(f"/proc/{pid}/autogroup").write_text("19")
+
+
 def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """In a process group of its own, so that Ctrl-C stops the run alone."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, process_group=0, **options)
+    """In a session of its own, so that Ctrl-C stops the run alone."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True, **options)
     threading.Thread(target=process.wait, daemon=True).start()
     return process
