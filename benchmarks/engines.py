@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.spatial.distance import directed_hausdorff
 from scipy.spatial.transform import Rotation
 
 import trivet
@@ -38,16 +40,21 @@ def cases(out: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
         yield name, task, options
 
 
+def finely(path: np.ndarray) -> np.ndarray:
+    """With 20 points to a step, so that a mere shift in time is no difference."""
+    return make_interp_spline(np.arange(len(path)), path, k=1)(np.arange(0, len(path) - 1, 0.05))
+
+
 def differences(runs: list[RunFolder], task: str, index: int) -> tuple[float, float, float, float]:
-    """The tools' widest gap at one moment, in mm; the carried object's at the end, in mm and degrees; water, in g."""
+    """Between the tool's paths, in mm; between the carried object's final poses, in mm and degrees; in water, in g."""
     series = [run.series(task, index) for run in runs]
-    steps = min(len(each["ee_pose"]) for each in series)
-    first, second = (each["ee_pose"][:steps, :3] for each in series)
+    first, second = (finely(each["ee_pose"][:, :3]) for each in series)
+    path_m = max(directed_hausdorff(first, second)[0], directed_hausdorff(second, first)[0])
     ends = [run.episode(task, index).final_state["objects"][TASKS[task].objects[0].name] for run in runs]
     turn = Rotation.from_quat(ends[0][3:]) * Rotation.from_quat(ends[1][3:]).inv()
     water_g = [each["water_g"][-1, 2] if "water_g" in each else 0.0 for each in series]
-    path_mm, end_mm = 1000 * np.linalg.norm(first - second, axis=1).max(), 1000 * math.dist(ends[0][:3], ends[1][:3])
-    return path_mm, end_mm, math.degrees(turn.magnitude()), abs(water_g[0] - water_g[1])
+    end_m = math.dist(ends[0][:3], ends[1][:3])
+    return 1000 * path_m, 1000 * end_m, math.degrees(turn.magnitude()), abs(water_g[0] - water_g[1])
 
 
 def main() -> None:
