@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from trivet.render import gl_backend
 from trivet.render.lens import Lens, fixed_camera, lens_of
-from trivet.render.renderer import Image
+from trivet.render.renderer import Image, Renderer
 
 _Flag = mujoco.mjtRndFlag
 _NO_DECOR = mujoco.mjtCatBit.mjCAT_STATIC.value | mujoco.mjtCatBit.mjCAT_DYNAMIC.value
 
 
-class GlRenderer:
+class GlRenderer(Renderer):
     """Shadows, reflections and antialiasing are as the model asks. With `effects=False` it draws what `raster` does."""
 
     @staticmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -48,6 +49,12 @@ class Renderer(Protocol):
         segmentation: bool = False,
     ) -> Image:
         """Draws the poses in `data` and the model's colours, sizes and lights as they stand. Changes nothing."""
+
+    def render_all(
+        self, data: mujoco.MjData, cameras: Sequence[str], height: int, width: int, with_depth: Collection[str] = ()
+    ) -> list[Image]:
+        """As `render` for each of the cameras, which a renderer may draw at the same time."""
+        return [self.render(data, camera, height, width, depth=camera in with_depth) for camera in cameras]
 
     def close(self) -> None:
         """Frees what the renderer holds. Closing twice is harmless."""

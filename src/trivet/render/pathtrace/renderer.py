@@ -16,7 +16,7 @@ from trivet.render.pathtrace.emitters import emitters_of
 from trivet.render.pathtrace.meshes import MeshMaker
 from trivet.render.raster.instances import TRANSPARENT
 from trivet.render.raster.renderer import RasterRenderer
-from trivet.render.renderer import Image
+from trivet.render.renderer import Image, Renderer
 from trivet.render.srgb import encoded, linear
 
 SAMPLES = 64
@@ -26,7 +26,7 @@ _BOUNCES = 6
 _VARIANTS = ("cuda_ad_rgb", "scalar_rgb")
 
 
-class PathTracer:
+class PathTracer(Renderer):
     """Depth, segmentation and the sky come from `raster`, which draws the same triangles."""
 
     @staticmethod

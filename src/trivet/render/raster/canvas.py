@@ -31,9 +31,10 @@ SIDE = math.isqrt(LANES)
 SIDE_BITS = SIDE.bit_length() - 1
 
 NOTHING = 0
-"""The id of no triangle."""
-FIRST_ID = LANES
-
+"""The id of no triangle. Each that wins a pixel gets the next id, in the order of drawing."""
+SURFACE = 32
+"""From one id to the next. An id is also where the triangle's surface starts, and a surface has this many floats."""
+FIRST_ID = SURFACE
 
 _SCRATCH_ROWS = 128
 

@@ -9,6 +9,8 @@ from trivet.render.raster.lanes import LANES, floats, inlined, inner_kernel, lan
 from trivet.render.raster.vectors import Vector
 
 LEAST_REACH = 1024
+MOST_PIECES = 6
+"""Into which one triangle is cut."""
 
 _ROW = 2 * LANES
 _POLYGON = 3 * _ROW
@@ -69,7 +71,7 @@ def _clip(polygons: Any, lens: Lens) -> int:
                     start = polygons[here + row]
                     polygons[target + kept + row] = start + share * polygons[after + row] - share * start
                 kept += 1
-        corners = min(kept, 8)
+        corners = min(kept, MOST_PIECES + 2)
     return corners
 
 

@@ -14,6 +14,7 @@ from trivet.render.raster.canvas import (
     NOTHING,
     SIDE,
     SIDE_BITS,
+    SURFACE,
     Canvas,
     block_offsets,
 )
@@ -21,7 +22,6 @@ from trivet.render.raster.lanes import (
     LANES,
     Floats,
     Ints,
-    Mask,
     bits,
     first_lane,
     floats,
@@ -32,6 +32,7 @@ from trivet.render.raster.lanes import (
     load,
     lowest,
     nearest,
+    reinterpret,
     store,
     where,
 )
@@ -39,47 +40,49 @@ from trivet.render.raster.vectors import Vector, cross, minus
 
 # Rows of the canvas's scratch space. Each edge takes three, as does the plane of nearness.
 _EDGES = 0
-_ID, _LEFT, _TOP, _COLUMNS, _ROWS, _PER_COLUMN = range(9 * LANES, 15 * LANES, LANES)
-_TILE_EDGES, _BLOCK_EDGES = 15 * LANES, 18 * LANES
-_PLANE, _PEAK, _BLOCK_NEARNESS = 0, 3 * LANES, 4 * LANES
+_SOURCE, _LEFT, _TOP, _COLUMNS, _ROWS, _PER_COLUMN = range(9 * LANES, 15 * LANES, LANES)
+_TILE_EDGES, _BLOCK_EDGES, _BLOCK_PIXEL, _TILE_BLOCKS = 15 * LANES, 18 * LANES, 21 * LANES, 22 * LANES
+_PLANE, _PEAK, _BLOCK_NEARNESS, _TILE_NEARNESS = 0, 3 * LANES, 4 * LANES, 5 * LANES
 
 _TILE = SIDE * SIDE
 """Pixels along a tile's side."""
-_LEAST, _MOST = 0, 1
 _SMALL_BLOCKS = 8
 """Up to this size, filling every block of a triangle's box is quicker than choosing among them."""
+_FIRST_COLUMN = sum(1 << row * SIDE for row in range(SIDE))
+"""The bits of the lanes in a square's first column."""
 
 
 @inlined
 def fill_batch(
-    corners: Any, ids: Ints, live: int, blended: bool, subpixel_bits: int, canvas: Canvas, lens: Lens
+    corners: Any, sources: Any, live: int, next_id: int, blended: bool, subpixel_bits: int, canvas: Canvas, lens: Lens
 ) -> int:
-    """`corners` are x and y in pixels, and nearness. Of the lanes that are `live`, returns those that won a pixel."""
-    live, shown = _set_up(corners, ids, live, subpixel_bits, canvas, lens), 0
-    while live:
-        at = first_lane(live)
-        live &= live - 1
-        whole = canvas.whole
-        edges = (
-            _triple(whole, at + _EDGES),
-            _triple(whole, at + _EDGES + 3 * LANES),
-            _triple(whole, at + _EDGES + 6 * LANES),
-        )
-        plane, paint = (
-            _triple(canvas.real, at + _PLANE),
-            (item(whole, at + _ID), item(canvas.real, at + _PEAK), blended),
-        )
-        box = item(whole, at + _LEFT), item(whole, at + _TOP), item(whole, at + _COLUMNS), item(whole, at + _ROWS)
-        if box[2] * box[3] <= _SMALL_BLOCKS:
-            won = _fill_box(edges, plane, box, item(whole, at + _PER_COLUMN), paint, canvas)
-        else:
-            won = _fill_tiles(edges, plane, box, paint, canvas)
-        shown |= min(won, 1) << at
-    return shown
+    """Fills the lanes that are `live`, and returns the next unused id. `corners` are x and y in pixels, and nearness.
+
+    `sources` is where each lane's triangle lies in the geometry, and the array that keeps this by id.
+    """
+    live, whole = _set_up(corners, live, subpixel_bits, canvas, lens), canvas.whole
+    if not live:
+        return next_id
+    by_lane, by_id = sources
+    store(whole, _SOURCE, by_lane)
+    # Each size has a loop of its own, so that the processor need not guess which comes next.
+    small = 0 if blended else live & bits(load(whole, _COLUMNS) * load(whole, _ROWS) <= _SMALL_BLOCKS)
+    large = live & ~small
+    while large:
+        at = first_lane(large)
+        large &= large - 1
+        by_id[np.uintp(next_id) // np.uintp(SURFACE)] = item(whole, at + _SOURCE)
+        next_id += SURFACE * _fill_tiles(at, next_id, blended, canvas)
+    while small:
+        at = first_lane(small)
+        small &= small - 1
+        by_id[np.uintp(next_id) // np.uintp(SURFACE)] = item(whole, at + _SOURCE)
+        next_id += SURFACE * _fill_box(at, next_id, canvas)
+    return next_id
 
 
 @inlined
-def _set_up(corners: Any, ids: Ints, live: int, subpixel_bits: int, canvas: Canvas, lens: Lens) -> int:
+def _set_up(corners: Any, live: int, subpixel_bits: int, canvas: Canvas, lens: Lens) -> int:
     """Returns the lanes that face the camera and whose box holds a pixel."""
     a, b, c = corners
     p, q, r = _snapped(a, subpixel_bits), _snapped(b, subpixel_bits), _snapped(c, subpixel_bits)
@@ -96,7 +99,6 @@ def _set_up(corners: Any, ids: Ints, live: int, subpixel_bits: int, canvas: Canv
     whole, real = canvas.whole, canvas.real
     left, top = left & -SIDE, top & -SIDE
     columns = ((right - left) >> SIDE_BITS) + 1
-    store(whole, _ID, ids)
     store(whole, _LEFT, left >> SIDE_BITS)
     store(whole, _TOP, top >> SIDE_BITS)
     store(whole, _ROWS, ((bottom - top) >> SIDE_BITS) + 1)
@@ -146,11 +148,24 @@ def _store_triple(rows: Any, at: int, triple: Any) -> None:
 
 
 @inlined
-def _fill_box(edges: Any, plane: Any, box: Any, per_column: int, paint: Any, canvas: Canvas) -> int:
-    """In one loop, since the end of each would be mispredicted."""
-    left, top, columns, rows = box
-    (a0, b0, c0), (a1, b1, c1), (a2, b2, c2) = edges
-    won = 0
+def _triangle(at: int, canvas: Canvas) -> Any:
+    """What `_set_up` stored for one lane: its three edges, its plane of nearness, and its box of blocks."""
+    whole = canvas.whole
+    edges = (
+        _triple(whole, at + _EDGES),
+        _triple(whole, at + _EDGES + 3 * LANES),
+        _triple(whole, at + _EDGES + 6 * LANES),
+    )
+    box = item(whole, at + _LEFT), item(whole, at + _TOP), item(whole, at + _COLUMNS), item(whole, at + _ROWS)
+    return edges, _triple(canvas.real, at + _PLANE), box
+
+
+@inlined
+def _fill_box(at: int, triangle: int, canvas: Canvas) -> bool:
+    """Fills every block of a small triangle's box. In one loop, since the end of each would be mispredicted."""
+    ((a0, b0, c0), (a1, b1, c1), (a2, b2, c2)), plane, (left, top, columns, rows) = _triangle(at, canvas)
+    peak, per_column = item(canvas.real, at + _PEAK), item(canvas.whole, at + _PER_COLUMN)
+    won = ints(NOTHING)
     for block in range(rows * columns):
         row = block * per_column >> 16
         column = block - row * columns
@@ -158,101 +173,133 @@ def _fill_box(edges: Any, plane: Any, box: Any, per_column: int, paint: Any, can
         x, y = x + column * SIDE, y + row * SIDE
         inside = (x * a0 + y * b0 + c0) | (x * a1 + y * b1 + c1) | (x * a2 + y * b2 + c2)
         nearness = floats(x) * plane[0] + (floats(y) * plane[1] + plane[2])
-        won |= _fill_block(((top + row) * canvas.columns + left + column) * LANES, inside, nearness, paint, canvas)
-    return won
+        pixel = ((top + row) * canvas.columns + left + column) * LANES
+        won |= _fill_block(pixel, _covered(inside, nearness, peak), triangle, canvas)
+    return bits(won < 0) != 0
 
 
 @inlined
-def _fill_tiles(edges: Any, plane: Any, box: Any, paint: Any, canvas: Canvas) -> int:
+def _fill_tiles(at: int, triangle: int, blended: bool, canvas: Canvas) -> bool:
     """Tests `LANES` tiles at once by their corners, then the blocks of those that the triangle touches."""
-    left, top, columns, rows = box
-    (a0, b0, c0), (a1, b1, c1), (a2, b2, c2) = edges
+    ((a0, b0, c0), (a1, b1, c1), (a2, b2, c2)), plane, (left, top, columns, rows) = _triangle(at, canvas)
+    whole, real = canvas.whole, canvas.real
+    peak = item(real, at + _PEAK)
     x, y = block_offsets()
+    # Each function at a block's pixels, less its value at the first. Times `SIDE`, it is the same for a tile's blocks.
     within = x * a0 + y * b0, x * a1 + y * b1, x * a2 + y * b2
-    gains = _gains(ints(a0), ints(b0)), _gains(ints(a1), ints(b1)), _gains(ints(a2), ints(b2))
-    won = 0
+    slant = floats(x) * plane[0] + floats(y) * plane[1]
+    most = _most_gain(ints(a0), ints(b0)), _most_gain(ints(a1), ints(b1)), _most_gain(ints(a2), ints(b2))
+    least = _least_gain(ints(a0), ints(b0)), _least_gain(ints(a1), ints(b1)), _least_gain(ints(a2), ints(b2))
+    gain = _most_gain(floats(plane[0]), floats(plane[1])) * (SIDE - 1)
+    loss = _least_gain(floats(plane[0]), floats(plane[1])) * (SIDE - 1)
+    block_pixels = (y * canvas.columns + x) * LANES
+    won = ints(NOTHING)
     for first_row in range((top & -SIDE) - top, rows, _TILE):
         for first_column in range((left & -SIDE) - left, columns, _TILE):
             u, v = first_column * SIDE, first_row * SIDE
             e0 = within[0] * _TILE + (a0 * u + b0 * v + c0)
             e1 = within[1] * _TILE + (a1 * u + b1 * v + c1)
             e2 = within[2] * _TILE + (a2 * u + b2 * v + c2)
-            in_box = (x * SIDE < columns - first_column) & (y * SIDE < rows - first_row)
-            tiles = bits(in_box & _inside((e0, e1, e2), gains, _MOST, _TILE))
-            _store_triple(canvas.whole, _TILE_EDGES, (e0, e1, e2))
+            tile_column, tile_row = x * SIDE + first_column, y * SIDE + first_row
+            in_box = _lanes_between(tile_column, columns, 1) * _lanes_between(tile_row, rows, SIDE)
+            tiles = bits((_outside((e0, e1, e2), most, _TILE) | in_box - 1) >= 0)
+            _store_triple(whole, _TILE_EDGES, (e0, e1, e2))
+            store(whole, _TILE_BLOCKS, in_box)
+            store(
+                real,
+                _TILE_NEARNESS,
+                floats(tile_column * SIDE) * plane[0] + (floats(tile_row * SIDE) * plane[1] + plane[2]),
+            )
             while tiles:
-                at = first_lane(tiles)
+                lane = first_lane(tiles)
                 tiles &= tiles - 1
-                place = first_column + (at & (SIDE - 1)) * SIDE, first_row + (at & -SIDE)
-                corner = _triple(canvas.whole, at + _TILE_EDGES)
-                won |= _fill_tile(corner, place, within, gains, plane, box, paint, canvas)
-    return won
+                column, row = left + first_column + (lane & (SIDE - 1)) * SIDE, top + first_row + (lane & -SIDE)
+                corner = _triple(whole, lane + _TILE_EDGES)
+                edges = within[0] * SIDE + corner[0], within[1] * SIDE + corner[1], within[2] * SIDE + corner[2]
+                nearness = slant * SIDE + item(real, lane + _TILE_NEARNESS)
+                tile = (row * ((canvas.columns + SIDE - 1) & -SIDE)) + column * SIDE
+                farthest = load(canvas.farthest, tile)
+                lead = reinterpret(lowest(nearness + gain, peak) - farthest)  # Only its sign is used.
+                blocks = item(whole, lane + _TILE_BLOCKS) & ~bits((_outside(edges, most, SIDE) | lead) < 0)
+                if not blocks:
+                    continue
+                _store_triple(whole, _BLOCK_EDGES, edges)
+                store(whole, _BLOCK_PIXEL, block_pixels + (row * canvas.columns + column) * LANES)
+                store(real, _BLOCK_NEARNESS, nearness)
+                if blended:
+                    while blocks:
+                        pixel, covered = _block(first_lane(blocks), within, slant, peak, canvas)
+                        blocks &= blocks - 1
+                        won |= _add_blended_block(pixel, covered, triangle, canvas)
+                else:
+                    covering = _covered(_outside(edges, least, SIDE), nearness + loss, peak)
+                    store(canvas.farthest, tile, highest(covering, farthest))
+                    while blocks:
+                        pixel, covered = _block(first_lane(blocks), within, slant, peak, canvas)
+                        blocks &= blocks - 1
+                        won |= _fill_block(pixel, covered, triangle, canvas)
+    return bits(won < 0) != 0
 
 
 @inlined
-def _fill_tile(
-    corner: Any, place: Any, within: Any, gains: Any, plane: Any, box: Any, paint: Any, canvas: Canvas
-) -> int:
-    """Fills the blocks that the triangle touches, unless it is behind all that they hold."""
-    left, top = box[0] + place[0], box[1] + place[1]
-    _, peak, is_blended = paint
-    x, y = block_offsets()
-    edges = within[0] * SIDE + corner[0], within[1] * SIDE + corner[1], within[2] * SIDE + corner[2]
-    slant, (loss, gain) = floats(x) * plane[0] + floats(y) * plane[1], _gains(floats(plane[0]), floats(plane[1]))
-    column, row = x + place[0], y + place[1]
-    nearness = floats(column * SIDE) * plane[0] + (floats(row * SIDE) * plane[1] + plane[2])
-    tile = (top * ((canvas.columns + SIDE - 1) & -SIDE)) + left * SIDE
-    farthest = load(canvas.farthest, tile)
-    in_box = ((column | row) >= 0) & (column < box[2]) & (row < box[3])
-    blocks = bits(in_box & _inside(edges, gains, _MOST, SIDE) & (lowest(nearness + gain * (SIDE - 1), peak) > farthest))
-    if not is_blended:
-        covering = highest(lowest(nearness + loss * (SIDE - 1), peak), farthest)
-        store(canvas.farthest, tile, where(_inside(edges, gains, _LEAST, SIDE), covering, farthest))
-    _store_triple(canvas.whole, _BLOCK_EDGES, edges)
-    store(canvas.real, _BLOCK_NEARNESS, nearness)
-    won = 0
-    while blocks:
-        at = first_lane(blocks)
-        blocks &= blocks - 1
-        e0, e1, e2 = _triple(canvas.whole, at + _BLOCK_EDGES)
-        inside = (within[0] + e0) | (within[1] + e1) | (within[2] + e2)
-        block = (top + (at >> SIDE_BITS)) * canvas.columns + left + (at & (SIDE - 1))
-        won |= _fill_block(block * LANES, inside, slant + item(canvas.real, at + _BLOCK_NEARNESS), paint, canvas)
-    return won
+def _lanes_between(first: Ints, stop: int, stride: int) -> Ints:
+    """Of `SIDE` places from `first` on, `stride` bits apart: a bit for each that lies from 0 up to `stop`."""
+    start, end = lowest(highest(0 - first, 0), SIDE), lowest(highest(stop - first, 0), SIDE)
+    return ((ints(1) << end * stride) - (ints(1) << start * stride)) & (_FIRST_COLUMN if stride > 1 else -1)
 
 
 @inlined
-def _gains(across: Any, down: Any) -> Any:
-    """The least and the most that a function with these slopes gains from one corner of a unit square to another."""
-    return lowest(across, 0) + lowest(down, 0), highest(across, 0) + highest(down, 0)
+def _block(lane: int, within: Any, slant: Floats, peak: float, canvas: Canvas) -> tuple[int, Floats]:
+    e0, e1, e2 = _triple(canvas.whole, lane + _BLOCK_EDGES)
+    inside = (within[0] + e0) | (within[1] + e1) | (within[2] + e2)
+    return item(canvas.whole, lane + _BLOCK_PIXEL), _covered(
+        inside, slant + item(canvas.real, lane + _BLOCK_NEARNESS), peak
+    )
 
 
 @inlined
-def _inside(edges: Any, gains: Any, corner: int, pixels: int) -> Mask:
-    """Of squares of that many pixels a side: whether each edge is passed where it is `_LEAST`, or `_MOST`."""
+def _most_gain(across: Any, down: Any) -> Any:
+    """The most that a function with these slopes gains from the first corner of a unit square to another."""
+    return highest(across, 0) + highest(down, 0)
+
+
+@inlined
+def _least_gain(across: Any, down: Any) -> Any:
+    return lowest(across, 0) + lowest(down, 0)
+
+
+@inlined
+def _outside(edges: Any, gains: Any, pixels: int) -> Ints:
+    """Of squares of that many pixels a side: negative where the corner with these gains is outside an edge."""
     steps = pixels - 1
-    return (
-        (edges[0] + gains[0][corner] * steps)
-        | (edges[1] + gains[1][corner] * steps)
-        | (edges[2] + gains[2][corner] * steps)
-    ) >= 0
+    return (edges[0] + gains[0] * steps) | (edges[1] + gains[1] * steps) | (edges[2] + gains[2] * steps)
 
 
 @inlined
-def _fill_block(pixel: int, inside: Ints, nearness: Floats, paint: Any, canvas: Canvas) -> int:
-    """Returns the lanes that the triangle won."""
-    triangle, peak, is_blended = paint
+def _covered(inside: Ints, nearness: Floats, peak: float) -> Floats:
+    """The triangle's nearness where it covers a pixel, and minus infinity elsewhere."""
+    # A sliver's plane can be far off at the pixels that snapping gives it.
+    return where(inside < 0, -np.inf, lowest(nearness, peak))
+
+
+@inlined
+def _fill_block(pixel: int, covered: Floats, triangle: int, canvas: Canvas) -> Ints:
+    """Returns the triangle's id in the lanes that it won."""
+    opaque = canvas.opaque
+    before, ids = load(opaque.nearness, pixel), load(opaque.pixels, pixel)
+    shows = covered > before
+    store(opaque.nearness, pixel, highest(covered, before))
+    store(opaque.pixels, pixel, where(shows, triangle, ids))
+    return where(shows, ints(-1), 0)
+
+
+@inlined
+def _add_blended_block(pixel: int, covered: Floats, triangle: int, canvas: Canvas) -> Ints:
     opaque, blended = canvas.opaque, canvas.blended
-    nearness = lowest(nearness, peak)  # A sliver's plane can be far off at the pixels that snapping gives it.
-    before = load(opaque.nearness, pixel)
-    shows = (inside >= 0) & (nearness > before)
-    if not is_blended:
-        store(opaque.nearness, pixel, where(shows, nearness, before))
-        store(opaque.pixels, pixel, where(shows, triangle, load(opaque.pixels, pixel)))
-    elif bits(shows):
-        slot = min(blended.used[0], len(blended.places) - 1)
-        blended.places[slot] = item(opaque.places, pixel // LANES)
-        store(blended.nearness, slot * LANES, where(shows, nearness, -np.inf))
-        store(blended.pixels, slot * LANES, where(shows, ints(triangle), NOTHING))
-        blended.used[0] += 1
-    return bits(shows)
+    shows = covered > load(opaque.nearness, pixel)
+    won, slot = where(shows, ints(triangle), NOTHING), min(blended.used[0], len(blended.places) - 1)
+    blended.places[slot] = item(opaque.places, pixel // LANES)
+    store(blended.nearness, slot * LANES, where(shows, covered, -np.inf))
+    store(blended.pixels, slot * LANES, won)
+    blended.used[0] += bits(shows) != 0
+    return where(shows, ints(-1), 0)

@@ -1,7 +1,8 @@
-"""Every triangle of a model, packed for lanes.
+"""Every triangle of a model, in the two forms that a frame reads.
 
-Triangles lie in batches of `LANES`. A batch has 24 rows of `LANES` floats: three positions, three normals and three
-pairs of texture coordinates. A shape is a run of batches, filled up with triangles of no area.
+For `visibility`, which goes through them all, positions lie in batches of `LANES` triangles: nine rows of `LANES`
+floats. For `surfaces`, which picks a few, each triangle lies whole, as in `shapes`. A shape is a run of batches, filled
+up with triangles of no area.
 """
 
 from __future__ import annotations
@@ -16,10 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render import shapes
-from trivet.render.raster.lanes import LANES, aligned_empty, outer_kernel
+from trivet.render.raster.lanes import LANES, aligned_empty, gather_quads, outer_kernel, store
 
-POSITIONS, NORMALS, TEXCOORDS = 0, 9 * LANES, 18 * LANES
-BATCH = 24 * LANES
+BATCH = 9 * LANES
+CORNER, TRIANGLE = 8, 24
+"""How many floats each takes."""
 
 PLANE, HEIGHT_FIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH, SDF = range(9)
 """`mjtGeom`, as constants that kernels can read."""
@@ -32,6 +34,7 @@ _FLAT_BELOW_COSINE = 0.8
 
 class Geometry(NamedTuple):
     batches: NDArray[np.float32]
+    triangles: NDArray[np.float32]
     primitives: NDArray[np.int32]
     """First batch and number of batches, by geom type and the level along x, y and z."""
     own_shape: NDArray[np.int32]
@@ -75,10 +78,11 @@ def geometry_of(model: mujoco.MjModel) -> Geometry:
     has_texcoords = model.geom_type != HEIGHT_FIELD
     has_texcoords[meshed] = model.mesh_texcoordadr[model.geom_dataid[meshed]] >= 0
 
-    batches = aligned_empty((count + sizes.sum()) * BATCH, np.float32)
-    np.concatenate(parts, out=batches[: count * BATCH].reshape(-1, BATCH))
-    _pack_meshes(_Meshes(*(getattr(model, f"mesh_{name}") for name in _Meshes._fields)), meshes, starts, batches)
-    return Geometry(batches, primitives, own_shape, bounds, period, has_texcoords)
+    batches, corners = (aligned_empty((count + sizes.sum()) * size, np.float32) for size in (BATCH, LANES * TRIANGLE))
+    np.concatenate(parts, out=corners.reshape(-1, LANES * TRIANGLE)[:count])
+    _read_meshes(_Meshes(*(getattr(model, f"mesh_{name}") for name in _Meshes._fields)), meshes, starts, corners)
+    _batch_positions(corners, np.arange(LANES, dtype=np.int32) * TRIANGLE, batches)
+    return Geometry(batches, corners, primitives, own_shape, bounds, period, has_texcoords)
 
 
 @functools.lru_cache(maxsize=4)
@@ -101,15 +105,22 @@ def _primitives(slices: int, stacks: int, quads: int) -> tuple[NDArray[np.float3
 
 
 def _pack(triangles: shapes.Triangles) -> NDArray[np.float32]:
-    rows = np.zeros((-(-len(triangles) // LANES) * LANES, 24), np.float32)
-    rows[: len(triangles)] = np.hstack([part.reshape(len(part), -1) for part in np.split(triangles, [3, 6], axis=2)])
-    return rows.reshape(-1, LANES, 24).transpose(0, 2, 1).reshape(-1, BATCH)
+    """A row for each batch."""
+    return np.pad(triangles, [(0, -len(triangles) % LANES), (0, 0), (0, 0)]).reshape(-1, LANES * TRIANGLE)
 
 
 def unpack(geometry: Geometry, first_batch: int, batches: int) -> shapes.Triangles:
-    rows = geometry.batches.reshape(-1, 24, LANES)[first_batch:][:batches].swapaxes(1, 2).reshape(-1, 24)
-    rows = rows[rows.any(axis=1)]
-    return np.dstack([part.reshape(len(rows), 3, -1) for part in np.split(rows, [9, 18], axis=1)])
+    triangles = geometry.triangles.reshape(-1, 3, CORNER)[first_batch * LANES :][: batches * LANES]
+    return triangles[triangles.any(axis=(1, 2))]
+
+
+@outer_kernel
+def _batch_positions(triangles: Any, offsets: Any, batches: Any) -> None:
+    for batch in range(len(batches) // BATCH):
+        for corner in range(3):
+            position = gather_quads(triangles, offsets, 0, batch * LANES * TRIANGLE + corner * CORNER)
+            for axis in range(3):
+                store(batches, batch * BATCH + (3 * corner + axis) * LANES, position[axis])
 
 
 class _Meshes(NamedTuple):
@@ -129,16 +140,15 @@ class _Meshes(NamedTuple):
 
 
 @outer_kernel
-def _pack_meshes(source: _Meshes, meshes: Any, starts: Any, batches: Any) -> None:
+def _read_meshes(source: _Meshes, meshes: Any, starts: Any, triangles: Any) -> None:
     for position in range(len(meshes)):
         mesh = meshes[position]
         count, textured = source.facenum[mesh], source.texcoordadr[mesh] >= 0
-        last = (starts[position] + (count - 1) // LANES) * BATCH
-        for index in range(last, last + BATCH if count else last):
-            batches[index] = 0
+        first = starts[position] * LANES * TRIANGLE
+        for index in range(count * TRIANGLE, -(-count // LANES) * LANES * TRIANGLE):
+            triangles[first + index] = 0
         for index in range(count):
             face = source.faceadr[mesh] + index
-            at = (starts[position] + index // LANES) * BATCH + index % LANES
             a = source.vert[source.vertadr[mesh] + source.face[face, 0]]
             b = source.vert[source.vertadr[mesh] + source.face[face, 1]]
             c = source.vert[source.vertadr[mesh] + source.face[face, 2]]
@@ -151,12 +161,10 @@ def _pack_meshes(source: _Meshes, meshes: Any, starts: Any, batches: Any) -> Non
                 # MuJoCo keeps the creases of a mesh sharp, unless it has texture coordinates.
                 agreement = normal[0] * flat[0] + normal[1] * flat[1] + normal[2] * flat[2]
                 creased = not textured and agreement < _FLAT_BELOW_COSINE * length
+                at = first + index * TRIANGLE + corner * CORNER
                 for axis in range(3):
-                    row = at + (3 * corner + axis) * LANES
-                    batches[row + POSITIONS] = source.vert[vertex, axis]
-                    batches[row + NORMALS] = flat[axis] / length if creased else normal[axis]
+                    triangles[at + axis] = source.vert[vertex, axis]
+                    triangles[at + 3 + axis] = flat[axis] / length if creased else normal[axis]
                 texcoord = source.texcoordadr[mesh] + source.facetexcoord[face, corner]
                 for axis in range(2):
-                    batches[at + TEXCOORDS + (2 * corner + axis) * LANES] = (
-                        source.texcoord[texcoord, axis] if textured else 0
-                    )
+                    triangles[at + 6 + axis] = source.texcoord[texcoord, axis] if textured else 0

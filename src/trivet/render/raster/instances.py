@@ -56,7 +56,7 @@ INSTANCE = np.dtype(
         ("texture", np.int32),
         ("has_texcoords", np.bool_),
         ("texture_from_shape", np.float32, (3, 4)),  # Applied to its texture coordinates, or else to its points.
-        ("first_id", np.int32),  # Of its triangles in this frame; -1 if it is wholly hidden.
+        ("ids", np.int32, 2),  # The range of those that its triangles got in this frame.
         ("blended", np.int32, 2),  # Its range of the frame's blended blocks.
     ],
     align=True,

@@ -22,6 +22,7 @@ from numba.extending import lower_builtin, models, register_model
 from trivet.compiled import kernel
 
 LANES = 16
+_CACHE_LINE = 64
 
 Floats = Any
 Ints = Any
@@ -32,9 +33,9 @@ inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
 inlined = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
-def outer_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def outer_kernel(function: Callable[..., Any], nogil: bool = False) -> Callable[..., Any]:
     """For a function that Python calls, always with the same types: checking them would take a tenth of a frame."""
-    dispatcher: Any = kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    dispatcher: Any = kernel(_nrt=False, no_cfunc_wrapper=True, nogil=nogil)(function)
     compiled = None
 
     @functools.wraps(function)
@@ -46,11 +47,15 @@ def outer_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+long_kernel = functools.partial(outer_kernel, nogil=True)
+"""The same, where it runs for long enough that other threads should go on meanwhile."""
+
+
 def aligned_empty(count: int, dtype: Any) -> np.ndarray:
     """A flat array that starts on a cache line, so that no vector straddles two."""
     size = count * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
+    raw = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype)
 
 
@@ -68,6 +73,7 @@ _LLVM = {
     _MASK: ir.VectorType(ir.IntType(1), LANES),
 }
 _HALVES = ir.VectorType(ir.IntType(16), 2 * LANES)
+_QUAD = ir.VectorType(ir.FloatType(), 4)
 _FUSE = ("contract",)
 
 
@@ -83,6 +89,8 @@ class _Call:
     def __init__(self, context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
         self.context, self.builder, self.types, self.values = context, builder, signature.args, values
         self.result = signature.return_type
+        # Or the vectors that do not fit in registers straddle cache lines in some processes, which costs up to a third.
+        builder.function.attributes.alignstack = _CACHE_LINE
 
     def vector(self, argument: int, kind: _Vector | None = None) -> ir.Value:
         if isinstance(self.types[argument], _Vector):
@@ -94,8 +102,8 @@ class _Call:
     def scalar(self, argument: int, kind: types.Type = types.intp) -> ir.Value:
         return self.context.cast(self.builder, self.values[argument], self.types[argument], kind)
 
-    def shuffle(self, value: ir.Value, order: Any) -> ir.Value:
-        return self.builder.shuffle_vector(value, value, ir.VectorType(_I32, len(order))(list(order)))
+    def shuffle(self, value: ir.Value, order: Any, second: ir.Value | None = None) -> ir.Value:
+        return self.builder.shuffle_vector(value, second or value, ir.VectorType(_I32, len(order))(list(order)))
 
     def address(self, index: ir.Value, pointee: ir.Type, array: int = 0) -> ir.Value:
         """Of an element of the argument that is an array."""
@@ -106,15 +114,31 @@ class _Call:
         declared = ir.FunctionType(result or values[0].type, [value.type for value in values])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, declared, name), values)
 
-    def gather(self, element: ir.Type) -> ir.Value:
-        # Plain loads: the gather instruction is slower on many processors.
-        indices = self.address(self.scalar(2), _I32, array=1)
-        gathered = ir.VectorType(element, LANES)(ir.Undefined)
-        for position in map(_I32, range(LANES)):
-            index = self.builder.zext(self.builder.load(self.builder.gep(indices, [position])), _I64)
-            value = self.builder.load(self.address(index, element), align=4)
-            gathered = self.builder.insert_element(gathered, value, position)
-        return gathered
+    def indices(self) -> list[ir.Value]:
+        """`indices[first : first + LANES]`, of the arguments `(array, indices, first)`.
+
+        Gathers are plain loads from these, since the gather instruction is slower on many processors.
+        """
+        first = self.address(self.scalar(2), _I32, array=1)
+        loaded = (self.builder.load(self.builder.gep(first, [_I32(position)])) for position in range(LANES))
+        return [self.builder.zext(index, _I64) for index in loaded]
+
+    def joined(self, parts: list[ir.Value]) -> ir.Value:
+        while len(parts) > 1:
+            order = range(2 * parts[0].type.count)
+            parts = [self.shuffle(a, order, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    def transposed(self, rows: list[ir.Value]) -> list[ir.Value]:
+        """Of four vectors: each square of four lanes, as every processor can do it without crossing between squares."""
+
+        def mixed(a: ir.Value, b: ir.Value, picks: tuple[int, ...]) -> ir.Value:
+            return self.shuffle(
+                a, [quad + pick % 4 + LANES * (pick // 4) for quad in range(0, LANES, 4) for pick in picks], b
+            )
+
+        pairs = [[mixed(a, b, picks) for a, b in (rows[:2], rows[2:])] for picks in ((0, 4, 1, 5), (2, 6, 3, 7))]
+        return [mixed(a, b, picks) for a, b in pairs for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
 
 
 def _operation(result: Any) -> Callable[[Callable[[_Call], Any]], Callable[..., Any]]:
@@ -318,7 +342,9 @@ def item(call: _Call) -> ir.Value:
 @_operation(types.none)
 def store(call: _Call) -> ir.Value:
     """`store(array, index, x)`."""
-    value = call.vector(2, _of_array(call.types[0]))
+    value = call.builder.bitcast(call.vector(2, _of_array(call.types[0])), _LLVM[_FLOATS])
+    # The fence keeps LLVM from making a masked store of a choice, which takes AMD's processors some twenty cycles.
+    value = call.intrinsic(f"llvm.arithmetic.fence.v{LANES}f32", value)
     call.builder.store(value, call.address(call.scalar(1), value.type), align=4)
     return call.context.get_dummy_value()
 
@@ -343,14 +369,32 @@ def prefetch(call: _Call) -> ir.Value:
     return call.context.get_dummy_value()
 
 
-@_operation(_of_array)
-def gather(call: _Call) -> ir.Value:
-    """`gather(array, indices, first)`: `array[indices[first : first + LANES]]`."""
-    return call.gather(_LLVM[call.result].element)
-
-
 @_operation(types.UniTuple(_INTS, 2))
 def gather_pairs(call: _Call) -> ir.Value:
-    """`gather_pairs(array, indices, first)`: as `gather` of int32, and the elements after those at no extra cost."""
-    both = call.builder.bitcast(call.gather(_I64), ir.VectorType(_I32, 2 * LANES))
+    """`gather_pairs(array, indices, first)`: `array[indices[first : first + LANES]]`, and the elements after those."""
+    pairs = ir.VectorType(_I64, LANES)(ir.Undefined)
+    for position, index in enumerate(call.indices()):
+        pairs = call.builder.insert_element(
+            pairs, call.builder.load(call.address(index, _I64), align=4), _I32(position)
+        )
+    both = call.builder.bitcast(pairs, ir.VectorType(_I32, 2 * LANES))
     return cgutils.pack_array(call.builder, [call.shuffle(both, range(side, 2 * LANES, 2)) for side in (0, 1)])
+
+
+@_operation(types.UniTuple(_FLOATS, 4))
+def gather_quads(call: _Call) -> ir.Value:
+    """`gather_quads(array, indices, first, offset)`: as `gather_pairs`, of four floats from each index plus that."""
+    starts = [call.builder.add(index, call.scalar(3)) for index in call.indices()]
+    quads = [call.builder.load(call.address(start, _QUAD), align=4) for start in starts]
+    return cgutils.pack_array(call.builder, call.transposed([call.joined(quads[row::4]) for row in range(4)]))
+
+
+@_operation(types.none)
+def store_quads(call: _Call) -> ir.Value:
+    """`store_quads(array, index, stride, a, b, c, d)`: each lane's four floats together, `stride` after the last's."""
+    rows = call.transposed([call.vector(argument, _FLOATS) for argument in range(3, 7)])
+    for position in range(LANES):
+        quad = call.shuffle(rows[position % 4], range(position & -4, (position & -4) + 4))
+        index = call.builder.add(call.scalar(1), call.builder.mul(call.scalar(2), _I64(position)))
+        call.builder.store(quad, call.address(index, _QUAD), align=4)
+    return call.context.get_dummy_value()

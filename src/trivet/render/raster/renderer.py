@@ -1,22 +1,25 @@
-"""Runs the passes of a frame: `instances`, `visibility`, `surfaces`, `shading` and `blending`."""
+"""Trivet's own renderer, which shares a moment's cameras among the cores that it may use."""
 
 from __future__ import annotations
 
+import functools
+import os
+from collections import deque
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
 import mujoco
-import numpy as np
-from numpy.typing import NDArray
+import numba
 
-from trivet.render.raster.blending import blend, nearest_geoms
-from trivet.render.raster.canvas import FIRST_ID, Canvas, in_rows, new_blocks, new_canvas, read_colours
-from trivet.render.raster.lanes import LANES
-from trivet.render.raster.scene import RasterScene, View
-from trivet.render.raster.shading import shade
-from trivet.render.raster.surfaces import light_surfaces, new_surfaces
-from trivet.render.raster.visibility import draw
-from trivet.render.renderer import Image
+from trivet.render.raster.painter import Painter
+from trivet.render.raster.scene import RasterScene
+from trivet.render.renderer import Image, Renderer
+
+_THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+"""Every core, unless that variable is set, as it is for a run's workers."""
 
 
-class RasterRenderer:
+class RasterRenderer(Renderer):
     """`textures_as_in_mujoco_3_3` is for scenes made for that version, such as RoboCasa's.
 
     It projects flat textures onto primitives along z, ignores `texrepeat` on meshes with texture coordinates, and
@@ -25,8 +28,7 @@ class RasterRenderer:
 
     def __init__(self, model: mujoco.MjModel, *, textures_as_in_mujoco_3_3: bool = False) -> None:
         self.scene = RasterScene(model, textures_as_in_mujoco_3_3)
-        self._canvases: dict[tuple[int, int], Canvas] = {}
-        self._surfaces = new_surfaces(0)
+        self._painters: dict[int, Painter] = {}
 
     def render(
         self,
@@ -38,54 +40,46 @@ class RasterRenderer:
         depth: bool = False,
         segmentation: bool = False,
     ) -> Image:
-        view = self.scene.view(data, camera, height, width)
-        if (height, width) not in self._canvases:
-            self._canvases[height, width] = new_canvas(height, width)
-        canvas, lens = self._canvases[height, width], view.lens
+        return self._painter(0).paint(self.scene.view(data, camera, height, width), depth, segmentation)
 
-        batches = int(view.instances["batches"].sum())
-        if batches >= len(self._surfaces.shown):
-            self._surfaces = new_surfaces(2 * batches)
+    def render_all(
+        self, data: mujoco.MjData, cameras: Sequence[str], height: int, width: int, with_depth: Collection[str] = ()
+    ) -> list[Image]:
+        waiting, images = deque(cameras), {}
 
-        triangles = draw(
-            self.scene.geometry.batches, view.instances, view.opaque, FIRST_ID, True, canvas, lens, self._surfaces.shown
-        )
-        if not (depth or segmentation):
-            return Image(self._finish(view, triangles))
+        def work(painter: Painter) -> None:
+            while (camera := _next(waiting)) is not None:
+                images[camera] = painter.paint(
+                    self.scene.view(data, camera, height, width), camera in with_depth, False
+                )
 
-        # Copied now, since the sky is about to go on the canvas and is no geom.
-        nearness, geoms = canvas.opaque.nearness.copy(), _geom_of_batch(view).take(canvas.opaque.pixels // LANES)
-        rgb = self._finish(view, triangles)
-        nearest_geoms(view.instances, view.rest, self._canvases[height, width], nearness, geoms)
-        metres = np.where(geoms < 0, np.float32(np.inf), -nearness if lens.orthographic else 1 / nearness)
-        return Image(
-            rgb,
-            in_rows(canvas, metres, lens) if depth else None,
-            in_rows(canvas, geoms, lens) if segmentation else None,
-        )
+        threads = min(_THREADS, len(cameras))
+        helping = [_helpers(os.getpid()).submit(work, self._painter(number)) for number in range(1, threads)]
+        try:
+            work(self._painter(0))
+        finally:
+            # One that has not started, for want of a core, has nothing left to do.
+            for started in [each for each in helping if not each.cancel()]:
+                started.result()
+        return [images[camera] for camera in cameras]
 
     def close(self) -> None:
-        self._canvases.clear()
+        self._painters.clear()
 
-    def _finish(self, view: View, opaque_triangles: int) -> NDArray[np.uint8]:
-        batches, textures, lens = self.scene.geometry.batches, self.scene.textures, view.lens
-        canvas, blended = self._canvases[lens.height, lens.width], 0
-        while len(view.rest):
-            draw(batches, view.instances, view.rest, opaque_triangles, False, canvas, lens, self._surfaces.shown)
-            blended = int(canvas.blended.used[0])
-            if blended <= len(canvas.blended.places):
-                break
-            canvas = self._canvases[lens.height, lens.width] = canvas._replace(blended=new_blocks(2 * blended))
-
-        light_surfaces(batches, view.instances, view.lights, textures, canvas, lens, self._surfaces)
-        shade(canvas.opaque, False, self._surfaces, textures, canvas.whole, lens)
-        if blended:
-            shade(canvas.blended, True, self._surfaces, textures, canvas.whole, lens)
-            blend(view.instances, view.rest, canvas)
-        return read_colours(canvas, lens)
+    def _painter(self, number: int) -> Painter:
+        if number not in self._painters:
+            self._painters[number] = Painter(self.scene)
+        return self._painters[number]
 
 
-def _geom_of_batch(view: View) -> NDArray[np.int32]:
-    """Triangle ids were handed out a batch at a time, in the order of drawing."""
-    geoms, first_ids, batches = (view.instances[field][view.opaque] for field in ("geom", "first_id", "batches"))
-    return np.append(np.int32(-1), geoms.repeat(np.where(first_ids < 0, 0, batches)))
+def _next(waiting: deque[str]) -> str | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+@functools.cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """By process, since a forked one has none of its parent's threads."""
+    return ThreadPoolExecutor(_THREADS - 1, "trivet-camera")

@@ -18,16 +18,19 @@ from trivet.render.raster.textures import textures_of
 
 
 class View(NamedTuple):
-    """In eye coordinates. Its arrays last until the scene's next view."""
+    """In eye coordinates."""
 
     lens: Lens
     eye_from_world: NDArray[np.float64]
     lights: NDArray[Any]
     instances: NDArray[Any]
+    order: NDArray[np.intp]
+    """Indices of instances, layer after layer, and from near to far."""
     opaque: NDArray[np.intp]
-    """Indices of instances, from near to far."""
+    """The first layer of `order`."""
     rest: NDArray[np.intp]
-    """The same for the other layers, one after another."""
+    batches: int
+    """Of triangles, in all."""
 
 
 class RasterScene:
@@ -40,9 +43,7 @@ class RasterScene:
         self._headlight_colours = self._headlight.ambient, self._headlight.diffuse, self._headlight.specular
         self._skyboxes = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX.value)
         self._horizon = np.flatnonzero(self.geometry.period.all(axis=1))[:1]
-        self._instances, self._sort_keys = np.zeros(model.ngeom + 2, INSTANCE), np.zeros(model.ngeom + 2)
         self._viewpoint = functools.cache(functools.partial(fixed_camera, model))
-        self._lights = np.zeros(MAX_LIGHTS, LIGHT)
 
     def view(self, data: mujoco.MjData, camera: str, height: int, width: int, *, cull: bool = True) -> View:
         """Without `cull`, it also holds the geoms that are out of sight."""
@@ -53,21 +54,19 @@ class RasterScene:
         eye_from_world = np.empty((3, 4))
         place_eye(data.cam_xpos, data.cam_xmat, viewpoint.fixedcamid, eye_from_world)
 
-        headlight = self._headlight_colours, bool(self._headlight.active)
-        lights = place_lights(
-            self._model_lights, *headlight, data.light_xpos, data.light_xdir, eye_from_world, self._lights
-        )
+        headlight, lights = (self._headlight_colours, bool(self._headlight.active)), np.zeros(MAX_LIGHTS, LIGHT)
+        lit = place_lights(self._model_lights, *headlight, data.light_xpos, data.light_xdir, eye_from_world, lights)
 
+        instances, sort_keys = np.empty(self.model.ngeom + 2, INSTANCE), np.empty(self.model.ngeom + 2)
         poses = data.geom_xpos, data.geom_xmat, eye_from_world
         count, opaque = place_geoms(
-            self._materials, self.geometry, self.textures, *poses, lens, cull, self._instances, self._sort_keys
+            self._materials, self.geometry, self.textures, *poses, lens, cull, instances, sort_keys
         )
         if len(self._skyboxes):
-            self._sort_keys[count : count + 2] = 0, 1
+            sort_keys[count : count + 2] = 0, 1
             poses = data.geom_xpos[self._horizon].ravel(), data.geom_xmat[self._horizon].ravel(), eye_from_world
             colours = int(self._skyboxes[0]), self.model.vis.rgba.haze
-            count += place_backdrop(self.geometry, *colours, *poses, lens, self._instances[count:])
-        order = self._sort_keys[:count].argsort(kind="stable")
-        return View(
-            lens, eye_from_world, self._lights[:lights], self._instances[:count], order[:opaque], order[opaque:]
-        )
+            count += place_backdrop(self.geometry, *colours, *poses, lens, instances[count:])
+        instances, order = instances[:count], sort_keys[:count].argsort(kind="stable")
+        batches = sum(instances["batches"].tolist())
+        return View(lens, eye_from_world, lights[:lit], instances, order, order[:opaque], order[opaque:], batches)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trivet.render.lens import Lens
-from trivet.render.raster.canvas import Blocks, rays
+from trivet.render.raster.canvas import NOTHING, Blocks, rays
 from trivet.render.raster.lanes import (
     LANES,
     Floats,
@@ -15,20 +15,21 @@ from trivet.render.raster.lanes import (
     bits,
     first_lane,
     floats,
+    gather_quads,
     highest,
     inlined,
     ints,
     item,
     load,
+    long_kernel,
     lowest,
     magnitude,
     multiply_halves,
     odd_bytes,
-    outer_kernel,
     store,
     where,
 )
-from trivet.render.raster.surfaces import ALPHA, BLUE, GREEN, RED, SLOPES, TEXTURE, R, S, Surfaces, T
+from trivet.render.raster.surfaces import ALPHA, BLUE, GREEN, RED, SLOPE_X, SLOPE_Y, TEXTURE, R, S, T
 from trivet.render.raster.textures import (
     LOOKUP,
     WHITE_ORIGIN,
@@ -45,8 +46,8 @@ _EVEN_LIGHT, _ODD_LIGHT, _PIXEL, _ENTRY = range(LOOKUP, LOOKUP + 4 * LANES, LANE
 _QUEUE = 16 * _ENTRY
 
 
-@outer_kernel
-def shade(blocks: Blocks, with_alpha: bool, surfaces: Surfaces, textures: Textures, queue: Any, lens: Lens) -> None:
+@long_kernel
+def shade(blocks: Blocks, with_alpha: bool, surfaces: Any, textures: Textures, queue: Any, lens: Lens) -> None:
     """Turns the blocks' triangle ids into colours."""
     end, last = np.intp(0), blocks.used[0] - 1  # From a plain 0, numba would compile `_light_block` twice.
     for block in range(last + 1):
@@ -65,45 +66,51 @@ def _light_block(
     blocks: Blocks,
     block: int,
     with_alpha: bool,
-    surfaces: Surfaces,
+    surfaces: Any,
     textures: Textures,
     queue: Any,
     end: Any,
     lens: Lens,
 ) -> bool:
-    """Goes through the block's few triangles to find each lane's values. Says whether it joined the queue."""
-    values, pixel, ray = surfaces.values, block * LANES, rays(item(blocks.places, block), lens)
+    """Finds each lane's light, and its place in a texture. Says whether the block joined the queue."""
+    pixel, ray = block * LANES, rays(item(blocks.places, block), lens)
     ids, nearness = load(blocks.pixels, pixel), load(blocks.nearness, pixel)
     depth = floats(1.0) if lens.orthographic else 1.0 / nearness
-    red = green = blue = alpha = u = v = footprint = floats(0.0)
-    origin, size, textured = ints(WHITE_ORIGIN), ints(WHITE_SIZE), False
-    left = bits(nearness > -np.inf) if with_alpha else (1 << LANES) - 1
-    while left:
-        triangle = item(blocks.pixels, pixel + first_lane(left))
-        here = ids == triangle
-        left &= ~bits(here)
-        at = item(surfaces.addresses, triangle)
-        red = where(here, _evaluate(values, at + RED, ray), red)
-        green = where(here, _evaluate(values, at + GREEN, ray), green)
-        blue = where(here, _evaluate(values, at + BLUE, ray), blue)
-        if with_alpha:
-            alpha = where(here, _evaluate(values, at + ALPHA, ray), alpha)
-        if item(values, at + TEXTURE) >= 0:
-            place = _place_in_texture(values, at, ray, depth, textures, lens)
-            origin, size = where(here, place[0], origin), where(here, place[1], size)
-            u, v = where(here, place[2], u), where(here, place[3], v)
-            footprint, textured = where(here, place[4], footprint), True
+    # A blended block has one triangle, and so have most others.
+    at = item(blocks.pixels, pixel + (first_lane(bits(ids > NOTHING)) if with_alpha else 0))
+    if with_alpha or bits(ids == at) == (1 << LANES) - 1:
+        red, green, blue = (
+            _evaluate(surfaces, at + RED, ray),
+            _evaluate(surfaces, at + GREEN, ray),
+            _evaluate(surfaces, at + BLUE, ray),
+        )
+        left, is_mixed = int(item(surfaces, at + TEXTURE) >= 0), False
+    else:
+        red, texture = _evaluate_each(surfaces, blocks.pixels, pixel, RED, ray)
+        green, _ = _evaluate_each(surfaces, blocks.pixels, pixel, GREEN, ray)
+        blue, _ = _evaluate_each(surfaces, blocks.pixels, pixel, BLUE, ray)
+        left, is_mixed = bits(texture >= 0.0), True
     even, odd = _byte(red * depth) | _byte(blue * depth) << 16, _byte(green * depth)
     if with_alpha:
-        odd |= _byte(alpha * depth) << 16
-    if textured:
-        locate(origin, size, nearest_level(footprint * (depth * depth)), u, v, queue, end)
-        store(queue, end + _EVEN_LIGHT, even)
-        store(queue, end + _ODD_LIGHT, odd)
-        store(queue, end + _PIXEL, pixel)
-    else:
+        odd |= where(ids > NOTHING, _byte(_evaluate(surfaces, at + ALPHA, ray) * depth) << 16, 0)
+    if not left:
         store(blocks.pixels, pixel, even | odd << 8)
-    return textured
+        return False
+    store(queue, end + _EVEN_LIGHT, even)
+    store(queue, end + _ODD_LIGHT, odd)
+    store(queue, end + _PIXEL, pixel)
+    if is_mixed:
+        origin, size, place = ints(WHITE_ORIGIN), ints(WHITE_SIZE), (floats(0.0), floats(0.0), floats(0.0))
+        while left:
+            at = item(blocks.pixels, pixel + first_lane(left))
+            own_origin, own_size, own_place = _place_in_texture(surfaces, at, ray, depth, textures, lens)
+            here = ids == at
+            origin, size = where(here, own_origin, origin), where(here, own_size, size)
+            place, left = _choose(here, own_place, place), left & ~bits(here)
+    else:
+        origin, size, place = _place_in_texture(surfaces, at, ray, depth, textures, lens)
+    locate(origin, size, nearest_level(place[2] * (depth * depth)), place[0], place[1], queue, end)
+    return True
 
 
 @inlined
@@ -112,33 +119,40 @@ def _byte(light: Floats) -> Ints:
 
 
 @inlined
-def _evaluate(values: Any, at: int, ray: Any) -> Floats:
-    return ray[0] * item(values, at) + (ray[1] * item(values, at + LANES) + item(values, at + 2 * LANES))
+def _evaluate(surfaces: Any, at: int, ray: Any) -> Floats:
+    return ray[0] * item(surfaces, at) + (ray[1] * item(surfaces, at + 1) + item(surfaces, at + 2))
 
 
 @inlined
-def _coordinate(values: Any, at: int, function: int, ray: Any, depth: Floats) -> Vector:
+def _evaluate_each(surfaces: Any, ids: Any, pixel: int, function: int, ray: Any) -> tuple[Floats, Floats]:
+    """Each lane on its own surface: the function's value, and the number that follows its coefficients."""
+    across, down, constant, fourth = gather_quads(surfaces, ids, pixel, function)
+    return ray[0] * across + (ray[1] * down + constant), fourth
+
+
+@inlined
+def _coordinate(surfaces: Any, at: int, function: int, ray: Any, depth: Floats) -> Vector:
     """Its value, and its change with the ray's x and y, over the depth."""
-    value = _evaluate(values, at + function, ray) * depth
-    across = item(values, at + function) - value * item(values, at + SLOPES)
-    return value, across, item(values, at + function + LANES) - value * item(values, at + SLOPES + LANES)
+    value = _evaluate(surfaces, at + function, ray) * depth
+    across = item(surfaces, at + function) - value * item(surfaces, at + SLOPE_X)
+    return value, across, item(surfaces, at + function + 1) - value * item(surfaces, at + SLOPE_Y)
 
 
 @inlined
 def _place_in_texture(
-    values: Any, at: int, ray: Any, depth: Floats, textures: Textures, lens: Lens
-) -> tuple[Ints, Ints, Floats, Floats, Floats]:
-    """The image's origin and size, u, v, and the square of a pixel's width in texels over the depth."""
-    texture = textures.table[np.uintp(np.int32(item(values, at + TEXTURE)))]
-    u, v = _coordinate(values, at, S, ray, depth), _coordinate(values, at, T, ray, depth)
+    surfaces: Any, at: int, ray: Any, depth: Floats, textures: Textures, lens: Lens
+) -> tuple[Ints, Ints, Vector]:
+    """The image's origin and size. Then u, v, and the square of a pixel's width in texels over the depth."""
+    texture = textures.table[np.uintp(np.int32(item(surfaces, at + TEXTURE)))]
+    u, v = _coordinate(surfaces, at, S, ray, depth), _coordinate(surfaces, at, T, ray, depth)
     origin, size = ints(texture.origin), ints(texture.packed_size)
     if texture.cube:
-        face, u, v = _on_cube(u, v, _coordinate(values, at, R, ray, depth))
+        face, u, v = _on_cube(u, v, _coordinate(surfaces, at, R, ray, depth))
         origin += face * texture.face_stride
-    width, height = floats(size & 0xFFFF), floats(size >> 16)
+    width, height = floats(texture.width), floats(texture.height)
     across = _squared_length(u[1] * width, v[1] * height) * (1 / lens.focal_x**2)
     down = _squared_length(u[2] * width, v[2] * height) * (1 / lens.focal_y**2)
-    return origin, size, u[0], v[0], highest(across, down)
+    return origin, size, (u[0], v[0], highest(across, down))
 
 
 @inlined

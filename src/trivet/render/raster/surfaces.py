@@ -1,120 +1,102 @@
 """The third pass of a frame: lights the corners of the triangles that won a pixel, and no others.
 
 A triangle's surface is a few linear functions of a pixel's ray `(x, y, 1)`. Each, times the pixel's depth (or 1 under
-an orthographic lens), gives a colour or a texture coordinate there. Surfaces lie in batches, as triangles do.
+an orthographic lens), gives a colour or a texture coordinate there. It lies at the triangle's id.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trivet.render.lens import Lens
-from trivet.render.raster.canvas import NOTHING, Canvas
-from trivet.render.raster.geometry import BATCH, NORMALS, POSITIONS, TEXCOORDS
+from trivet.render.raster.canvas import SURFACE, Canvas
+from trivet.render.raster.geometry import CORNER, TRIANGLE
 from trivet.render.raster.instances import HAZE, eye_point, transformed
 from trivet.render.raster.lanes import (
     LANES,
     Floats,
     aligned_empty,
     counting,
-    first_lane,
     floats,
-    gather,
+    gather_quads,
     inlined,
     inner_kernel,
     load,
+    long_kernel,
     outer_kernel,
+    prefetch,
     store,
+    store_quads,
     where,
 )
 from trivet.render.raster.lighting import lit_colour
 from trivet.render.raster.textures import Textures, prepare
 from trivet.render.raster.vectors import Vector, cross, dot, minus, plus_scaled, scaled, unit
 
-# Where each function's three coefficients start, then the slopes of nearness, then the texture's index or -1.
-RED, GREEN, BLUE, S, T, R, ALPHA, SLOPES = range(0, 24 * LANES, 3 * LANES)
-TEXTURE = SLOPES + 2 * LANES
-SURFACE_BATCH = TEXTURE + LANES
+# Where each function's three coefficients start. A fourth number follows each, and three of those are used.
+RED, GREEN, BLUE, ALPHA, S, T, R = range(0, 28, 4)
+TEXTURE, SLOPE_X, SLOPE_Y = RED + 3, S + 3, T + 3
+"""The texture's index or -1, and the slopes of nearness."""
 
 
-class Surfaces(NamedTuple):
-    shown: NDArray[np.int32]
-    """For each batch of triangle ids, a bit for each that won a pixel."""
-    addresses: NDArray[np.int32]
-    """By triangle id, where its surface is in `values`. At 0 is the black of an empty pixel."""
-    values: NDArray[np.float32]
-
-
-def new_surfaces(batches: int) -> Surfaces:
-    """With room for a frame of that many batches. Only the pages that are used take up memory."""
-    values, addresses = (
-        aligned_empty((batches + 1) * SURFACE_BATCH, np.float32),
-        np.empty((batches + 1) * LANES, np.int32),
-    )
-    values[:SURFACE_BATCH], values[TEXTURE], addresses[NOTHING] = 0, -1, 0
-    return Surfaces(np.empty(batches + 1, np.int32), addresses, values)
+def new_surfaces(next_id: int) -> NDArray[np.float32]:
+    """With room for the ids below that. The first is the black of an empty pixel."""
+    surfaces = aligned_empty(next_id + LANES * SURFACE, np.float32)
+    surfaces[:SURFACE], surfaces[TEXTURE] = 0, -1
+    return surfaces
 
 
 @outer_kernel
+def prepare_textures(instances: Any, textures: Textures, scratch: Any) -> None:
+    """Those that show for the first time."""
+    for instance in instances:
+        if instance.ids[0] < instance.ids[1] and instance.texture >= 0 and not textures.table[instance.texture].ready:
+            prepare(textures, instance.texture, scratch)
+
+
+@long_kernel
 def light_surfaces(
-    batches: Any,
+    triangles: Any,
     instances: Any,
+    order: Any,
+    sources: Any,
     lights: Any,
-    textures: Textures,
     canvas: Canvas,
     lens: Lens,
-    surfaces: Surfaces,
+    surfaces: Any,
 ) -> None:
-    addresses, waiting = surfaces.addresses, canvas.whole
-    address = SURFACE_BATCH
-    for index in range(len(instances)):
+    """In the order of drawing, since a batch that is not full writes over the surfaces after it."""
+    for index in order:
         instance = instances[index]
-        count, batch, shown = 0, -1, 0
-        while instance.first_id >= 0 and batch < instance.batches:
-            if shown:
-                position = first_lane(shown)
-                shown &= shown - 1
-                addresses[instance.first_id + batch * LANES + position] = address + count
-                waiting[count] = (instance.first_batch + batch) * BATCH + position
-                count += 1
-            else:
-                batch += 1
-                if batch < instance.batches:
-                    shown = surfaces.shown[instance.first_id // LANES + batch] + 0
-            if count == LANES or (count and batch == instance.batches):
-                if instance.texture >= 0 and not textures.table[instance.texture].ready:
-                    prepare(textures, instance.texture, canvas.whole[LANES:])
-                store(waiting, 0, where(counting(0) < count, load(waiting, 0), waiting[0]))
-                _light_batch(batches, waiting, instance, lights, lens, surfaces.values[address:])
-                count, address = 0, address + SURFACE_BATCH
+        first, stop = instance.ids[0] // SURFACE, instance.ids[1] // SURFACE
+        for start in range(first, stop, LANES):
+            for ahead in range(start + LANES, start + 2 * LANES):
+                prefetch(triangles, sources[ahead])
+                prefetch(triangles, sources[ahead] + TRIANGLE - 1)
+            store(canvas.whole, 0, where(counting(start) < stop, load(sources, start), sources[start]))
+            _light_batch(triangles, canvas.whole, instance, lights, lens, canvas.real, surfaces[start * SURFACE :])
 
 
 @inner_kernel
-def _light_batch(batches: Any, at: Any, instance: Any, lights: Any, lens: Lens, out: Any) -> None:
-    # Each function's three rows first hold its values at the three corners.
+def _light_batch(triangles: Any, at: Any, instance: Any, lights: Any, lens: Lens, corners: Any, out: Any) -> None:
+    """`corners` is scratch space for each function's values at the three corners."""
     zero = floats(0.0)
     a = b = c = (zero, zero, zero)
     for corner in range(3):
-        point = _gather_vector(batches[POSITIONS + 3 * corner * LANES :], at)
-        a, b, c = b, c, eye_point(instance, point)
-        normal = _eye_normal(instance, _gather_vector(batches[NORMALS + 3 * corner * LANES :], at))
-        red, green, blue = lit_colour(instance, c, normal, lights)
-        row = corner * LANES
-        store(out, RED + row, red)
-        store(out, GREEN + row, green)
-        store(out, BLUE + row, blue)
-        texcoords = batches[TEXCOORDS + 2 * corner * LANES :]
+        x, y, z, normal_x = gather_quads(triangles, at, 0, corner * CORNER)
+        normal_y, normal_z, u, v = gather_quads(triangles, at, 0, corner * CORNER + 4)
+        a, b, c = b, c, eye_point(instance, (x, y, z))
+        colour = lit_colour(instance, c, _eye_normal(instance, (normal_x, normal_y, normal_z)), lights)
+        for channel, function in enumerate((RED, GREEN, BLUE)):
+            store(corners, (function + corner) * LANES, colour[channel])
+        store(corners, (ALPHA + corner) * LANES, u if instance.layer == HAZE else floats(instance.alpha))
         if instance.texture >= 0:
-            if instance.has_texcoords:
-                point = gather(texcoords, at, 0), gather(texcoords[LANES:], at, 0), zero
-            s, t, r = transformed(instance.texture_from_shape, point)
-            store(out, S + row, s)
-            store(out, T + row, t)
-            store(out, R + row, r)
-        store(out, ALPHA + row, gather(texcoords, at, 0) if instance.layer == HAZE else floats(instance.alpha))
+            place = transformed(instance.texture_from_shape, (u, v, zero) if instance.has_texcoords else (x, y, z))
+            for axis, function in enumerate((S, T, R)):
+                store(corners, (function + corner) * LANES, place[axis])
 
     ab, ac = minus(b, a), minus(c, a)
     normal = cross(ab, ac)
@@ -125,26 +107,20 @@ def _light_batch(batches: Any, at: Any, instance: Any, lights: Any, lens: Lens, 
         depth = scaled((0.0 - normal[0], 0.0 - normal[1], dot(normal, a)), 1.0 / normal[2])
     else:
         depth = scaled(normal, 1.0 / dot(normal, a))
-    for function in range(RED, SLOPES, 3 * LANES):
-        if (S <= function <= R and instance.texture < 0) or (function == ALPHA and instance.layer < HAZE):
+    store(corners, TEXTURE * LANES, instance.texture)
+    store(corners, SLOPE_X * LANES, zero if lens.orthographic else depth[0])
+    store(corners, SLOPE_Y * LANES, zero if lens.orthographic else depth[1])
+    for function in range(RED, R + 4 if instance.texture >= 0 else S, 4):
+        if function == ALPHA and instance.layer < HAZE:
             continue
-        at_a, at_b, at_c = load(out, function), load(out, function + LANES), load(out, function + 2 * LANES)
+        row = function * LANES
+        at_a, at_b, at_c = load(corners, row), load(corners, row + LANES), load(corners, row + 2 * LANES)
         gradient = plus_scaled(scaled(toward_b, at_b - at_a), toward_c, at_c - at_a)
         at_eye = at_a - dot(gradient, a)
         if lens.orthographic:
             gradient, at_eye = (gradient[0], gradient[1], at_eye), gradient[2]
         x, y, constant = plus_scaled(gradient, depth, at_eye)
-        store(out, function, x)
-        store(out, function + LANES, y)
-        store(out, function + 2 * LANES, constant)
-    store(out, SLOPES, zero if lens.orthographic else depth[0])
-    store(out, SLOPES + LANES, zero if lens.orthographic else depth[1])
-    store(out, TEXTURE, instance.texture)
-
-
-@inlined
-def _gather_vector(rows: Any, at: Any) -> Vector:
-    return gather(rows, at, 0), gather(rows[LANES:], at, 0), gather(rows[2 * LANES :], at, 0)
+        store_quads(out, function, SURFACE, x, y, constant, load(corners, row + 3 * LANES))
 
 
 @inlined

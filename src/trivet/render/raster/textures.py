@@ -33,7 +33,6 @@ from trivet.render.raster.lanes import (
     reinterpret,
     store,
 )
-from trivet.render.raster.vectors import saturated
 from trivet.render.srgb import linear
 
 WHITE_ORIGIN, WHITE_SIZE = 18, 1 | 1 << 16
@@ -146,8 +145,9 @@ def nearest_level(squared_footprint: Floats) -> Ints:
 def locate(origin: Ints, size: Ints, level: Ints, u: Floats, v: Floats, lookups: Any, at: int) -> None:
     """Stores where the four texels round each point are, and their weights, for `filtered`."""
     width, height = highest((size & 0xFFFF) >> level, 1), highest(size >> 16 >> level, 1)
-    x = ints(saturated(u - floor(u)) * floats(width << 8) + 128.5)
-    y = ints(saturated(v - floor(v)) * floats(height << 8) + 128.5)
+    # `lowest` keeps what is not a number inside the image.
+    x = ints(lowest(u - floor(u), 1.0) * floats(width << 8) + 128.5)
+    y = ints(lowest(v - floor(v), 1.0) * floats(height << 8) + 128.5)
     index = origin + level * _LEVEL_GAP + ((y >> 8) - 2 * (height + 2)) * (width + 2) + (x >> 8)
     store(lookups, at, index)
     store(lookups, at + LANES, index + width + 2)

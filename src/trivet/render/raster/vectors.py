@@ -47,7 +47,7 @@ def repeated(triple: Any) -> Vector:
 @inlined
 def saturated(x: Floats) -> Floats:
     """Within 0 to 1, even if it was not a number."""
-    return lowest(highest(x, 0.0), 1.0)
+    return lowest(highest(x, 1e-30), 1.0)  # Against 0 itself, LLVM takes two instructions.
 
 
 @inlined

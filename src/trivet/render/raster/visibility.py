@@ -17,7 +17,7 @@ from trivet.render.raster.canvas import (
 )
 from trivet.render.raster.clipping import clip_to_fan, guard_band
 from trivet.render.raster.filling import fill_batch
-from trivet.render.raster.geometry import BATCH, NORMALS
+from trivet.render.raster.geometry import BATCH, TRIANGLE
 from trivet.render.raster.instances import HAZE, eye_point
 from trivet.render.raster.lanes import (
     LANES,
@@ -31,9 +31,9 @@ from trivet.render.raster.lanes import (
     inner_kernel,
     ints,
     load,
+    long_kernel,
     magnitude,
     multiply_add,
-    outer_kernel,
     prefetch,
     store,
     where,
@@ -41,11 +41,11 @@ from trivet.render.raster.lanes import (
 from trivet.render.raster.vectors import Vector, cross, dot, minus
 
 
-@outer_kernel
+@long_kernel
 def draw(
-    batches: Any, instances: Any, order: Any, first_id: int, clear: bool, canvas: Canvas, lens: Lens, shown: Any
+    batches: Any, instances: Any, order: Any, next_id: int, clear: bool, canvas: Canvas, lens: Lens, sources: Any
 ) -> int:
-    """Returns the next unused triangle id. For each batch of ids, `shown` gets the lanes that won a pixel."""
+    """Returns the next unused id. For each that it gives out, `sources` gets where its triangle lies."""
     if clear:
         for pixel in range(0, len(canvas.opaque.pixels), LANES):
             store(canvas.opaque.nearness, pixel, nearness_at(floats(lens.far), lens))
@@ -55,13 +55,11 @@ def draw(
     canvas.blended.used[0] = 0
     for index in order:
         instance = instances[index]
-        instance.first_id, instance.blended[0] = -1, canvas.blended.used[0]
+        instance.ids[0], instance.blended[0] = next_id, canvas.blended.used[0]
         if _may_show(instance, canvas, lens):
-            instance.first_id = first_id
-            first_id += instance.batches * LANES
-            _draw_instance(batches, instance, canvas, lens, shown[instance.first_id // LANES :])
-        instance.blended[1] = canvas.blended.used[0]
-    return first_id
+            next_id = _draw_instance(batches, instance, next_id, canvas, lens, sources)
+        instance.ids[1], instance.blended[1] = next_id, canvas.blended.used[0]
+    return next_id
 
 
 @inlined
@@ -75,35 +73,35 @@ def _may_show(instance: Any, canvas: Canvas, lens: Lens) -> bool:
 
 
 @inner_kernel
-def _draw_instance(batches: Any, instance: Any, canvas: Canvas, lens: Lens, shown: Any) -> None:
+def _draw_instance(batches: Any, instance: Any, next_id: int, canvas: Canvas, lens: Lens, sources: Any) -> int:
     blended = instance.layer >= HAZE
     # With y pointing down, corners that ran anticlockwise give a negative area unless two are swapped.
     second, third = (3 * LANES, 6 * LANES) if instance.inside_out else (6 * LANES, 3 * LANES)
     reach, subpixel_bits = guard_band(lens)
-    for batch in range(instance.batches):
-        at = (instance.first_batch + batch) * BATCH
-        for row in range(0, NORMALS, LANES):
+    for batch in range(instance.first_batch, instance.first_batch + instance.batches):
+        at = batch * BATCH
+        for row in range(0, BATCH, LANES):
             prefetch(batches, at + BATCH + row)
         a = eye_point(instance, _load_point(batches, at))
         b = eye_point(instance, _load_point(batches, at + second))
         c = eye_point(instance, _load_point(batches, at + third))
-        ids = counting(instance.first_id + batch * LANES)
+        triangles = counting(batch * LANES) * TRIANGLE
         whole, cut = (1 << LANES) - 1, 0
         if instance.may_need_clipping:
             whole = bits(_drawable(a, reach, lens) & _drawable(b, reach, lens) & _drawable(c, reach, lens))
             cut = 0 if whole == (1 << LANES) - 1 else ~whole & _may_be_in_view(a, b, c, lens)
-        shown[batch], position = 0, -1
         while True:
             if whole:
                 corners = _on_screen(a, lens), _on_screen(b, lens), _on_screen(c, lens)
-                won = fill_batch(corners, ids, whole, blended, subpixel_bits, canvas, lens)
-                shown[batch] |= won if position < 0 else min(won, 1) << position
+                next_id = fill_batch(
+                    corners, (triangles, sources), whole, next_id, blended, subpixel_bits, canvas, lens
+                )
             if not cut:
                 break
             # The pieces of each triangle that needs clipping make a batch of their own.
             position = first_lane(cut)
             cut &= cut - 1
-            ids = ints(instance.first_id + batch * LANES + position)
+            triangles = ints((batch * LANES + position) * TRIANGLE)
             whole, a, b, c = clip_to_fan(
                 eye_point(instance, _load_point(batches, at)),
                 eye_point(instance, _load_point(batches, at + second)),
@@ -112,6 +110,7 @@ def _draw_instance(batches: Any, instance: Any, canvas: Canvas, lens: Lens, show
                 canvas.real,
                 lens,
             )
+    return next_id
 
 
 @inlined

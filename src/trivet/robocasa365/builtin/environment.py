@@ -189,8 +189,7 @@ class KitchenEnvironment:
     ) -> list[Image]:
         self.episode.paint_effects(self._rows[-1]["effects"] if effects is None else effects)
         self._renderer = self._renderer or create_renderer(self._options.renderer, self.episode.model)
-        data = self.episode.data
-        return [self._renderer.render(data, camera, height, width, depth=camera in with_depth) for camera in cameras]
+        return self._renderer.render_all(self.episode.data, cameras, height, width, with_depth)
 
     def _locate(self, camera: str) -> tuple[float, NDArray[Any], NDArray[Any]]:
         posed = self.episode.data.camera(camera)

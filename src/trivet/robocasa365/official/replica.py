@@ -69,11 +69,12 @@ class SceneReplica:
         self.posed(moment)
         # Made late, because it reads the sizes of planes as it starts.
         self._renderer = self._renderer or RasterRenderer(self._model, textures_as_in_mujoco_3_3=True)
-        views = {camera: (self._data, self._cameras[camera], height, width) for camera in cameras}
-        colours = {camera: self._renderer.render(*views[camera]).rgb for camera in cameras}
+        names, deep_names = [self._cameras[each] for each in cameras], [self._cameras[each] for each in with_depth]
+        colours = self._renderer.render_all(self._data, names, height, width)
         with self._only_opaque_geoms() if with_depth else contextlib.nullcontext():
-            depths = {camera: self._renderer.render(*views[camera], depth=True).depth for camera in with_depth}
-        return [Image(colours[camera], depths.get(camera)) for camera in cameras]
+            deep = self._renderer.render_all(self._data, deep_names, height, width, with_depth=deep_names)
+        depths = {camera: image.depth for camera, image in zip(with_depth, deep, strict=True)}
+        return [Image(image.rgb, depths.get(camera)) for camera, image in zip(cameras, colours, strict=True)]
 
     @contextlib.contextmanager
     def _only_opaque_geoms(self) -> Iterator[None]:

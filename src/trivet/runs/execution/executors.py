@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import queue
 import threading
 from collections import Counter, deque
@@ -16,7 +17,7 @@ from trivet.runs.execution.context import JobContext
 from trivet.runs.execution.deadlines import call_within
 from trivet.runs.execution.faults import to_fault
 from trivet.runs.execution.jobs import Job, Message, Reply, attempt
-from trivet.runs.execution.worker_process import COMPACT_HEAP, WorkerProcess
+from trivet.runs.execution.worker_process import CAMERA_THREADS, COMPACT_HEAP, WorkerProcess
 from trivet.runs.planning.layout import count_cores, visible_device
 from trivet.runs.planning.plan import Plan
 
@@ -85,9 +86,12 @@ class LocalWorkers:
         layout = plan.layout
         self.slots = layout.slots
         heap = COMPACT_HEAP if layout.slots > layout.workers else {}
+        idle_cores = {CAMERA_THREADS: os.environ.get(CAMERA_THREADS) or str(max(count_cores() // layout.workers, 1))}
         self._workers = [
             # A worker that draws with OpenGL does so on the GPU that its copy of the policy has.
-            WorkerProcess(plan.benchmark.name, plan.options, environment=heap | visible_device(plan.options, number))
+            WorkerProcess(
+                plan.benchmark.name, plan.options, environment=heap | idle_cores | visible_device(plan.options, number)
+            )
             for number in range(layout.workers)
         ]
         # A batch may yet be refused for want of memory, so it starts no more at once than there are cores.

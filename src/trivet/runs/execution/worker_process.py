@@ -24,8 +24,9 @@ from trivet.runs.execution.worker import GRACE_SECONDS
 from trivet.runs.planning.options import RunOptions
 from trivet.runs.storage.records import Fault
 
+CAMERA_THREADS = "NUMBA_NUM_THREADS"
 _ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", CAMERA_THREADS), "1"
 )
 COMPACT_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**20)}
 """For a worker with several slots. glibc would give each a heap of its own, and keep there what every reset frees."""
