@@ -6,6 +6,7 @@ import functools
 import math
 import weakref
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import mujoco
@@ -20,6 +21,12 @@ from trivet.sim.geoms import COLLIDER, VISUAL
 from trivet.sim.meshes import Meshes, Surface
 
 _GEOM = mujoco.mjtGeom
+
+
+@shapes.remembered
+def _hull(points: ArrayLike) -> tuple[Surface, float]:
+    hull = ConvexHull(np.asarray(points))
+    return Surface(hull.points[hull.vertices]), hull.volume
 
 
 class Part:
@@ -71,10 +78,10 @@ class Part:
 
     def collide_hull(self, points: ArrayLike, **geom: Any) -> None:
         """The convex hull of `points`, such as a mesh's vertices."""
-        hull = ConvexHull(np.asarray(points))
+        surface, volume_m3 = _hull(points)
         name = f"{self.name}_hull_{len(self._volumes_m3)}"
-        name = self.scene.meshes.add(name, Surface(hull.points[hull.vertices]), is_solid=True)
-        self._collide(hull.volume, type=_GEOM.mjGEOM_MESH, meshname=name, **geom)
+        name = self.scene.meshes.add(name, surface, is_solid=True)
+        self._collide(volume_m3, type=_GEOM.mjGEOM_MESH, meshname=name, **geom)
 
     def collide_ring(
         self,
@@ -113,16 +120,17 @@ class Part:
             setattr(added, name, value)
         self._volumes_m3.append((added, volume_m3))
 
-    def _write_visuals(self) -> None:
+    def _surfaces(self) -> Iterator[tuple[str, Surface, Material, str]]:
+        """For each visual geom: a name for its mesh, the mesh, its material, and its own name if it has one."""
         for index, ((material, name), meshes) in enumerate(self._visuals.items()):
             mesh = merge(meshes)
             texcoords = mesh.uv_m / material.texture.size_m if material.texture else ()
-            surface = Surface(mesh.vertices, mesh.normals, texcoords, mesh.faces)
-            mesh_name = self.scene.meshes.add(f"{self.name}_mesh_{index}", surface)
-            geom = self.body.add_geom(self.scene.visual)
-            geom.meshname, geom.material = mesh_name, self.scene.material_name(material)
-            if name:
-                geom.name = name
+            yield (
+                f"{self.name}_mesh_{index}",
+                Surface(mesh.vertices, mesh.normals, texcoords, mesh.faces),
+                material,
+                name,
+            )
 
 
 class Scene:
@@ -152,8 +160,13 @@ class Scene:
 
     def finish(self) -> mujoco.MjSpec:
         """The spec, ready to compile."""
-        for part in self.parts:
-            part._write_visuals()
+        # All of NumPy's work comes before all of MuJoCo's, since to take turns is slower.
+        visuals = [(part.body, *each) for part in self.parts for each in part._surfaces()]
+        for body, mesh_name, surface, material, name in visuals:
+            geom = body.add_geom(self.visual)
+            geom.meshname, geom.material = self.meshes.add(mesh_name, surface), self.material_name(material)
+            if name:
+                geom.name = name
         return self.spec
 
     def compile(self) -> mujoco.MjModel:

@@ -6,43 +6,30 @@ is processed anew each time, but needs no file beside it.
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import struct
-from dataclasses import dataclass
 from typing import Any
 
 import mujoco
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 _CACHE_BYTES = 40_000_000
 """MuJoCo's own limit is 500 MB, which the shapes of a few hundred kitchens would fill."""
 
 
-@dataclass(frozen=True, eq=False)
 class Surface:
     """Normals and texture coordinates, if there are any, are by vertex. With no faces, it is a convex hull."""
 
-    vertices: ArrayLike
-    normals: ArrayLike = ()
-    texcoords: ArrayLike = ()
-    faces: ArrayLike = ()
-
-    @property
-    def arrays(self) -> list[NDArray[Any]]:
-        floats = (np.asarray(each, np.float32) for each in (self.vertices, self.normals, self.texcoords))
-        return [*floats, np.asarray(self.faces, np.int32)]
-
-    @functools.cached_property
-    def msh(self) -> bytes:
+    def __init__(
+        self, vertices: ArrayLike, normals: ArrayLike = (), texcoords: ArrayLike = (), faces: ArrayLike = ()
+    ) -> None:
+        self.vertices, self.faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
+        by_vertex = np.ascontiguousarray(normals, np.float32), np.ascontiguousarray(texcoords, np.float32)
+        self.arrays: tuple[Any, ...] = (self.vertices, *by_vertex, self.faces)
+        self.msh = b"".join([struct.pack("4i", *map(len, self.arrays)), *(each.tobytes() for each in self.arrays)])
         """In MuJoCo's own binary format."""
-        arrays = self.arrays
-        return b"".join([struct.pack("4i", *map(len, arrays)), *(each.tobytes() for each in arrays)])
-
-    @functools.cached_property
-    def file_name(self) -> str:
-        return f"{hashlib.sha1(self.msh, usedforsecurity=False).hexdigest()}.msh"
+        self.file_name = f"{hashlib.sha1(self.msh, usedforsecurity=False).hexdigest()}.msh"
 
 
 class Meshes:

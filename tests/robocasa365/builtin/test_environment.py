@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import gc
 import io
@@ -200,6 +201,23 @@ def test_a_closed_environment_is_freed_without_waiting_for_the_collector():
         environment.close()
         del environment
         assert kitchen() is None
+    finally:
+        gc.enable()
+
+
+def test_a_kitchen_that_had_no_room_is_freed_without_waiting_for_the_collector():
+    drawn = []
+
+    def arrange(scene):
+        drawn.append(weakref.ref(scene.kitchen.scene))
+        if len(drawn) == 1:
+            raise NoRoomError("no room")
+        return TASKS[LID].arrange(scene)
+
+    gc.disable()
+    try:
+        sample_episode(dataclasses.replace(TASKS[LID], arrange=arrange), episode_id(LID))
+        assert [reference() for reference in drawn] == [None] * 3
     finally:
         gc.enable()
 

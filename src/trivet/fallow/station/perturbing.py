@@ -43,7 +43,7 @@ class PerturbedStation:
                 self.model = self._build(attempt)
                 self.arm_rad = self._clear_start(attempt)
             except NoRoomError as error:
-                reason = error
+                reason = str(error)
             else:
                 return
         raise SimulatorError(f"None of {_ATTEMPTS} perturbed stations could hold {task.name}. The last had {reason}.")

@@ -4,13 +4,31 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from trivet.sim.pose import Array, Pose
 
 _UNIT_CORNERS = np.array(list(itertools.product((-0.5, 0.5), (-0.5, 0.5), (0.0, 1.0))))
+
+
+class Footing(NamedTuple):
+    """Where an upright box stands, and the cosine and sine of its heading."""
+
+    x: float
+    y: float
+    z: float
+    cos: float
+    sin: float
+
+    def moved(self, forward: float, left: float, yaw_rad: float) -> Footing:
+        (x, y, z, cos, sin), turn_cos, turn_sin = self, math.cos(yaw_rad), math.sin(yaw_rad)
+        heading = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
+        return Footing(x + cos * forward - sin * left, y + sin * forward + cos * left, z, *heading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,27 +63,27 @@ class Box:
 
     def overlaps(self, other: Box) -> bool:
         """For two upright boxes. Resting one on the other is no overlap."""
-        (x, y, z, cos, sin), (width, depth, height) = self._plan, self.size
-        (other_x, other_y, other_z, other_cos, other_sin), (other_width, other_depth, other_height) = (
-            other._plan,
-            other.size,
-        )
-        if not 1e-3 - other_height < other_z - z < height - 1e-3:
-            return False
-        # They overlap unless one of their four axes separates them.
-        x, y = 2 * (other_x - x), 2 * (other_y - y)
-        along, across = abs(cos * other_cos + sin * other_sin), abs(cos * other_sin - sin * other_cos)
-        return (
-            abs(x * cos + y * sin) < width + along * other_width + across * other_depth
-            and abs(y * cos - x * sin) < depth + across * other_width + along * other_depth
-            and abs(x * other_cos + y * other_sin) < other_width + along * width + across * depth
-            and abs(y * other_cos - x * other_sin) < other_depth + across * width + along * depth
-        )
+        return overlap(self.footing, self.size, other.footing, other.size)
 
     @functools.cached_property
-    def _plan(self) -> list[float]:
-        """Its position, and the cosine and sine of its heading."""
-        return [*self.pose.position.tolist(), *self.pose.rotation[:2, 0].tolist()]
+    def footing(self) -> Footing:
+        return Footing(*self.pose.position.tolist(), *self.pose.rotation[:2, 0].tolist())
+
+
+def overlap(footing: Footing, size: Sequence[float], other_footing: Footing, other_size: Sequence[float]) -> bool:
+    if not 1e-3 - other_size[2] < other_footing.z - footing.z < size[2] - 1e-3:
+        return False
+    (x, y, _, cos, sin), (other_x, other_y, _, other_cos, other_sin) = footing, other_footing
+    (width, depth, _), (other_width, other_depth, _) = size, other_size
+    # They overlap unless one of their four axes separates them.
+    x, y = 2 * (other_x - x), 2 * (other_y - y)
+    along, across = abs(cos * other_cos + sin * other_sin), abs(cos * other_sin - sin * other_cos)
+    return (
+        abs(x * cos + y * sin) < width + along * other_width + across * other_depth
+        and abs(y * cos - x * sin) < depth + across * other_width + along * other_depth
+        and abs(x * other_cos + y * other_sin) < other_width + along * width + across * depth
+        and abs(y * other_cos - x * other_sin) < other_depth + across * width + along * depth
+    )
 
 
 @dataclass(frozen=True, eq=False)

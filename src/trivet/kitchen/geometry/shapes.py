@@ -16,12 +16,12 @@ from trivet.kitchen.geometry.mesh import Mesh, cross, merge, project_uv, unit
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
 
-_MOST_REMEMBERED = 4000
+_MOST_REMEMBERED = 1500
 # A profile that bends by more than this has a sharp edge there.
 _CREASE_COSINE = np.cos(np.radians(40))
 
 
-def _remembered(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+def remembered(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     """Most of a kitchen's shapes recur in the next kitchen. No mesh is ever changed in place, so they can be shared."""
     meshes: dict[bytes, Drawn] = {}
 
@@ -70,7 +70,7 @@ def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _PLAIN_BOX_FACES, vertices.take(_BOX_UV_INDICES))
 
 
-@_remembered
+@remembered
 def open_box(size: ArrayLike, wall: float) -> tuple[Mesh, Mesh]:
     """A centred box that is open toward -y: its outside with the rim, and its inside."""
     outer = box(size)
@@ -86,6 +86,7 @@ def quad(corners: ArrayLike) -> Mesh:
     return Mesh.from_faces(corners, [(0, 1, 2), (0, 2, 3)])
 
 
+@remembered
 def frame(width: float, height: float, border: float) -> Mesh:
     """A flat rectangular ring on the plane y = 0, facing -y."""
     signs = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)])
@@ -95,7 +96,7 @@ def frame(width: float, height: float, border: float) -> Mesh:
     return Mesh(vertices, np.tile((0.0, -1.0, 0.0), (8, 1)), np.array(faces), vertices[:, [0, 2]])
 
 
-@_remembered
+@remembered
 def lathe(profile_rz: ArrayLike, segments: int = 24, squareness: float = 2.0) -> Mesh:
     """A profile of (radius, height) points, turned about the z axis.
 
@@ -128,7 +129,7 @@ def ellipsoid(size: ArrayLike, at: ArrayLike = (0, 0, 0), segments: int = 16) ->
     return ball.scaled(np.asarray(size) / 0.1).moved(at)
 
 
-@_remembered
+@remembered
 def tube(path: ArrayLike, radius: ArrayLike, segments: int = 10) -> Mesh:
     """A round bar with flat ends along a path of points, with one radius or one for each point."""
     points = np.asarray(path, dtype=np.float64)

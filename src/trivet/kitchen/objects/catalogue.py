@@ -43,7 +43,12 @@ def categories_with(*tags: str) -> list[str]:
     for tag in tags:
         if tag not in _TAGS and tag not in CATEGORIES:
             raise unknown_name("object tag", tag, [*_TAGS, *CATEGORIES])
-    return sorted(name for name, each in CATEGORIES.items() if each.tags | {name} >= set(tags))
+    return list(_categories_with(frozenset(tags)))
+
+
+@functools.cache
+def _categories_with(tags: frozenset[str]) -> list[str]:
+    return sorted(name for name, each in CATEGORIES.items() if each.tags | {name} >= tags)
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.geometry.regions import Box, overlap
 from trivet.sim.pose import Pose
 
 Span = tuple[float, float]
@@ -47,7 +47,10 @@ def find_spot(
             continue
         setback = rng.uniform(setback_m[0], min(setback_m[1], spare_y))
         at = (rng.uniform(-spare_x / 2, spare_x / 2), setback + (depth - surface.size[1]) / 2, 0)
-        box = Box(surface.pose @ Pose.at(at, yaw), size)
-        if suits(box) and not any(map(box.grown(gap_m).overlaps, taken)):
+        # Most tries fail, so they are made in plain floats.
+        footing, roomy = surface.footing.moved(at[0], at[1], yaw), (size[0] + 2 * gap_m, size[1] + 2 * gap_m, size[2])
+        if any(overlap(footing, roomy, other.footing, other.size) for other in taken):
+            continue
+        if suits(box := Box(surface.pose @ Pose.at(at, yaw), size)):
             return box
     raise NoRoomError(f"no free place for something of size {np.round(size, 2)} m")

@@ -35,6 +35,15 @@ def official_spreads() -> dict[str, dict[str, list[float]]]:
     return json.loads(FILE.read_text())
 
 
+@functools.lru_cache(maxsize=2048)
+def _quantities(style: Style, fixture: str, part: str) -> dict[str, float]:
+    share, spreads = (
+        style.generator(f"{fixture} mechanisms").random(),
+        official_spreads()[f"{fixture}_{part}" if part else fixture],
+    )
+    return {quantity: float(np.interp(share, (0, 0.5, 1), spread)) for quantity, spread in spreads.items()}
+
+
 class Drawn:
     """One kind of mechanism, as a style has it. Index it by quantity, as in `knob["range"]`.
 
@@ -42,11 +51,10 @@ class Drawn:
     """
 
     def __init__(self, style: Style, fixture: str, part: str = "") -> None:
-        self._spreads = official_spreads()[f"{fixture}_{part}" if part else fixture]
-        self._share = style.generator(f"{fixture} mechanisms").random()
+        self._quantities = _quantities(style, fixture, part)
 
     def __getitem__(self, quantity: str) -> float:
-        return float(np.interp(self._share, (0, 0.5, 1), self._spreads[quantity]))
+        return self._quantities[quantity]
 
     def dynamics(self, mass_kg: float | None = None) -> Dynamics:
         """`mass_kg` is for a kind whose mass was not measured."""

@@ -67,7 +67,7 @@ def _first_with_room(
         try:
             found = KitchenEpisode(task, episode, attempt, changes)
         except NoRoomError as error:
-            reason = error
+            reason = str(error)  # Its traceback would keep every kitchen of this loop until the collector ran.
         else:
             return found if is_built_in(task.arrange) else _arranged_again(found, changes)
     raise SimulatorError(f"None of {_ATTEMPTS} {what} could hold {task.name}. The last had {reason}.")
