@@ -13,7 +13,7 @@ from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment, EpisodeId
 from trivet.contract.values import Action
 from trivet.robocasa365.contract import CONTRACT
-from trivet.robocasa365.official.simulator import OfficialSettings, OfficialSimulator
+from trivet.robocasa365.official.simulator import OfficialSettings
 
 CAMERAS = [camera.name for camera in CONTRACT.cameras]
 ROBOCASA_PYTHON = Path(
@@ -42,10 +42,12 @@ def images(environment: Environment) -> np.ndarray:
     return np.array([sensors[name] for name in CAMERAS])
 
 
-def expert_actions(environment: Environment, which: EpisodeId, most_steps: int = 400) -> list[np.ndarray]:
-    """Those of the official simulator's expert, until the episode ends."""
+def expert_actions(
+    simulator: str, environment: Environment, which: EpisodeId, most_steps: int = 400
+) -> list[np.ndarray]:
+    """Those of the simulator's expert, until the episode ends."""
     environment.reset(which)
-    expert, actions = OfficialSimulator().expert(environment), []
+    expert, actions = find_simulator(find_benchmark("robocasa365"), simulator).expert(environment), []
     while len(actions) < most_steps and isinstance(action := expert(), Action):
         actions.append(action.values)
         if environment.step(action):

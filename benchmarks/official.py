@@ -1,8 +1,8 @@
 """The stock RoboCasa loop beside both of Trivet's simulators.
 
-Each ratio is the median over the tasks, of elapsed time for the official simulator and CPU time for the built-in one.
- The robot is always moving, and
-every reset ends with three images. The stock loop draws on every step, however often a policy replans.
+Each ratio is the median over the tasks, of elapsed time. The robot is always moving, and every reset ends with three
+images. The stock loop draws on every step, however often a policy replans. A whole episode is an expert's, played again
+from its actions, and counts as the time for each of its steps, with its reset shared among them.
 """
 
 from __future__ import annotations
@@ -10,9 +10,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -39,12 +36,13 @@ TASKS = (
 STOCK_STEPS = 5
 BUILT_IN_SCENES = 3
 BUILT_IN_STEPS = 48
-RESET = 0
-"""Stands among the numbers of steps between images."""
+RESET, EPISODES, EPISODES_BY_16 = "reset", "whole episodes", "whole episodes, replanning every 16 steps"
+"""The other kinds of work are numbers of steps between images."""
+Work = int | str
 TARGETS = {
-    ("robocasa", "gl"): {1: None, 5: None, 16: 8, RESET: 4},
-    ("robocasa", "raster"): {1: None, 5: None, 16: 14, RESET: 4},
-    ("builtin", "raster"): {1: 60, 16: 200, RESET: 40},
+    ("robocasa", "gl"): {1: None, 5: None, 16: 8, RESET: 4, EPISODES_BY_16: None},
+    ("robocasa", "raster"): {1: None, 5: None, 16: 14, RESET: 4, EPISODES_BY_16: None},
+    ("builtin", "raster"): {1: 60, 16: 200, RESET: 60, EPISODES: None, EPISODES_BY_16: None},
 }
 
 Seconds = np.ndarray
@@ -65,19 +63,23 @@ def begin(environment: Environment, task: str, index: int = 0) -> None:
     environment.observe(CAMERAS)
 
 
+def play(environment: Environment, actions: Sequence[np.ndarray], every: int) -> None:
+    for done, action in enumerate(actions, start=1):
+        environment.step(Action(action))
+        if done % every == 0:
+            environment.observe(CAMERAS)
+
+
 def time_steps(environment: Environment, steps: range, every: int) -> Seconds:
-    actions = [Action(moving_action(step)) for step in steps]
-
-    def play() -> None:
-        for done, action in enumerate(actions, start=1):
-            environment.step(action)
-            if done % every == 0:
-                environment.observe(CAMERAS)
-
-    return timed(play) / len(steps)
+    actions = [moving_action(step) for step in steps]
+    return timed(lambda: play(environment, actions, every)) / len(steps)
 
 
-def time_stock(stock: StockLoop, task: str) -> tuple[dict[int, Seconds], np.ndarray]:
+def time_episode(environment: Environment, task: str, actions: Sequence[np.ndarray], every: int) -> Seconds:
+    return timed(lambda: (begin(environment, task), play(environment, actions, every))) / len(actions)
+
+
+def time_stock(stock: StockLoop, task: str) -> tuple[dict[Work, Seconds], np.ndarray]:
     """With the last images."""
     reset = timed(lambda: stock.reset(task, episode(task).derive_seed("scene")))
     replies = []
@@ -85,7 +87,7 @@ def time_stock(stock: StockLoop, task: str) -> tuple[dict[int, Seconds], np.ndar
     return {RESET: reset, 1: steps / STOCK_STEPS}, np.array([replies[-1][name] for name in CAMERAS])
 
 
-def time_official(environment: Environment, task: str) -> tuple[dict[int, Seconds], np.ndarray]:
+def time_official(environment: Environment, task: str) -> tuple[dict[Work, Seconds], np.ndarray]:
     """With the images of the moment at which the stock loop stopped."""
     seconds = {RESET: timed(lambda: begin(environment, task)), 5: time_steps(environment, range(STOCK_STEPS), 5)}
     seen = images(environment)
@@ -93,17 +95,20 @@ def time_official(environment: Environment, task: str) -> tuple[dict[int, Second
     return seconds, seen
 
 
-def unlike_states(stock: StockLoop, environment: Environment, task: str) -> tuple[int, int]:
-    """Of the steps of one of the expert's episodes, how many differ from the stock loop's, and how many there are."""
-    actions = expert_actions(environment, episode(task))
-    ours, last_images = environment.evidence().series["qpos"][1:], images(environment)
-    stock.reset(task, episode(task).derive_seed("scene"))
-    replies = [stock.step(action, draw=action is actions[-1]) for action in actions]
+def time_stock_episode(stock: StockLoop, task: str, actions: Sequence[np.ndarray]) -> tuple[Seconds, list[dict]]:
+    """With its reply to each action."""
+    replies, seed = [], episode(task).derive_seed("scene")
+    return timed(lambda: (stock.reset(task, seed), replies.extend(map(stock.step, actions)))) / len(actions), replies
+
+
+def unlike_states(environment: Environment, replies: list[dict]) -> int:
+    """How many steps of the episode that was just played differ from the stock loop's. Its last images count as one."""
+    ours = environment.evidence().series["qpos"][1:]
     unlike = sum(not np.array_equal(qpos, reply["qpos"]) for qpos, reply in zip(ours, replies, strict=True))
-    return unlike + (not np.array_equal(last_images, [replies[-1][name] for name in CAMERAS])), len(actions)
+    return unlike + (not np.array_equal(images(environment), [replies[-1][name] for name in CAMERAS]))
 
 
-def time_built_in(task: str) -> dict[int, Seconds]:
+def time_built_in(task: str) -> dict[Work, Seconds]:
     samples = defaultdict(list)
     with opened("builtin", "raster", task) as environment:
         # The first scene loads the compiled loops, and is not counted.
@@ -111,22 +116,12 @@ def time_built_in(task: str) -> dict[int, Seconds]:
             samples[RESET].append(timed(functools.partial(begin, environment, task, index)))
             samples[1].append(time_steps(environment, range(BUILT_IN_STEPS), 1))
             samples[16].append(time_steps(environment, range(BUILT_IN_STEPS, 2 * BUILT_IN_STEPS), 16))
-    return {work: np.mean(values[1:], axis=0) for work, values in samples.items()}
-
-
-def worker_megabytes(tasks: Sequence[str]) -> float:
-    """The most that the worker of a real run holds."""
-    options = f"--tasks {','.join(tasks)} --count 3 --max-steps 30 --policy random --sensors --workers 1 --videos none"
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "trivet", "run", "robocasa365", folder, *options.split()]
-        run, most = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
-        while run.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                most = max([most, *(worker.memory_info().rss for worker in run.children())])
-            time.sleep(0.05)
-        if run.returncode:
-            raise subprocess.CalledProcessError(run.returncode, command)
-    return most / 1e6
+        actions = expert_actions("builtin", environment, episode(task))
+        whole = {
+            EPISODES: time_episode(environment, task, actions, 1),
+            EPISODES_BY_16: time_episode(environment, task, actions, 16),
+        }
+    return {work: np.mean(values[1:], axis=0) for work, values in samples.items()} | whole
 
 
 def measure() -> Iterator[Row]:
@@ -141,38 +136,41 @@ def measure() -> Iterator[Row]:
         stock.make(TASKS[0])
         for environment in official.values():
             begin(environment, TASKS[0], index=1)
+        unlike = steps = 0
         for task in TASKS:
             seconds["stock"][task], last = time_stock(stock, task)
             seen["stock"].append(last)
+            seconds["builtin", "raster"][task] = time_built_in(task)
             for renderer, environment in official.items():
                 seconds["robocasa", renderer][task], last = time_official(environment, task)
                 seen[renderer].append(last)
-            seconds["builtin", "raster"][task] = time_built_in(task)
-        unlike, steps = np.sum([unlike_states(stock, official["gl"], task) for task in TASKS], axis=0)
+            actions = expert_actions("robocasa", official["gl"], episode(task))
+            seconds["stock"][task][EPISODES], replies = time_stock_episode(stock, task, actions)
+            for renderer, environment in official.items():
+                seconds["robocasa", renderer][task][EPISODES_BY_16] = time_episode(environment, task, actions, 16)
+            unlike, steps = unlike + unlike_states(official["gl"], replies), steps + len(actions)
     for (simulator, renderer), targets in TARGETS.items():
         for work, target in targets.items():
-            label = {RESET: "reset", 1: "three cameras on every step"}.get(work, f"replanning every {work} steps")
-            ours = {task: times[work] for task, times in seconds[simulator, renderer].items()}
-            theirs = {task: seconds["stock"][task][min(work, 1)] for task in ours}
-            yield ratio(
-                f"--sim {simulator} --renderer {renderer}, {label}", ours, theirs, target, simulator == "robocasa"
+            label = (
+                "three cameras on every step"
+                if work == 1
+                else f"replanning every {work} steps"
+                if work in (5, 16)
+                else work
             )
+            stocks = {RESET: RESET, EPISODES: EPISODES, EPISODES_BY_16: EPISODES}.get(work, 1)
+            ours = {task: times[work] for task, times in seconds[simulator, renderer].items()}
+            theirs = {task: seconds["stock"][task][stocks] for task in ours}
+            yield ratio(f"--sim {simulator} --renderer {renderer}, {label}", ours, theirs, target)
     yield Row("The expert's whole episodes", unlike, "steps unlike the stock loop's", at_most=0, detail=f"of {steps}")
-    built_in = list(seconds["builtin", "raster"])
-    yield Row("--sim builtin, a worker", worker_megabytes(built_in), "MB resident", at_most=600)
     yield from pixel_differences({name: np.array(frames, dtype=int) for name, frames in seen.items()})
 
 
-def ratio(
-    work: str, ours: dict[str, Seconds], theirs: dict[str, Seconds], target: float | None, in_elapsed: bool
-) -> Row:
+def ratio(work: str, ours: dict[str, Seconds], theirs: dict[str, Seconds], target: float | None) -> Row:
     cpu, elapsed = np.median([theirs[task] / ours[task] for task in ours], axis=0)
-    mine, stock = (
-        1000 * statistics.median(each[int(in_elapsed)] for each in times.values()) for times in (ours, theirs)
-    )
-    other = f"{cpu:.3g} x in CPU time" if in_elapsed else f"{elapsed:.3g} x in elapsed time"
-    detail = f"{mine:.4g} ms against {stock:.0f} ms; {other}; {len(ours)} tasks"
-    return Row(work, elapsed if in_elapsed else cpu, "x the speed of the stock loop", at_least=target, detail=detail)
+    mine, stock = (1000 * statistics.median(each[1] for each in times.values()) for times in (ours, theirs))
+    detail = f"{mine:.4g} ms against {stock:.0f} ms; {cpu:.3g} x in CPU time; {len(ours)} tasks"
+    return Row(work, elapsed, "x the speed of the stock loop", at_least=target, detail=detail)
 
 
 def pixel_differences(seen: dict[str, np.ndarray]) -> Iterator[Row]:

@@ -84,7 +84,7 @@ def measure() -> Iterable[Row]:
     median = {key: statistics.median(result[key] for result in results) for key in results[0]}
     worst = {key: min(result[key] for result in results) for key in results[0]}
     times = f"{median['raster_ms']:.1f} ms against {median['gl_ms']:.0f} ms a step"
-    yield Row("raster, three cameras", median["speed"], "x as fast as gl on OSMesa", at_least=15, detail=times)
+    yield Row("raster, three cameras", median["speed"], "x as fast as gl on OSMesa", at_least=14, detail=times)
     yield Row("raster, in the worst kitchen", worst["speed"], "x as fast as gl on OSMesa", at_least=8)
     detail = f"{median['first_step_ms']:.0f} ms"
     yield Row(

@@ -90,8 +90,10 @@ def measure() -> Iterable[Row]:
         queries.append(lambda: [_pillow_resize(image) for image in observation.sensors.values()])
         *ours, peer, pillow = _milliseconds(queries)
     for name, added in zip(SIGNATURES, ours, strict=True):
-        detail = f"{pillow:.3g} ms of it is Pillow's resize, which openpi's own client runs too" * (name == RESIZED)
-        yield Row(f"Served query, {name}", added, "ms added", at_most=MOST_ADDED_MS, detail=detail)
+        detail = f"Pillow's resize alone, which openpi's own client runs, takes {pillow:.3g} ms" * (name == RESIZED)
+        yield Row(
+            f"Served query, {name}", added, "ms added", at_most=2 if name == RESIZED else MOST_ADDED_MS, detail=detail
+        )
     yield Row(
         "Served query, the benchmark's own conventions",
         ours[0] / peer,

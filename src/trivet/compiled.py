@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 import logging
 from collections.abc import Callable
@@ -29,6 +30,19 @@ def kernel(**numba_options: Any) -> Callable[[Function], Function]:
         return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def always_the_same_types(dispatcher: Function) -> Function:
+    """Spares a kernel that Python calls the check of its arguments' types, which is slow for tuples of arrays."""
+    compiled = None
+
+    @functools.wraps(dispatcher, updated=())
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or cast(Any, dispatcher).compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
 
 
 class _ExplainTheWait(event.Listener):

@@ -19,6 +19,7 @@ from trivet import (
     Modality,
     Normalization,
 )
+from trivet.adapters.resizing import resize
 from trivet.contract.errors import IncompatiblePolicyError
 
 MOBILE = robocasa_observation(np.random.default_rng(0))
@@ -59,6 +60,19 @@ def test_floating_point_colours():
 def test_resizing_is_pillows(interpolation):
     expected = Image.fromarray(FIXED.sensors["fixed"]).resize((100, 90), getattr(Image, interpolation.name))
     assert np.array_equal(seen(shape=(90, 100, 3), interpolation=interpolation)[0], expected)
+
+
+@pytest.mark.parametrize("interpolation", Interpolation)
+def test_any_size_has_pillows_pixels_even_at_the_sharpest_edges(interpolation):
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        old, (height, width) = rng.integers(1, 100, 2), rng.integers(1, 100, 2).tolist()
+        image = np.where(
+            rng.random((*old, 3)) < 0.5, rng.choice([0, 255], (*old, 3)), rng.integers(256, size=(*old, 3))
+        )
+        image = image.astype(np.uint8)[::-1]
+        expected = Image.fromarray(image).resize((width, height), getattr(Image, interpolation.name))
+        assert np.array_equal(resize(image, height, width, interpolation), expected)
 
 
 def test_padding_centres_the_whole_picture_on_black():

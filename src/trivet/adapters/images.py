@@ -97,11 +97,10 @@ class ImageConverter:
         if not self._is_colour:
             # A blend of two depths, or two labels, is neither.
             return image[self.rows.nearest()][:, self.columns.nearest()]
-        # Imported here, so that a model's environment needs Pillow only if it resizes.
-        from PIL import Image
+        # Imported here, since a model's own environment has neither Pillow nor numba.
+        from trivet.adapters.resizing import resize
 
-        size = (self.columns.resized, self.rows.resized)
-        return np.asarray(Image.fromarray(image).resize(size, Image.Resampling[self._wanted.interpolation.name]))
+        return resize(image, self.rows.resized, self.columns.resized, self._wanted.interpolation)
 
     def _arrange(self, image: NDArray[Any]) -> NDArray[Any]:
         """Flips, pads and orders the channels in one copy. The result is contiguous, as torch needs."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -142,9 +142,10 @@ class EventDetector:
 
     def _watch_for_a_collision(self) -> None:
         world, robot = self._world, self._world.robot
-        by_hand_n: Counter[str] = Counter()
+        by_hand_n: defaultdict[str, float] = defaultdict(float)
         for part in (robot.hand, *robot.fingers):
-            by_hand_n.update(world.pressing_on(part))
+            for name, force_n in world.pressing_on(part).items():
+                by_hand_n[name] += force_n
         knocked = [name for name, force_n in by_hand_n.items() if force_n > self._thresholds.knock_n]
         if touched := {*world.pressing_on(robot.root), *knocked}:
             touched -= {*robot_parts(world), *self._handled, self._held and self._held.name}

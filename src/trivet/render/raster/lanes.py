@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import typeof, types
+from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
-from trivet.compiled import kernel
+from trivet.compiled import always_the_same_types, kernel
 
 LANES = 16
 _CACHE_LINE = 64
@@ -34,17 +34,8 @@ inlined = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, for
 
 
 def outer_kernel(function: Callable[..., Any], nogil: bool = False) -> Callable[..., Any]:
-    """For a function that Python calls, always with the same types: checking them would take a tenth of a frame."""
-    dispatcher: Any = kernel(_nrt=False, no_cfunc_wrapper=True, nogil=nogil)(function)
-    compiled = None
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        compiled = compiled or dispatcher.compile(tuple(map(typeof, arguments)))
-        return compiled(*arguments)
-
-    return call
+    """For a function that Python calls, always with the same types."""
+    return always_the_same_types(kernel(_nrt=False, no_cfunc_wrapper=True, nogil=nogil)(function))
 
 
 long_kernel = functools.partial(outer_kernel, nogil=True)

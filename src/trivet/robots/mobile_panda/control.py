@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.compiled import kernel
+from trivet.compiled import always_the_same_types, kernel
 from trivet.sim.engine import mj_step1, mj_step2
 from trivet.sim.linalg import Array, cholesky, motion_at, multiply, rotation_from_vector, solve, substitute_forward
 from trivet.sim.proximity import Shapes
@@ -55,6 +55,7 @@ class WholeBodyViews(NamedTuple):
     base_motion: Array
 
 
+@always_the_same_types
 @kernel()
 def control_step(
     model_address: int,

@@ -7,7 +7,6 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from trivet.cache.digests import keeping_digests
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Environment
 from trivet.policies.addresses import is_address
@@ -17,6 +16,7 @@ from trivet.policies.local import LocalPolicy
 from trivet.policies.policy import Policy
 from trivet.policies.redaction import Secrets
 from trivet.runs.execution.deadlines import LOADING_SECONDS, Deadline
+from trivet.runs.execution.digests import keeping_digests
 from trivet.runs.execution.hosting import HostedPolicy, Hosting, ModelHost
 from trivet.runs.execution.timing import TimedPolicy
 from trivet.runs.planning.machine import describe_machine
