@@ -43,7 +43,7 @@ def images(environment: Environment) -> np.ndarray:
 
 
 def expert_actions(
-    simulator: str, environment: Environment, which: EpisodeId, most_steps: int = 400
+    environment: Environment, which: EpisodeId, simulator: str = "robocasa", most_steps: int = 400
 ) -> list[np.ndarray]:
     """Those of the simulator's expert, until the episode ends."""
     environment.reset(which)

@@ -116,7 +116,7 @@ def time_built_in(task: str) -> dict[Work, Seconds]:
             samples[RESET].append(timed(functools.partial(begin, environment, task, index)))
             samples[1].append(time_steps(environment, range(BUILT_IN_STEPS), 1))
             samples[16].append(time_steps(environment, range(BUILT_IN_STEPS, 2 * BUILT_IN_STEPS), 16))
-        actions = expert_actions("builtin", environment, episode(task))
+        actions = expert_actions(environment, episode(task), "builtin")
         whole = {
             EPISODES: time_episode(environment, task, actions, 1),
             EPISODES_BY_16: time_episode(environment, task, actions, 16),
@@ -144,7 +144,7 @@ def measure() -> Iterator[Row]:
             for renderer, environment in official.items():
                 seconds["robocasa", renderer][task], last = time_official(environment, task)
                 seen[renderer].append(last)
-            actions = expert_actions("robocasa", official["gl"], episode(task))
+            actions = expert_actions(official["gl"], episode(task))
             seconds["stock"][task][EPISODES], replies = time_stock_episode(stock, task, actions)
             for renderer, environment in official.items():
                 seconds["robocasa", renderer][task][EPISODES_BY_16] = time_episode(environment, task, actions, 16)

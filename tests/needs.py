@@ -32,3 +32,5 @@ EGL = _needs(ctypes.util.find_library("EGL_mesa"), "needs Mesa's EGL (Debian: li
 LATEX = _needs(
     shutil.which("pdflatex") and shutil.which("pdftotext"), "needs texlive-latex-recommended and poppler-utils"
 )
+GPU = pytest.mark.skipif(not any(Path("/dev").glob("nvidia[0-9]*")), reason="needs an NVIDIA GPU")
+"""The one thing that CI lacks."""

@@ -1,4 +1,4 @@
-"""Resizes colour images to exactly Pillow's pixels, which most policies were trained on, in a third of its time."""
+"""Resizes colour images to exactly Pillow's pixels, which most policies were trained on, in a quarter of its time."""
 
 from __future__ import annotations
 
