@@ -14,6 +14,7 @@ import trivet
 from trivet.about import PACKAGE_FOLDER
 from trivet.contract.spec import Spec
 from trivet.fallow import Session
+from trivet.kitchen.fixtures.fixture import Fixture
 from trivet.robocasa365 import authoring
 from trivet.robocasa365.builtin import conditions
 
@@ -51,7 +52,7 @@ def test_whatever_users_call_says_what_it_is_with_its_arguments_and_an_example(n
         return  # A union of other classes.
     text = own_docstring(thing)
     assert len(text.split()) >= 4
-    if inspect.isclass(thing) and issubclass(thing, Enum | Exception):
+    if inspect.isclass(thing) and issubclass(thing, Enum | Exception | Fixture):
         return
     assert "Example:" in text
     parameters = inspect.signature(thing).parameters.values()

@@ -23,7 +23,7 @@ SQUEEZING, OPEN, SHUT = (0.02, 0.0), (0.04, 0.04), (0.0, 0.0)
 
 
 class Cup(Body):
-    outline_m = np.zeros((1, 3))
+    outline_m, radius_m = np.zeros((1, 3)), 0.04
 
 
 class Story:

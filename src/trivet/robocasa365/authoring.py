@@ -4,6 +4,16 @@ from collections.abc import Mapping
 
 from trivet.contract.benchmark import Benchmark, Task
 from trivet.contract.errors import UsageError
+from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer, OpenShelves, WallCabinet
+from trivet.kitchen.fixtures.counters import Counter, DiningCounter
+from trivet.kitchen.fixtures.dishwasher import Dishwasher
+from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
+from trivet.kitchen.fixtures.mixers import Blender, StandMixer
+from trivet.kitchen.fixtures.ovens import Microwave, ToasterOven
+from trivet.kitchen.fixtures.sink import Sink
+from trivet.kitchen.fixtures.stove import Stove
+from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.kitchen.sampling.layout import NUMBERS
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.simulator import BuiltinSimulator
@@ -11,7 +21,29 @@ from trivet.robocasa365.builtin.task import KitchenTask, task
 from trivet.robocasa365.contract import CONTRACT
 from trivet.tasks.goal import Goal
 
-__all__ = ["Goal", "Staging", "kitchen_benchmark", "task"]
+__all__ = [
+    "Blender",
+    "Cabinet",
+    "CoffeeMachine",
+    "Counter",
+    "DiningCounter",
+    "Dishwasher",
+    "Drawer",
+    "ElectricKettle",
+    "Fridge",
+    "Goal",
+    "Microwave",
+    "OpenShelves",
+    "Sink",
+    "Staging",
+    "StandMixer",
+    "Stove",
+    "Toaster",
+    "ToasterOven",
+    "WallCabinet",
+    "kitchen_benchmark",
+    "task",
+]
 
 
 def kitchen_benchmark(

@@ -11,7 +11,7 @@ from typing import Self
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.errors import UsageError
 from trivet.contract.values import Action
-from trivet.kitchen.fixtures.fixture import Button
+from trivet.kitchen.fixtures.fixture import Button, Fixture
 from trivet.robocasa365.conditions.appliances import PulledOut
 from trivet.robocasa365.conditions.things import Sliding
 from trivet.robots.panda import FINGER_TRAVEL_M
@@ -19,6 +19,7 @@ from trivet.sim.pose import Array
 from trivet.skills.manipulation import articulation
 from trivet.skills.manipulator import MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
+from trivet.tasks.arguments import checked, described
 from trivet.tasks.conditions.mechanisms import Open, Shut
 from trivet.tasks.conditions.robot import Away
 from trivet.tasks.conditions.tracking import Condition, ask
@@ -52,7 +53,7 @@ class ScriptedExpert(ABC):
         manipulator, robot = self.manipulator, self.world.robot
         if robot.commanded_half_opening_m < FINGER_TRAVEL_M:
             manipulator.follower.finger_m = 0.0
-        loose = [thing.name for thing in goal.handled if not isinstance(thing, Mechanism | Button)]
+        loose = [thing.name for thing in goal.handled if not isinstance(thing, Mechanism | Button | Fixture)]
         is_carrying = any(
             self.world.touching(finger, name) and manipulator.holds(name) for name in loose for finger in robot.fingers
         )
@@ -61,29 +62,35 @@ class ScriptedExpert(ABC):
             yield from map(Action, manipulator.free_hand())
         yield from self.actions(goal)
 
+    @checked
     def in_turn(self, *steps: Motion[None]) -> Motion[None]:
         """Do the motions one after another."""
         for step in steps:
             yield from step
 
+    @checked
     def wait(self, steps: int, until: Condition) -> Motion[None]:
         """Hold still for so many steps, or until the condition holds."""
         return self.manipulator.follower.wait(steps, self._check(until))
 
+    @checked
     def open(self, doors: Sequence[Mechanism], fraction: float = 0.93) -> Motion[None]:
-        """Open each door or drawer at least this far across its range."""
+        """Open a fixture, or each door or drawer, at least this far across its range."""
         for door in doors:
             yield from self.operate(door, door.position_at((1 + fraction) / 2), Open([door], fraction))
 
+    @checked
     def shut(self, doors: Sequence[Mechanism]) -> Motion[None]:
-        """Shut each door, drawer or lever."""
+        """Shut a fixture, or each door, drawer or lever."""
         for door in doors:
             yield from self.operate(door, door.position_at(0), Shut([door], 0.004))
 
+    @checked
     def pull_out(self, drawer: Sliding) -> Motion[None]:
         """Pull the drawer out as far as counts as open."""
         return self.operate(drawer.runner, drawer.full_pull_m, PulledOut(drawer))
 
+    @checked
     def uncover(self, item: Thing, drawer: Sliding) -> Motion[None]:
         """Pull the drawer out until a hand has room to take the item from it."""
         runner = drawer.runner
@@ -93,6 +100,7 @@ class ScriptedExpert(ABC):
         fraction = min((behind_handle_m + _HAND_ROOM_M) / travel_m, 0.95)
         yield from self.operate(runner, runner.position_at(fraction + 0.04), Open([runner], fraction))
 
+    @checked
     def press(self, button: Button, until: Condition) -> Motion[None]:
         """Press the button until the condition holds."""
         face = button.world_from_face
@@ -102,7 +110,12 @@ class ScriptedExpert(ABC):
 
     def _attempts(self, goal: Goal[Self], solve: Callable[[Self], Iterator[Array]]) -> Motion[None]:
         for _ in range(2):
-            yield from solve(self)
+            if not isinstance(plan := solve(self), Iterator):
+                raise UsageError(
+                    f"A goal's `solve` must return one motion, and this one returned {described(plan)}. "
+                    "Join several with cook.in_turn(first, second)."
+                )
+            yield from plan
             if rules := [condition for condition in goal.success if isinstance(condition, Away)]:
                 points = [rule.thing.position(self.world) for rule in rules]
                 yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))

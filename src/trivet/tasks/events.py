@@ -67,8 +67,7 @@ class EventDetector:
         """The share of the stages that have been completed, or 1 after a success."""
         self.nearest_m: float | None = None
         """How near the hand has come to the first thing that it must touch."""
-        # A user's task may list a fixture, which has a name but no distance.
-        self._target = next((thing for thing in goal.handled if hasattr(thing, "distance_m")), None)
+        self._target = next(iter(goal.handled), None)
         self._stages_left = {stage.name: condition for stage, condition in zip(stages, goal.stages, strict=False)}
         self._success_stage = stages[-1].name if len(goal.stages) < len(stages) else None
         self._handled = {thing.name for thing in goal.handled}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from trivet.contract.errors import UsageError
+from trivet.tasks.arguments import described
 from trivet.tasks.conditions.tracking import Condition, ask, collect
 from trivet.tasks.things import Thing
 from trivet.tasks.world import World
@@ -54,6 +55,12 @@ class Goal(Generic[SuiteExpert]):
                 raise UsageError(f"A goal's `{name}` is a list, not one {type(given).__name__}. Put it in brackets.")
             # A generator would be empty from its second use, and all of no conditions hold.
             object.__setattr__(self, name, list(given))
+        for thing in self.handled:
+            if isinstance(thing, type) or not hasattr(thing, "distance_m"):
+                raise UsageError(f"A goal's `handled` lists items, fixtures and their parts, not {described(thing)}.")
+        # To handle a fixture is to handle its doors. They come after it, so that each stays a part of its own.
+        with_doors = (each for thing in self.handled for each in (thing, *(getattr(thing, "closures", None) or ())))
+        object.__setattr__(self, "handled", list({id(each): each for each in with_doors}.values()))
         collect([*self.success, *self.stages, *self.strict])
 
     def is_met(self, world: World) -> bool:

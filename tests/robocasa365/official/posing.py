@@ -118,7 +118,7 @@ class Poser:
                     self.put(item.name, items[0].position(world) + offset)
             case objects.Upright(item):
                 self.put(item.name, item.position(world), np.eye(3))
-            case containers.Inside(item, [region, *_]) | containers.Shelved(item, [region, *_]):
+            case containers.BoxInside(item, [region, *_]) | containers.Shelved(item, [region, *_]):
                 self.put(item.name, region.box.centre)
             case robot.StandingAt(base):
                 self.shift_robot((base.position - world.pose(ROOT).position) * (1, 1, 0))

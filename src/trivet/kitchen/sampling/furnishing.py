@@ -127,6 +127,9 @@ class Furnishing:
         if self._filled:
             return
         self._filled = True
+        for blender in kitchen.all(Blender):  # A task that says nothing of the lid has it on.
+            if all(item.name != blender.lid_name for item in self.items):
+                self.add_item(blender.lid_name, blender.lid, blender.seat)
         for kind in APPLIANCES:
             if not kitchen.all(kind) and rng.random() < 0.7:
                 size = kind.size_in(kitchen.style)

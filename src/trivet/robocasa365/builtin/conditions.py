@@ -13,7 +13,7 @@ from trivet.robocasa365.conditions.appliances import (
     UnderSpout,
     UnderWater,
 )
-from trivet.robocasa365.conditions.containers import Contained, Inside, Shelved
+from trivet.robocasa365.conditions.containers import BoxInside, Contained, Inside, Shelved
 from trivet.robocasa365.conditions.tools import Grasped, Scrubbed, Stirred
 from trivet.tasks.conditions.logic import All, Either, Not
 from trivet.tasks.conditions.mechanisms import Moved, Open, Shut
@@ -25,6 +25,7 @@ from trivet.tasks.conditions.tracking import Condition, Remembering
 __all__ = [
     "All",
     "Away",
+    "BoxInside",
     "Condition",
     "Contained",
     "Either",

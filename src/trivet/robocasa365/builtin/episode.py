@@ -13,7 +13,7 @@ import numpy as np
 from trivet.contract.environment import EpisodeId, hash_state
 from trivet.contract.errors import SimulatorError, UsageError
 from trivet.contract.perturbations import Perturbations
-from trivet.kitchen.fixtures.fixture import Button
+from trivet.kitchen.fixtures.fixture import Button, Fixture
 from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.parts import Scene
 from trivet.kitchen.room import FLOOR
@@ -215,6 +215,11 @@ class KitchenEpisode:
             pose = self.world.pose(target.name)
             points = [pose.position, *(pose.apply(grasp.position_m) for grasp in target.shape.grasps)]
             return any(is_in_view(self.world, target.name, point) for point in points)
+        if isinstance(target, Fixture):
+            up_its_middle = [target.pose.apply((0, 0, share * target.size[2])) for share in (0.2, 0.6)]
+            return any(
+                is_in_view(self.world, target.name, point) for point in [target.position(self.world), *up_its_middle]
+            )
         body = self.model.geom(target.name).bodyid[0] if isinstance(target, Button) else target.name
         return is_in_view(self.world, self.model.body(body).name, target.position(self.world))
 

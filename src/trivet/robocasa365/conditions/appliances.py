@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from trivet.contract.errors import UsageError
 from trivet.kitchen.controls import SpoutSide, lid_is_seated, spout_side, water_runs
 from trivet.kitchen.fixtures.stove import Burner
 from trivet.robocasa365.conditions.things import Brewer, Hob, Lidded, Sliding, Slotted, Switched, Tap
 from trivet.sim.pose import flat_distance_m
+from trivet.tasks.arguments import checked, described
 from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
@@ -25,6 +27,7 @@ BURNER_ORDER = (
 )
 
 
+@checked
 @dataclass(frozen=True)
 class PulledOut:
     """The drawer is at least 95% open."""
@@ -35,16 +38,26 @@ class PulledOut:
         return world.joint(self.drawer.runner.name) / self.drawer.full_pull_m >= 0.95
 
 
+@checked
 @dataclass(frozen=True)
 class SwitchedOn:
     """The appliance is on."""
 
     appliance: Switched
 
+    def __post_init__(self) -> None:
+        if "on" not in self.appliance.memory:
+            raise UsageError(
+                f"SwitchedOn is for a microwave, coffee machine, blender, toaster or kettle, not "
+                f"{described(self.appliance)}. Use Lit for a stove, Running for a sink, and "
+                "Open(oven.timer, 0.1) for a toaster oven."
+            )
+
     def holds(self, world: World) -> bool:
         return bool(self.appliance.memory["on"])
 
 
+@checked
 @dataclass(frozen=True)
 class Running:
     """Water runs from the sink's tap."""
@@ -55,6 +68,7 @@ class Running:
         return water_runs(self.sink.lever, world)
 
 
+@checked
 @dataclass(frozen=True)
 class LidOn:
     """The blender's lid is seated on its jar."""
@@ -65,16 +79,19 @@ class LidOn:
         return lid_is_seated(world.pose(self.blender.lid_name), self.blender.seat)
 
 
+@checked
 @dataclass(frozen=True)
 class Lit:
-    """The burner has a flame."""
+    """The burner has a flame, or any of a stove's has."""
 
-    burner: Burner
+    burner: Burner | Hob
 
     def holds(self, world: World) -> bool:
-        return self.burner.lit(world)
+        burners = [self.burner] if isinstance(self.burner, Burner) else self.burner.burners
+        return any(burner.lit(world) for burner in burners)
 
 
+@checked
 @dataclass(frozen=True)
 class SpoutAt:
     """The sink's spout is turned to this side."""
@@ -86,6 +103,7 @@ class SpoutAt:
         return spout_side(self.sink.spout, world) == self.side
 
 
+@checked
 @dataclass(frozen=True)
 class UnderSpout:
     """The mug is within 4 cm of the coffee machine's cup spot, and within 10 cm of its height."""
@@ -98,6 +116,7 @@ class UnderSpout:
         return flat_distance_m(mug, spot) < 0.04 and abs(mug[2] - spot[2]) < 0.1
 
 
+@checked
 @dataclass(frozen=True)
 class InSlot:
     """The object touches the floor of one of the toaster's slots."""
@@ -109,21 +128,24 @@ class InSlot:
         return any(world.touching(self.item.name, floor) for floor in self.toaster.slot_floors)
 
 
+@checked
 @dataclass(frozen=True)
 class OnBurner:
-    """The object touches the stove, less than this far from the middle of one of the burners."""
+    """The object touches the stove, less than this far from the middle of one of the burners: by default, any."""
 
     item: Movable
     stove: Hob
-    burners: Sequence[Burner]
+    burners: Sequence[Burner] | None = None
     within_m: float = 0.08
 
     def holds(self, world: World) -> bool:
         here = self.item.position(world)
-        near = any(flat_distance_m(here, burner.pose.position) < self.within_m for burner in self.burners)
+        burners = self.stove.burners if self.burners is None else self.burners
+        near = any(flat_distance_m(here, burner.pose.position) < self.within_m for burner in burners)
         return near and world.touching(self.item.name, self.stove.name)
 
 
+@checked
 @dataclass(frozen=True)
 class Heated:
     """The object is within 0.15 m of a lit burner. If one is named, it is the first such, from the rear left."""
@@ -139,6 +161,7 @@ class Heated:
         return first is not None and self.burner in (None, first)
 
 
+@checked
 @dataclass(frozen=True)
 class UnderWater:
     """The water runs, and passes the item's origin within this distance: by default, the item's own radius."""

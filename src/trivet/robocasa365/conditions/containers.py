@@ -7,16 +7,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trivet.kitchen.geometry.regions import Region
+from trivet.kitchen.geometry.regions import Box, Region
 from trivet.robocasa365.conditions.things import Boxed
+from trivet.sim.pose import Array
+from trivet.tasks.arguments import checked
 from trivet.tasks.world import World
 
 
+@checked
 @dataclass(frozen=True)
 class Inside:
-    """Every corner of the object's bounding box is in one region.
+    """All of the object is in the fixture, or in one of the regions, to within 2 cm."""
 
-    The official test has a slack of 0.05 divided by the length of the region's edge. `exactly` allows 2 cm instead.
+    item: Boxed
+    regions: Sequence[Region]
+
+    def holds(self, world: World) -> bool:
+        outline = world.pose(self.item.name).apply(self.item.outline_m)
+        boxes = (region.placed(world.pose(region.body)) for region in self.regions)
+        return any(_holds_points(box, outline, 0.02) for box in boxes)
+
+
+@checked
+@dataclass(frozen=True)
+class BoxInside:
+    """RoboCasa's test of being inside: every corner of the object's bounding box is in one region.
+
+    Its slack is 0.05 divided by the length of the region's edge, which is half a metre above a drawer. `exactly` allows
+    2 cm instead.
     """
 
     item: Boxed
@@ -27,16 +45,15 @@ class Inside:
         corners = self.item.box_at(world.pose(self.item.name)).corners
         for region in self.regions:
             box = region.placed(world.pose(region.body))
-            size = np.array(box.size)
-            slack_m = 0.02 if self.exactly else 0.05 / size
-            if (np.abs((corners - box.centre) @ box.pose.rotation) <= size / 2 + slack_m).all():
+            if _holds_points(box, corners, 0.02 if self.exactly else 0.05 / np.array(box.size)):
                 return True
         return False
 
 
+@checked
 @dataclass(frozen=True)
 class Shelved:
-    """The object is `Inside` the space above one of a fridge's shelves, with its origin in the lower 90%."""
+    """The object is `BoxInside` the space above one of a fridge's shelves, with its origin in the lower 90%."""
 
     item: Boxed
     shelves: Sequence[Region]
@@ -45,9 +62,10 @@ class Shelved:
         z = self.item.position(world)[2]
         boxes = {shelf: shelf.placed(world.pose(shelf.body)) for shelf in self.shelves}
         level = [shelf for shelf, box in boxes.items() if 0 <= z - box.pose.position[2] <= 0.9 * box.size[2]]
-        return Inside(self.item, level).holds(world)
+        return BoxInside(self.item, level).holds(world)
 
 
+@checked
 @dataclass(frozen=True)
 class Contained:
     """The object's middle is over the receptacle's mouth, and some of it is below the rim."""
@@ -57,3 +75,7 @@ class Contained:
 
     def holds(self, world: World) -> bool:
         return self.receptacle.contains(self.item, world)
+
+
+def _holds_points(box: Box, points: Array, slack_m: float | Array) -> bool:
+    return bool((np.abs((points - box.centre) @ box.pose.rotation) <= np.array(box.size) / 2 + slack_m).all())

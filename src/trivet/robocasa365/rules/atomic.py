@@ -15,7 +15,7 @@ from trivet.robocasa365.conditions.appliances import (
     SwitchedOn,
     UnderSpout,
 )
-from trivet.robocasa365.conditions.containers import Inside
+from trivet.robocasa365.conditions.containers import BoxInside
 from trivet.robocasa365.conditions.things import Boxed, Brewer, Lidded, Sliding, Switched, Tap
 from trivet.robocasa365.rules.rule import Rule, rule
 from trivet.sim.pose import Pose
@@ -51,7 +51,7 @@ def coffee_setup_mug(mug: Boxed, machine: Brewer) -> Rule:
 
 @rule(_CARRYING)
 def pick_place_counter_to_cabinet(item: Boxed, shelves: Sequence[Region]) -> Rule:
-    return _carried(item, Inside(item, shelves), strict=[Inside(item, shelves, exactly=True)])
+    return _carried(item, BoxInside(item, shelves), strict=[BoxInside(item, shelves, exactly=True)])
 
 
 @rule(_CARRYING)

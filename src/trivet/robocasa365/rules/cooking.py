@@ -11,7 +11,7 @@ from trivet.robocasa365.conditions.appliances import (
     OnBurner,
     SwitchedOn,
 )
-from trivet.robocasa365.conditions.containers import Inside
+from trivet.robocasa365.conditions.containers import BoxInside
 from trivet.robocasa365.conditions.things import Boxed, Heater, Hob, Slotted
 from trivet.robocasa365.conditions.tools import Stirred
 from trivet.robocasa365.rules.rule import Rule, rule
@@ -80,22 +80,22 @@ def get_toasted_bread(bread: Boxed, plate: Boxed, toasters: Sequence[Slotted]) -
 
 @rule("placed_vegetable placed_bowl shut started")
 def steam_in_microwave(food: Boxed, bowl: Boxed, microwave: Heater) -> Rule:
-    inside, shut = Inside(bowl, [microwave.cavity]), Shut([microwave.door])
+    inside, shut = BoxInside(bowl, [microwave.cavity]), Shut([microwave.door])
     return Rule(
         handled=[food, bowl, microwave.door, microwave.start],
         success=[In(food, bowl), inside, shut, SwitchedOn(microwave)],
-        strict=[Inside(bowl, [microwave.cavity], exactly=True)],
+        strict=[BoxInside(bowl, [microwave.cavity], exactly=True)],
         stages=[In(food, bowl), inside, All(inside, shut)],
     )
 
 
 @rule("opened grasped placed_bowl started")
 def waffle_reheat(waffle: Boxed, bowl: Boxed, microwave: Heater) -> Rule:
-    inside = Inside(bowl, [microwave.cavity])
+    inside = BoxInside(bowl, [microwave.cavity])
     return Rule(
         handled=[bowl, microwave.door, microwave.start],
         success=[In(waffle, bowl), inside, SwitchedOn(microwave)],
-        strict=[Inside(bowl, [microwave.cavity], exactly=True), Shut([microwave.door])],
+        strict=[BoxInside(bowl, [microwave.cavity], exactly=True), Shut([microwave.door])],
         stages=[Open([microwave.door], 0.5), Pinched(bowl), inside],
     )
 

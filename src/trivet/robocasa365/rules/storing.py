@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from trivet.kitchen.geometry.regions import Region
-from trivet.robocasa365.conditions.containers import Contained, Inside, Shelved
+from trivet.robocasa365.conditions.containers import BoxInside, Contained, Shelved
 from trivet.robocasa365.conditions.things import Boxed
 from trivet.robocasa365.rules.rule import Rule, rule
 from trivet.tasks.conditions.logic import All, Either, Not
@@ -33,7 +33,7 @@ def store_leftovers_in_bowl(foods: Sequence[Boxed], bowl: Boxed, fridge: Named, 
     return Rule(
         handled=[bowl, *foods],
         success=[*added, Shelved(bowl, shelves), Away(bowl)],
-        strict=[Inside(bowl, shelves, exactly=True), On(bowl, [fridge])],
+        strict=[BoxInside(bowl, shelves, exactly=True), On(bowl, [fridge])],
         stages=[Either(*added), All(*added), Shelved(bowl, shelves)],
     )
 
@@ -46,18 +46,18 @@ def separate_freezer_rack(contents: Mapping[Boxed, Sequence[Boxed]], shelves: Se
     return Rule(
         handled=list(contents),
         success=[*(In(food, box) for box in contents for food in contents[box]), *stored, *map(Away, contents)],
-        strict=[Inside(box, [shelf], exactly=True) for box, shelf in places],
+        strict=[BoxInside(box, [shelf], exactly=True) for box, shelf in places],
         stages=[Either(*stored), All(*stored)],
     )
 
 
 @rule("placed_one placed_both stacked")
 def stack_bowls_cabinet(large: Boxed, small: Boxed, shelves: Sequence[Region]) -> Rule:
-    inside = [Inside(bowl, shelves) for bowl in (large, small)]
+    inside = [BoxInside(bowl, shelves) for bowl in (large, small)]
     return Rule(
         handled=[large, small],
         success=[*inside, Either(In(small, large), In(large, small)), Away(large), Away(small)],
-        strict=[All(Inside(large, shelves, exactly=True), Upright(large)), Contained(small, large)],
+        strict=[All(BoxInside(large, shelves, exactly=True), Upright(large)), Contained(small, large)],
         stages=[Either(*inside), All(*inside)],
     )
 
@@ -65,12 +65,12 @@ def stack_bowls_cabinet(large: Boxed, small: Boxed, shelves: Sequence[Region]) -
 @rule("placed_one placed_both released")
 def categorize_condiments(items: Sequence[Boxed], models: Sequence[Boxed], shelves: Sequence[Region]) -> Rule:
     """Each item goes beside its model, which is in the cabinet already."""
-    inside = [Inside(item, shelves) for item in items]
+    inside = [BoxInside(item, shelves) for item in items]
     near = [Near(item, [model], 0.15) for item, model in zip(items, models, strict=True)]
     return Rule(
         handled=items,
         success=[*inside, *near, *map(Away, items)],
-        strict=[All(Inside(item, shelves, exactly=True), Upright(item)) for item in items],
+        strict=[All(BoxInside(item, shelves, exactly=True), Upright(item)) for item in items],
         stages=[Either(*map(All, inside, near)), All(*inside, *near)],
     )
 
@@ -81,7 +81,7 @@ def gather_tableware(mugs: Sequence[Boxed], bowl: Boxed, cabinets: Sequence[Sequ
     return Rule(
         handled=[*mugs, bowl],
         success=[gathered, *map(Away, mugs)],
-        strict=[Either(*(All(*(Inside(mug, shelves, exactly=True) for mug in mugs)) for shelves in cabinets))],
+        strict=[Either(*(All(*(BoxInside(mug, shelves, exactly=True) for mug in mugs)) for shelves in cabinets))],
         stages=[Either(*map(Pinched, mugs)), gathered],
     )
 

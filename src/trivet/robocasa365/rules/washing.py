@@ -10,7 +10,7 @@ from trivet.robocasa365.conditions.appliances import (
     SpoutAt,
     UnderWater,
 )
-from trivet.robocasa365.conditions.containers import Inside
+from trivet.robocasa365.conditions.containers import BoxInside
 from trivet.robocasa365.conditions.things import Boxed, Tap
 from trivet.robocasa365.conditions.tools import Scrubbed
 from trivet.robocasa365.rules.rule import Rule, rule
@@ -33,10 +33,10 @@ def load_dishwasher(dishes: Sequence[Boxed], rack: Mechanism, door: Mechanism) -
 
 @rule("placed_one placed_both running")
 def pre_soak_pan(pan: Boxed, sponge: Boxed, sink: Tap, basins: Sequence[Region]) -> Rule:
-    really = [Inside(item, basins, exactly=True) for item in (pan, sponge)]
+    really = [BoxInside(item, basins, exactly=True) for item in (pan, sponge)]
     return Rule(
         handled=[pan, sponge, sink.lever],
-        success=[Running(sink), Inside(pan, basins), Inside(sponge, basins), Away(pan), Away(sponge)],
+        success=[Running(sink), BoxInside(pan, basins), BoxInside(sponge, basins), Away(pan), Away(sponge)],
         strict=really,
         stages=[Either(*really), All(*really)],
     )
@@ -67,7 +67,7 @@ def wash_lettuce(lettuce: Boxed, colander: Boxed, sink: Tap) -> Rule:
 
 @rule("placed_colander placed_fruit rinsed")
 def wash_fruit_colander(colander: Boxed, fruits: Sequence[Boxed], sink: Tap, basins: Sequence[Region]) -> Rule:
-    added, sunk = All(*(In(fruit, colander) for fruit in fruits)), Inside(colander, basins, exactly=True)
+    added, sunk = All(*(In(fruit, colander) for fruit in fruits)), BoxInside(colander, basins, exactly=True)
     half_width_m = colander.box_at(Pose.at((0, 0, 0))).size[1] / 2
     return Rule(
         handled=[colander, *fruits, sink.lever],

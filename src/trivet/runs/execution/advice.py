@@ -26,7 +26,7 @@ def advice(timing: Timing, plan: Plan) -> str | None:
         if timing.episodes_in_flight >= timing.cores:
             return "Simulation is the limit. More cores would help, or `trivet serve --batch` with --scheduler."
     if timing.policy_busy > _BUSY and max(timing.batch_sizes) == 1:
-        fix = "start the server with --batch" if servers else "give it `predict_batch(observations)`"
+        fix = "start the server with --batch" if servers else "give it `predict_batch(observations)`, or raise --batch"
         return f"The policy is the limit, and answers one episode at a time: {fix}."
     if timing.episodes < 2 * timing.episodes_in_flight:
         return "There were too few episodes to keep --batch full for long."

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from trivet.tasks.arguments import checked
 from trivet.tasks.things import Mechanism
 from trivet.tasks.world import World
 
 
+@checked
 @dataclass(frozen=True)
 class Open:
-    """Each mechanism is at least this far across its range."""
+    """Each of the mechanisms, or of a fixture's doors, is at least this far across its range."""
 
     mechanisms: Sequence[Mechanism]
     fraction: float = 0.9
@@ -20,9 +22,10 @@ class Open:
         return all(mechanism.fraction(world) >= self.fraction for mechanism in self.mechanisms)
 
 
+@checked
 @dataclass(frozen=True)
 class Shut:
-    """Each mechanism is at most this far across its range."""
+    """Each of the mechanisms, or of a fixture's doors, is at most this far across its range."""
 
     mechanisms: Sequence[Mechanism]
     fraction: float = 0.005
@@ -31,6 +34,7 @@ class Shut:
         return all(mechanism.fraction(world) <= self.fraction for mechanism in self.mechanisms)
 
 
+@checked
 @dataclass(frozen=True)
 class Moved:
     """One of the mechanisms has gone a tenth of its range from where it started."""

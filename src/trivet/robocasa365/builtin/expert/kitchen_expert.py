@@ -8,16 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from trivet.contract.errors import UsageError
 from trivet.kitchen.fixtures.cabinets import Cabinet, Drawer
+from trivet.kitchen.fixtures.fixture import Button, Fixture
 from trivet.kitchen.fixtures.fridge import Fridge
+from trivet.kitchen.fixtures.hot_drinks import CoffeeMachine, ElectricKettle
+from trivet.kitchen.fixtures.mixers import Blender
 from trivet.kitchen.fixtures.ovens import Microwave
 from trivet.kitchen.fixtures.sink import Sink
-from trivet.kitchen.fixtures.stove import Burner
-from trivet.kitchen.geometry.regions import Box
+from trivet.kitchen.fixtures.stove import Burner, Stove
+from trivet.kitchen.fixtures.toaster import Toaster
+from trivet.kitchen.geometry.regions import Box, Region
 from trivet.kitchen.kitchen import Kitchen
 from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.conditions import (
     All,
+    BoxInside,
     Condition,
     Contained,
     In,
@@ -25,7 +31,9 @@ from trivet.robocasa365.builtin.conditions import (
     Lit,
     Near,
     On,
+    OnBurner,
     Running,
+    Shut,
     SwitchedOn,
 )
 from trivet.robocasa365.builtin.expert.grasps import grasp_candidates, stands
@@ -38,8 +46,13 @@ from trivet.skills.manipulation.picking import Graspable, GraspCandidate
 from trivet.skills.manipulation.tool_use import ToolPath
 from trivet.skills.manipulator import MobileManipulator, StuckError
 from trivet.skills.path_follower import Motion
+from trivet.tasks.arguments import checked
 from trivet.tasks.conditions.tracking import ask
 from trivet.tasks.things import Mechanism
+
+_HANDY_M = 1.2
+"""The height of the shelf that is easiest to load."""
+_OPEN_TO_LOAD_A_DRAWER = 0.6
 
 
 class KitchenExpert(ScriptedExpert):
@@ -48,7 +61,7 @@ class KitchenExpert(ScriptedExpert):
     A motion does nothing if what it is for has been done, so a plan can be run again after a mishap.
 
     Example:
-        solve=lambda cook: cook.in_turn(cook.open(cabinet.doors), cook.put(apple, bowl))
+        solve=lambda cook: cook.in_turn(cook.put(apple, drawer), cook.shut(drawer))
     """
 
     def __init__(
@@ -58,6 +71,7 @@ class KitchenExpert(ScriptedExpert):
         self._fixtures, self._items, self.places = kitchen.fixtures, items, Places(kitchen, world, rng)
         self.courses = ToolPaths(self.places, world, rng)
 
+    @checked
     def move(self, item: Item, place: Place, until: Condition) -> Motion[None]:
         """Pick the item up and set it down at the place, again if need be, until the condition holds."""
         if ask(until, self.world) and not self.manipulator.holds(item.name):
@@ -71,53 +85,94 @@ class KitchenExpert(ScriptedExpert):
             yield from self.open(in_the_way, 0.98)
             yield from placing.move(self.manipulator, *plan)
 
-    def put(self, item: Item, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
-        """Put the item in or on the receptacle, so far from its middle."""
+    @checked
+    def put(self, item: Item, receptacle: Item | Fixture, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
+        """Put the item in or on the receptacle, so far from its middle. In a fixture, this is `stow`."""
+        if isinstance(receptacle, Fixture):
+            return self.stow(item, receptacle)
         is_deep = receptacle.shape.cavity and receptacle.shape.cavity.depth_m > 0.05
         until = All(In(item, receptacle), Contained(item, receptacle)) if is_deep else In(item, receptacle)
         return self.move(item, self.places.into(receptacle, along_m, across_m), until)
 
+    @checked
     def put_all(self, items: Sequence[Item], receptacle: Item) -> Motion[None]:
         """Put the items in the receptacle, spread out so that each touches it."""
-        assert receptacle.shape.cavity
+        if not receptacle.shape.cavity:
+            raise UsageError(f"put_all needs a hollow receptacle, which the {receptacle.label} is not. Use put.")
         radius_m = 0.52 * receptacle.shape.cavity.radius_m * (len(items) > 1)
         for number, item in enumerate(items):
             angle = number * math.tau / len(items)
             yield from self.put(item, receptacle, radius_m * math.sin(angle), radius_m * math.cos(angle))
 
+    @checked
     def microwave(self, dish: Item, microwave: Microwave) -> Motion[None]:
         """Put the dish in the microwave, shut it and start it."""
-        inside = Inside(dish, [microwave.cavity], exactly=True)
+        inside = BoxInside(dish, [microwave.cavity], exactly=True)
         if not inside.holds(self.world):
             yield from self.open(microwave.doors, 0.88)
             yield from self.stow(dish, microwave.box_at_start(microwave.cavity), inside)
         yield from self.shut(microwave.doors)
         yield from self.press(microwave.start, SwitchedOn(microwave))
 
-    def stow(self, item: Item, space: Box, until: Condition) -> Motion[None]:
-        """Put the item anywhere in the space, such as a shelf."""
-        return self.move(item, self.places.within([space]), until)
+    @checked
+    def stow(self, item: Item, space: Fixture | Box | Sequence[Box], until: Condition | None = None) -> Motion[None]:
+        """Put the item anywhere in a fixture, which is opened if need be, on a stove's burner, or on a surface."""
+        if isinstance(space, Stove):
+            burner = min(space.burners, key=lambda each: math.dist(each.pose.position, space.front.position))
+            return self.move(item, self.places.at(burner.pose), until or OnBurner(item, space))
+        if isinstance(space, Fixture):
+            if not space.spaces:
+                raise UsageError(f"Nothing can be put in the {space.label}. Name a receptacle, or one of cook.places.")
+            return self._stow_in(item, space, until or Inside(item, space.spaces))
+        boxes = [space] if isinstance(space, Box) else space
+        return self.move(
+            item, self.places.within(boxes), until or Inside(item, [Region("world", box) for box in boxes])
+        )
 
+    @checked
+    def switch_on(self, appliance: Microwave | CoffeeMachine | Blender | Toaster | ElectricKettle) -> Motion[None]:
+        """Start a microwave, coffee machine, blender, toaster or kettle."""
+        if isinstance(switch := appliance.switch, Button):
+            return self.press(switch, SwitchedOn(appliance))
+        return self.operate(switch, switch.position_at(1), SwitchedOn(appliance))
+
+    @checked
     def wield(self, tool: Item, tool_path: ToolPath, until: Condition) -> Motion[None]:
         """Pick the tool up and take it along one of the `courses`, until the condition holds."""
         yield from tool_use.wield(
             self.manipulator, self._parcel(tool), tool_path, self._check(until), self.places.stopover(tool)
         )
 
+    @checked
     def light(self, burner: Burner) -> Motion[None]:
         """Turn the burner's knob until it has a flame."""
         return self.operate(burner.knob, 0.8, Lit(burner))
 
+    @checked
     def run_water(self, sink: Sink) -> Motion[None]:
         """Turn the sink's tap on."""
         return self.operate(sink.lever, sink.lever.position_at(1), Running(sink))
 
+    @checked
     def operate(self, mechanism: Mechanism, position: float, until: Condition) -> Motion[None]:
         """Take the mechanism's handle toward a position of its joint, until the condition holds."""
         riders = tuple(item.name for item in self._items if On(item, [mechanism]).holds(self.world))
         if mechanism.shutting_handle and position < self.world.joint(mechanism.name):
             mechanism = replace(mechanism, handle=mechanism.shutting_handle)
         yield from articulation.operate(self.manipulator, mechanism, position, self._check(until), riders)
+
+    def _stow_in(self, item: Item, fixture: Fixture, until: Condition) -> Motion[None]:
+        if ask(until, self.world) and not self.manipulator.holds(item.name):
+            return
+        yield from self.open(fixture.closures or [], _OPEN_TO_LOAD_A_DRAWER if isinstance(fixture, Drawer) else 0.88)
+        handiest = min(
+            fixture.spaces or [], key=lambda each: abs(fixture.box_at_start(each).pose.position[2] - _HANDY_M)
+        )
+        racks = [each for each in fixture.mechanisms if each.name == handiest.body and not isinstance(fixture, Drawer)]
+        yield from self.open(racks, 0.88)
+        yield from self.move(item, self.places.within([handiest.placed(self.world.pose(handiest.body))]), until)
+        for rack in racks:
+            yield from self.operate(rack, rack.position_at(0), Shut([rack], 0.05))
 
     def _closures_of(self, item: Item) -> Sequence[Mechanism]:
         """The drawer that it is in, or the doors that it is behind."""

@@ -17,6 +17,7 @@ from trivet.robocasa365.builtin.expert.grasps import is_long, stands
 from trivet.sim.pose import Array, Pose, turn_between
 from trivet.skills.manipulation.picking import forward_of
 from trivet.skills.manipulation.placing import Destination
+from trivet.tasks.arguments import checked
 from trivet.tasks.world import World
 
 _EDGE_M = 0.012
@@ -37,10 +38,12 @@ class Places:
     def __init__(self, kitchen: Kitchen, world: World, rng: np.random.Generator) -> None:
         self._kitchen, self._world, self._rng = kitchen, world, rng
 
+    @checked
     def at(self, pose: Pose, leeway_m: float = 0.0) -> Place:
         """Or up to `leeway_m` in front of it."""
         return Place(lambda exploration: pose.advanced((0, -leeway_m * exploration, 0)))
 
+    @checked
     def into(self, receptacle: Item, along_m: float = 0.0, across_m: float = 0.0, *, on_end: bool = False) -> Place:
         """So far from the middle of its floor, or above that if the hand does not fit in."""
         cavity, rng = receptacle.shape.cavity, self._rng
@@ -54,6 +57,7 @@ class Places:
 
         return Place(spot, lengthwise=bool(along_m or across_m), on_end=on_end)
 
+    @checked
     def near_origin_of(self, pan: Item) -> Place:
         """A long handle pulls the origin that success is measured from well off the middle of the floor."""
 
@@ -67,6 +71,7 @@ class Places:
 
         return Place(spot)
 
+    @checked
     def within(self, boxes: Sequence[Box]) -> Place:
         """Toward the front of one of them."""
 
@@ -78,6 +83,7 @@ class Places:
 
         return Place(spot, bounds=boxes)
 
+    @checked
     def beside(self, others: Sequence[Item], surface: Box, distances_m: tuple[float, float]) -> Place:
         """On the surface, this far from one of the others."""
 

@@ -11,6 +11,7 @@ from trivet.kitchen.sampling.furnishing import Item
 from trivet.robocasa365.builtin.expert.places import Place, Places
 from trivet.sim.pose import Pose
 from trivet.skills.manipulation.tool_use import ToolPath
+from trivet.tasks.arguments import checked
 from trivet.tasks.world import World
 
 _PRESS_M = 0.002
@@ -20,6 +21,7 @@ class ToolPaths:
     def __init__(self, places: Places, world: World, rng: np.random.Generator) -> None:
         self._places, self._world, self._rng = places, world, rng
 
+    @checked
     def scrubbing(self, sponge: Item, board: Item) -> ToolPath:
         """Across the middle, at right angles to the fingers, which a drag along their slides would push open."""
         middle = self._places.destination(sponge, self._places.into(board))
@@ -31,6 +33,7 @@ class ToolPaths:
 
         return ToolPath(poses, meets=(board.name,), pace=0.35)
 
+    @checked
     def rinsing(self, item: Item, sink: Sink) -> ToolPath:
         """Into the stream from the front, at about the height of the worktop."""
 
@@ -46,6 +49,7 @@ class ToolPaths:
 
         return ToolPath(poses, dwell_steps=30)
 
+    @checked
     def stirring(self, tool: Item, pot: Item, first: Item, second: Item) -> ToolPath:
         """Blade down, in behind the first food, which it pushes into the second."""
         rng, world, cavity = self._rng, self._world, pot.shape.cavity
@@ -68,6 +72,7 @@ class ToolPaths:
 
         return ToolPath(poses, meets=(first.name, second.name), pace=0.2)
 
+    @checked
     def tipping(self, pan: Item, plate: Item) -> ToolPath:
         """Over the lip opposite its handle, which stays just above the plate. The fingers could not bear a roll."""
         rng, outline = self._rng, pan.shape.outline_m

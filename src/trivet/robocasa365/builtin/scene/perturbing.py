@@ -129,7 +129,11 @@ class _StagingWithOtherInstances(Staging):
         self.swapped: list[dict[str, object]] = []
 
     def shape(
-        self, *tags: str, but: Collection[str] = (), fits_m: Sequence[float] = (math.inf,) * 3, scale: float = 1.0
+        self,
+        *tags: str,
+        but: Sequence[str] = (),
+        fits_m: tuple[float, float, float] = (math.inf,) * 3,
+        scale: float = 1.0,
     ) -> KitchenObject:
         plain = super().shape(*tags, but=but, fits_m=fits_m, scale=scale)
         other = other_instance(plain, self._changes.perturbations.levels[Factor.OBJECT_INSTANCE], self._instances)

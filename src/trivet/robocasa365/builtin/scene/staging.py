@@ -13,7 +13,7 @@ import numpy as np
 from trivet.kitchen.fixtures.cabinets import Drawer
 from trivet.kitchen.fixtures.fixture import Fixture
 from trivet.kitchen.fixtures.sink import Sink
-from trivet.kitchen.fixtures.stove import Burner
+from trivet.kitchen.fixtures.stove import Burner, Stove
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.kitchen.geometry.regions import Box
 from trivet.kitchen.kitchen import Kitchen
@@ -25,6 +25,7 @@ from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.scene.streams import SceneStreams
 from trivet.robocasa365.builtin.scene.surroundings import HAND_ROOM_M, Surroundings
 from trivet.sim.pose import Pose
+from trivet.tasks.arguments import checked
 
 ANY_YAW: Span = (-math.pi, math.pi)
 FRONT_OF_COUNTER_M: Span = (0.05, 0.22)
@@ -57,11 +58,18 @@ class Staging(Surroundings):
         self._split = split
         self.placements: list[Placement] = []
 
+    @checked
     def has_tag(self, shape: KitchenObject, *tags: str) -> bool:
+        """Whether the shape's category has any of these tags."""
         return not CATEGORIES[shape.category].tags.isdisjoint(tags)
 
+    @checked
     def shape(
-        self, *tags: str, but: Collection[str] = (), fits_m: Sequence[float] = (math.inf,) * 3, scale: float = 1.0
+        self,
+        *tags: str,
+        but: Sequence[str] = (),
+        fits_m: tuple[float, float, float] = (math.inf,) * 3,
+        scale: float = 1.0,
     ) -> KitchenObject:
         """An object of a category that has all the tags in one of the arguments, as in `"graspable fruit"`."""
         return self._draw_shape(self.rng, tags, but, fits_m, scale)
@@ -77,10 +85,12 @@ class Staging(Surroundings):
                 return (shape if scale == 1 else shape.scaled(scale)).centred()
         raise NoRoomError(f"no {' or '.join(tags)} is small enough")
 
+    @checked
     def light_pan(self, scale: float = 1.0) -> KitchenObject:
         """A thin aluminium pan. The fingers press with 13 N on a handle, and anything heavier pivots between them."""
         return dataclasses.replace(self.shape("pan", scale=scale).nonstick(), mass_kg=0.32 * scale**2)
 
+    @checked
     def put(
         self,
         shape: KitchenObject,
@@ -104,6 +114,7 @@ class Staging(Surroundings):
         width, depth, height = shape.size_m
         return width, depth, height
 
+    @checked
     def put_in(self, shape: KitchenObject, receptacle: Item) -> Item:
         """Put the object near the middle of the receptacle's floor."""
         cavity, raised_m = receptacle.shape.cavity, 0.0
@@ -112,6 +123,7 @@ class Staging(Surroundings):
         offset = (*self.rng.uniform(-0.01, 0.01, 2), shape.size_m[2] / 2 + raised_m)
         return self.put_at(shape, receptacle.floor_at(receptacle.start) @ Pose.at(offset, self.rng.uniform(*ANY_YAW)))
 
+    @checked
     def put_in_row(
         self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025, along_m: float = 0.0
     ) -> list[Item]:
@@ -126,27 +138,39 @@ class Staging(Surroundings):
             items.append(self.put_at(shape, floor @ Pose.at(at, yaw_rad)))
         return items
 
+    @checked
     def put_on_plate(self, shape: KitchenObject, surfaces: Sequence[Box]) -> Item:
         """Put a plate on one of the surfaces, and the object on it."""
         return self.put_in(shape, self.put(self.shape("plate"), surfaces, gap_m=0.02))
 
+    @checked
     def put_board(self, surfaces: Sequence[Box], category: str = "cutting_board") -> Item:
         """Put down something flat, roughly square to the edge."""
         return self.put(self.shape(category), surfaces, setback_m=(0.04, 0.14), yaw_rad=(-0.25, 0.25), gap_m=0.02)
 
+    @checked
     def put_on_shelf(
-        self, shape: KitchenObject, *shelves: Box, turn_rad: Span = (0, math.pi / 4), gap_m: float = HAND_ROOM_M
+        self,
+        shape: KitchenObject,
+        *shelves: Box | Fixture,
+        turn_rad: Span = (0, math.pi / 4),
+        gap_m: float = HAND_ROOM_M,
     ) -> Item:
         """Put the object at the front of a shelf, with its length or handle turned this far from pointing out."""
-        inner = [Box(shelf.pose, (shelf.size[0] - 0.14, *shelf.size[1:])) for shelf in shelves]
+        boxes = [self.shelf_of(each) if isinstance(each, Fixture) else each for each in shelves]
+        inner = [Box(shelf.pose, (shelf.size[0] - 0.14, *shelf.size[1:])) for shelf in boxes]
         low, high = np.sort(self.rng.choice([-1, 1]) * np.array(turn_rad)) - math.pi / 2
         return self.put(shape, inner, setback_m=(0.0 if turn_rad[0] else 0.02, 0.08), yaw_rad=(low, high), gap_m=gap_m)
 
-    def put_on_burner(self, shape: KitchenObject, burner: Burner) -> Item:
-        """Put the object on the burner, with any handle turned toward the cook, or a little to one side."""
+    @checked
+    def put_on_burner(self, shape: KitchenObject, burner: Burner | Stove) -> Item:
+        """Put the object on the burner, or any of a stove's, with any handle turned roughly toward the cook."""
+        if isinstance(burner, Stove):
+            burner = choose(self.rng, burner.burners)
         turn = Pose.at((0, 0, 0), self.rng.uniform(-0.7, 0.7) - math.pi / 2)
         return self.put_at(shape, (burner.pose @ turn).advanced(-shape.base_m))
 
+    @checked
     def put_in_drawer(self, shape: KitchenObject, drawer: Drawer) -> Item:
         """Put the object toward the middle of the drawer."""
         tray = drawer.box_at_start(drawer.regions[0])
@@ -158,10 +182,12 @@ class Staging(Surroundings):
 
         return self.put(shape, [tray], setback_m=(0.01, 0.33), gap_m=0.02, suits=is_central)
 
+    @checked
     def put_in_sink(self, shape: KitchenObject, sink: Sink) -> Item:
         """Put the object in the basin."""
         return self.put(shape, [sink.box_at_start(sink.basin).grown(-0.04)], setback_m=(0.05, math.inf))
 
+    @checked
     def put_in_slot(self, slice_: KitchenObject, toaster: Toaster) -> Item:
         """Stand the slice on its end in one of the toaster's slots."""
         slot = toaster.box_at_start(choose(self.rng, toaster.regions)).pose
@@ -169,11 +195,13 @@ class Staging(Surroundings):
             slice_, slot.advanced((0, 0, slice_.size_m[0] / 2)).turned(slot.rotation[:, 1] * -math.pi / 2)
         )
 
+    @checked
     def put_at(self, shape: KitchenObject, centre: Pose, name: str = "") -> Item:
         """Put the object exactly here, whatever is in the way."""
         name = name or self.kitchen.site(shape.category, centre).name
         return self.furnishing.add_item(name, shape, centre.shifted((0, 0, _DROP_M)))
 
+    @checked
     def distract(self, surfaces: Sequence[Box], count: int = 1, *tags: str) -> None:
         """Add up to `count` objects that are no part of the task, of categories that the scene does not have yet."""
         for _ in range(count):
@@ -192,6 +220,7 @@ class Staging(Surroundings):
         self.keep_clear(spot)
         return self.put_at(shape, spot.pose.advanced((0, 0, height / 2)))
 
+    @checked
     def distract_near(self, fixture: Fixture) -> None:
         """Add one to three such objects to the worktop by the fixture."""
         self.distract(self.counter_by(fixture, 0.7), int(self.streams.clutter.integers(1, 4)))

@@ -8,8 +8,8 @@ from trivet.kitchen.fixtures.stove import Stove
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
+    BoxInside,
     In,
-    Inside,
     LidOn,
     On,
     UnderSpout,
@@ -52,7 +52,7 @@ def pick_place_counter_to_cabinet(scene: Staging) -> KitchenGoal:
     scene.keep_clear(shelf)
     scene.face(cabinet)
     rule = atomic.pick_place_counter_to_cabinet(item, cabinet.regions)
-    really = Inside(item, cabinet.regions, exactly=True)
+    really = BoxInside(item, cabinet.regions, exactly=True)
     return goal_of(rule, solve=lambda cook: cook.move(item, cook.places.within([shelf]), really), object=item.label)
 
 

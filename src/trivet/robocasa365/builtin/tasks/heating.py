@@ -6,7 +6,7 @@ from trivet.kitchen.fixtures.sink import Sink
 from trivet.kitchen.fixtures.toaster import Toaster
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Inside,
+    BoxInside,
     On,
     Open,
     Shut,
@@ -70,7 +70,9 @@ def heat_kebab_sandwich(scene: Staging) -> KitchenGoal:
     scene.face_item(plate)
     timed = Open([oven.timer], 0.1)
     left, right = oven.rack_space.placed(oven.rack.pose_at(oven.rack.position_at(1))).halves()
-    really = [All(On(food, [oven.rack]), Inside(food, [oven.rack_space], exactly=True)) for food in (kebab, baguette)]
+    really = [
+        All(On(food, [oven.rack]), BoxInside(food, [oven.rack_space], exactly=True)) for food in (kebab, baguette)
+    ]
     rule = cooking.heat_kebab_sandwich([kebab, baguette], [oven.rack], oven.door, oven.timer)
     return goal_of(
         rule,

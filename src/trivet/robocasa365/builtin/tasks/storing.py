@@ -2,7 +2,7 @@
 
 from trivet.kitchen.fixtures.fridge import Fridge
 from trivet.robocasa365.builtin.conditions import (
-    Inside,
+    BoxInside,
 )
 from trivet.robocasa365.builtin.scene.staging import Staging
 from trivet.robocasa365.builtin.task import KitchenGoal, goal_of, listed, task
@@ -39,7 +39,7 @@ def store_leftovers_in_bowl(scene: Staging) -> KitchenGoal:
     scene.face_item(bowl)
     eligible = [shelf for shelf in fridge.shelves if 0.5 <= fridge.box_at_start(shelf).pose.position[2] <= 1.5]
     rule = storing.store_leftovers_in_bowl([drumstick, vegetable], bowl, fridge, eligible)
-    really = Inside(bowl, eligible, exactly=True)
+    really = BoxInside(bowl, eligible, exactly=True)
     well_in = shelves[0].grown(-0.015)  # The corners of a bowl's bounding box stick out past its rim.
     return goal_of(
         rule,
@@ -59,7 +59,7 @@ def separate_freezer_rack(scene: Staging) -> KitchenGoal:
     scene.face_item(meats)
     shelves = {meats: fridge.freezer_shelves[-2], greens: fridge.freezer_shelves[-1]}
     rule = storing.separate_freezer_rack({meats: [meat], greens: vegetables}, list(shelves.values()))
-    really = {box: Inside(box, [shelf], exactly=True) for box, shelf in shelves.items()}
+    really = {box: BoxInside(box, [shelf], exactly=True) for box, shelf in shelves.items()}
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(

@@ -4,7 +4,7 @@ from trivet.kitchen.fixtures.counters import DiningCounter
 from trivet.kitchen.sampling.style import choose
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Inside,
+    BoxInside,
     Near,
     Upright,
 )
@@ -21,7 +21,7 @@ def stack_bowls_cabinet(scene: Staging) -> KitchenGoal:
     scene.keep_clear(shelf := scene.shelf_of(cabinet))
     scene.face(cabinet)
     rule = storing.stack_bowls_cabinet(large, small, cabinet.regions)
-    really = All(Inside(large, cabinet.regions, exactly=True), Upright(large))
+    really = All(BoxInside(large, cabinet.regions, exactly=True), Upright(large))
     return goal_of(rule, solve=lambda cook: cook.in_turn(cook.stow(large, shelf, really), cook.put(small, large)))
 
 
@@ -63,7 +63,7 @@ def gather_tableware(scene: Staging) -> KitchenGoal:
     scene.keep_clear(there)
     scene.face(first)
     rule = storing.gather_tableware(mugs, bowl, [first.regions, second.regions])
-    shelved = [Inside(mug, second.regions, exactly=True) for mug in mugs]
+    shelved = [BoxInside(mug, second.regions, exactly=True) for mug in mugs]
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(

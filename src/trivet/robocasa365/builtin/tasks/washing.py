@@ -4,7 +4,7 @@ from trivet.kitchen.fixtures.dishwasher import Dishwasher
 from trivet.kitchen.fixtures.sink import Sink
 from trivet.robocasa365.builtin.conditions import (
     All,
-    Inside,
+    BoxInside,
     On,
     Shut,
     Upright,
@@ -108,7 +108,7 @@ def wash_fruit_colander(scene: Staging) -> KitchenGoal:
     fruits = [scene.put(scene.shape("graspable washable fruit"), scene.counter_by(sink, 0.6)) for _ in range(count)]
     scene.face(sink)
     rule = washing.wash_fruit_colander(colander, fruits, sink, [sink.basin])
-    sunk = Inside(colander, [sink.basin], exactly=True)
+    sunk = BoxInside(colander, [sink.basin], exactly=True)
     return goal_of(
         rule,
         solve=lambda cook: cook.in_turn(

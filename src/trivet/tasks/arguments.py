@@ -1,0 +1,186 @@
+"""Reads the arguments that a task's author gives to conditions, the scene and the expert, by their annotations.
+
+Where a list is wanted, one thing will do, and so will a fixture that has such things. Anything else that does not fit
+is explained at the line that gave it, before it can fail deep inside a step.
+"""
+
+from __future__ import annotations
+
+import collections.abc
+import functools
+import inspect
+import numbers
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from typing_extensions import get_protocol_members, is_protocol
+
+from trivet.contract.errors import UsageError
+
+Checked = TypeVar("Checked", bound=Callable[..., Any])
+
+# By name, since most of these classes lie in the layers above.
+_WORDS = {
+    **dict.fromkeys(("Item", "Movable", "Boxed"), "an item in the scene, which scene.put makes of a shape"),
+    **dict.fromkeys(("Thing", "Named"), "an item, a fixture or one of its parts"),
+    **dict.fromkeys(("int", "float"), "a number"),
+    "str": "text",
+    "bool": "True or False",
+    "KitchenObject": 'a shape, such as scene.shape("lemon")',
+    "Fixture": "a fixture, such as scene.fixture(Sink)",
+    "Mechanism": "a door, drawer, knob or lever",
+    "Region": "a space in a fixture",
+    "Box": "a surface, such as scene.counter_by(sink)",
+    "Burner": "one of a stove's burners",
+    "Button": "a button, such as microwave.start",
+    "Place": "one of cook.places",
+    "ToolPath": "one of cook.courses",
+    "Condition": "a condition, such as In(apple, bowl)",
+    "Generator": "a motion, such as cook.open(drawer)",
+    "Sliding": "a drawer",
+    "Tap": "a sink",
+    "Hob": "a stove",
+    "Lidded": "a blender",
+    "Brewer": "a coffee machine",
+    "Slotted": "a toaster",
+    "Switched": "an appliance that has a switch",
+}
+_IN_A_FIXTURE = {
+    "Mechanism": ("closures", "a fixture that opens"),
+    "Region": ("spaces", "a fixture that holds things"),
+    "Box": ("surfaces", "a fixture that holds things"),
+    "Burner": ("burners", "a stove"),
+}
+"""The attribute in which a fixture has its things of that class, and what to call a fixture that has it."""
+
+
+class _MisfitError(Exception):
+    """Its argument is the value that did not fit."""
+
+
+def checked(function: Checked) -> Checked:
+    """For a function, or for a class's constructor."""
+    if isinstance(function, type):
+        cast(Any, function).__init__ = _checking(cast(Any, function).__init__, function)
+        return function
+    return cast(Checked, _checking(function, None))
+
+
+def described(value: Any) -> str:
+    """As a task's author would know it."""
+    if isinstance(value, type):
+        return f"the class {value.__name__} itself"
+    if type(value).__name__ == "KitchenObject":
+        return f"the shape of a {value.category.replace('_', ' ')}, which is not in the scene"
+    if isinstance(value, list | tuple):
+        return "a list" if value else "an empty list"
+    if isinstance(label := getattr(value, "label", None), str):
+        return f"the {label}"
+    return repr(value) if value is None or isinstance(value, str | numbers.Number) else f"a {type(value).__name__}"
+
+
+def _checking(function: Callable[..., Any], owner: type | None) -> Callable[..., Any]:
+    signature = inspect.signature(function)
+    # Late, since an annotation may name a class that is defined further down.
+    hints = functools.cache(lambda: typing.get_type_hints(function, vars(sys.modules[(owner or function).__module__])))
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        def refusal(problem: str) -> UsageError:
+            name = type(arguments[0]).__name__ if owner else function.__name__
+            usage = [each.replace(annotation=each.empty) for each in list(signature.parameters.values())[1:]]
+            shown = [
+                each.replace(default=...) if callable(each.default) and each.default is not each.empty else each
+                for each in usage
+            ]
+            caller = sys._getframe(2)
+            place = f"{Path(caller.f_code.co_filename).name}, line {caller.f_lineno}"
+            return UsageError(f"{place}: in {name}{inspect.Signature(shown)}, {problem}.".replace("=Ellipsis", "=..."))
+
+        try:
+            bound = signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            raise refusal(str(error)) from None
+        for name, value in list(bound.arguments.items())[1:]:
+            wanted = hints().get(name, Any)
+            try:
+                if signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
+                    bound.arguments[name] = tuple(_read(each, wanted) for each in value)
+                else:
+                    bound.arguments[name] = _read(value, wanted)
+            except _MisfitError as misfit:
+                raise refusal(f"`{name}` must be {_words(wanted)}. It was given {described(misfit.args[0])}") from None
+        return function(*bound.args, **bound.kwargs)
+
+    return call
+
+
+def _read(value: Any, wanted: Any) -> Any:
+    origin, parts = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
+    if origin in (typing.Union, types.UnionType):
+        for choice in parts:
+            try:
+                return _read(value, choice)
+            except _MisfitError:
+                continue
+    elif origin is collections.abc.Sequence:
+        return _read_list(value, parts[0])
+    elif _fits(value, wanted):
+        return value
+    raise _MisfitError(value)
+
+
+def _read_list(value: Any, wanted: Any) -> list[Any]:
+    if _fits(value, wanted):
+        return [value]
+    if (
+        wanted.__name__ in _IN_A_FIXTURE
+        and (own := getattr(value, _IN_A_FIXTURE[wanted.__name__][0], None)) is not None
+    ):
+        return list(own)
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise _MisfitError(value)
+    return [found for each in value for found in _read_list(each, wanted)]
+
+
+def _fits(value: Any, wanted: Any) -> bool:
+    origin, parts = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
+    if origin is typing.Literal:
+        return value in parts
+    if origin is type:
+        return isinstance(value, type) and issubclass(value, parts[0].__bound__)
+    if origin is tuple:
+        return isinstance(value, collections.abc.Sized) and not isinstance(value, str) and len(value) == len(parts)
+    if origin in (int, float):
+        return isinstance(value, numbers.Real)
+    if origin is Any or not isinstance(origin, type):
+        return True
+    if is_protocol(origin):
+        own = getattr(value, "__dict__", ())
+        return not isinstance(value, type) and all(
+            name in own or hasattr(type(value), name) for name in _members(origin)
+        )
+    return isinstance(value, origin)
+
+
+_members = functools.cache(get_protocol_members)
+
+
+def _words(wanted: Any) -> str:
+    origin, parts = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
+    if origin in (typing.Union, types.UnionType):
+        return ", or ".join(_words(part) for part in parts if part is not types.NoneType)
+    if origin is collections.abc.Sequence:
+        fixture = _IN_A_FIXTURE.get(parts[0].__name__)
+        return f"{fixture[1] + ', or ' if fixture else ''}{_words(parts[0])}, or a list of them"
+    if origin is typing.Literal:
+        return " or ".join(map(repr, parts))
+    if origin is type:
+        return "a kind of fixture, such as Sink"
+    if origin is tuple:
+        return f"{len(parts)} numbers"
+    return _WORDS.get(origin.__name__, f"a {origin.__name__}")
