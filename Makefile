@@ -4,7 +4,7 @@ PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench conformance install-check robocasa-test-env lerobot-test-env physx torch constraints
+.PHONY: demo test lint docs bench conformance install-check robocasa-test-env lerobot-test-env physx torch constraints
 
 demo: .venv/installed
 	$(BIN)/trivet run debug-robocasa365 --sensors --videos all
@@ -17,6 +17,10 @@ lint: .venv/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+docs: .venv/installed-for-docs
+	$(BIN)/mkdocs build
+	@echo "The manual is at site/index.html"
 
 bench: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -50,9 +54,13 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
+.venv/installed-for-docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[docs]'
+	touch .venv/installed $@
+
 .venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
-	touch .venv/installed $@
+	touch .venv/installed .venv/installed-for-docs $@
 
 .venv-lerobot/installed: pyproject.toml tests/lerobot_package/constraints.txt
 	python=$$($(PYTHON) tools/find_python.py 3.12) && $$python -m venv .venv-lerobot

@@ -22,9 +22,9 @@ POLICY_SIGNATURE = ROBOCASA365.replace(
 
 
 class MyPolicy:
-    def __init__(self, speed: float) -> None:
+    def __init__(self, checkpoint: str | None, speed: float) -> None:
         """Load the weights here."""
-        self.speed = speed
+        self.checkpoint, self.speed = checkpoint, speed
         self.generators: dict[str, np.random.Generator] = {}
 
     def reset(self, seed: int, episode: str) -> None:
@@ -54,6 +54,6 @@ class MyPolicy:
         return actions
 
 
-def make_policy(speed: float = 0.5) -> MyPolicy:
+def make_policy(checkpoint: str | None = None, speed: float = 0.5) -> MyPolicy:
     """Each `--policy-arg NAME=VALUE` arrives as a keyword. A run records the hash of any file that one names."""
-    return MyPolicy(speed)
+    return MyPolicy(checkpoint, speed)

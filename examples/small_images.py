@@ -1,4 +1,4 @@
-"""A signature for `trivet export lerobot`, with images small enough to train on without a GPU. See docs/lerobot.md."""
+"""A signature for `trivet export lerobot`, with images small enough to train on without a GPU."""
 
 from trivet import Camera, Mount, QuaternionSign
 from trivet.signatures import ROBOCASA365

@@ -1,4 +1,4 @@
-"""Writes docs/gallery.md and its pictures: `python tools/gallery.py`."""
+"""Writes docs/benchmarks/gallery.md and its pictures: `python tools/gallery.py`."""
 
 import math
 from pathlib import Path
@@ -45,7 +45,7 @@ def picture(episode: KitchenEpisode) -> Image.Image:
 def cell(name: str) -> str:
     episode = sample_episode(TASKS[name], EpisodeId(task=name, split="pretrain", seed=0, index=0))
     picture(episode).save(DOCS / "images" / "tasks" / f"{name}.jpg", quality=82)
-    return f"![{name}](images/tasks/{name}.jpg) **{name}**. {episode.goal.instruction}"
+    return f"![{name}](../images/tasks/{name}.jpg) **{name}**. {episode.goal.instruction}"
 
 
 if __name__ == "__main__":
@@ -56,4 +56,4 @@ if __name__ == "__main__":
         rows = [" | ".join(cells[first : first + COLUMNS]) for first in range(0, len(cells), COLUMNS)]
         lines += [f"## `robocasa365-{task_set}`\n", "| " * COLUMNS + "|", "|---" * COLUMNS + "|"]
         lines += [*(f"| {row} |" for row in rows), ""]
-    (DOCS / "gallery.md").write_text("\n".join(lines), encoding="utf-8")
+    (DOCS / "benchmarks" / "gallery.md").write_text("\n".join(lines), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""A small camera policy for RoboCasa365, whose weights come from `train.py`. See docs/learning.md."""
+"""A small camera policy for RoboCasa365, whose weights come from `train.py`. See docs/guides/learning.md."""
 
 import numpy as np
 import torch

@@ -31,8 +31,8 @@ def signature(action_space=WHOLE_BODY, **fields):
 
 
 def manual_examples():
-    """The names that docs/conventions.md has defined after each of its whole examples."""
-    page = (Path(__file__).parents[2] / "docs" / "conventions.md").read_text(encoding="utf-8")
+    """The names that docs/reference/conventions.md has defined after each of its whole examples."""
+    page = (Path(__file__).parents[2] / "docs" / "reference" / "conventions.md").read_text(encoding="utf-8")
     namespace, found = {}, []
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         if "import" in example:

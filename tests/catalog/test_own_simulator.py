@@ -1,4 +1,4 @@
-"""The example in docs/own-simulator.md as it is printed there, and a simulator for another package's benchmark."""
+"""The example in docs/reference/own-simulator.md as printed, and a simulator for another package's benchmark."""
 
 import os
 import re

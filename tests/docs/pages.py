@@ -13,7 +13,8 @@ from tests.released.archive import RELEASES, manual
 from tests.reports.command_line import run_trivet
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PATHS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in PATHS}
 _FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _COMMAND = re.compile(r"(?:\$ |srun )?((?:trivet|python examples/)\S* .*)")
 _ADDRESS = "trivet://127.0.0.1:8000"
@@ -54,6 +55,8 @@ def reduced(words):
             task = (benchmark.partition("-")[2] or "lid") if benchmark.startswith("fallow") else "CloseBlenderLid"
             steps = ["--max-steps", "4"] if "--policy" in rest else []
             return [*words, *small, *steps, "--videos", "none", *([] if "--tasks" in rest else ["--tasks", task])]
+        case ["trivet", "doctor", *_]:
+            return [*words, *small, "--max-steps", "2", "--budget", "3"]
         case ["trivet", "branch", *_]:
             return [*words, *small, "--videos", "none"]
         case ["trivet", "replay", run, task, _, *rest]:

@@ -31,13 +31,7 @@ PREMISES = {
     "statistics": ["runs/old --policy zero", "runs/new --policy random"],
 }
 """The runs that a page takes its reader to have."""
-FACTORIES = """
-
-def make_policy(checkpoint=None):
-    return MyPolicy(0.5)
-
-make = make_policy
-"""
+FACTORIES = "\nmake = make_policy\n"
 
 
 @pytest.fixture
@@ -46,6 +40,7 @@ def readers_folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     for name in ("my_policy.py", "new.py"):
         Path(name).write_text((ROOT / "examples/my_policy.py").read_text() + FACTORIES)
+    Path("model.pt").write_text("weights")
     Path("ckpt").mkdir()
     for step in (9, 10):
         Path(f"ckpt/step_{step}.pt").write_text(str(step))

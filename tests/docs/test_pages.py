@@ -1,13 +1,23 @@
 """The manual's Python, and its links."""
 
+import inspect
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from tests.docs.pages import PAGES, ROOT, blocks, editions
+import trivet
+from tests.docs.pages import PAGES, PATHS, ROOT, blocks, editions
 from trivet.fallow.scene_files.files import write_stage
 from trivet.fallow.tasks import TASKS
+from trivet.kitchen.objects.catalogue import CATEGORIES
+from trivet.robocasa365.authoring import Staging
+from trivet.robocasa365.builtin import conditions
+from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
+from trivet.robocasa365.builtin.expert.places import Places
+from trivet.robocasa365.builtin.expert.tool_paths import ToolPaths
 
 NOT_WHOLE_PROGRAMS = ("state_vectors=(", "action_space=...", "torch.jit.load", "LeRobotDataset", "def plum")
 
@@ -53,9 +63,56 @@ def broken_links(text, path):
             yield target
 
 
-def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    paths = {page: ROOT / ("README.md" if page == "README" else f"docs/{page}.md") for page in PAGES}
-    assert [(page, link) for page, path in paths.items() for link in broken_links(PAGES[page], path)] == []
-    assert [page for page in PAGES if page != "README" and f"(docs/{page}.md)" not in PAGES["README"]] == []
-    planted = "[a](docs/gone.md) [b](docs/running.md#gone) [c](docs/running.md#workers)"
-    assert list(broken_links(planted, paths["README"])) == ["docs/gone.md", "docs/running.md#gone"]
+def test_every_link_leads_somewhere():
+    paths = [*PATHS, ROOT / "CHANGELOG.md"]
+    assert [(path.name, link) for path in paths for link in broken_links(path.read_text(), path)] == []
+    planted = "[a](docs/gone.md) [b](docs/start.md#gone) [c](docs/start.md#1-install)"
+    assert list(broken_links(planted, ROOT / "README.md")) == ["docs/gone.md", "docs/start.md#gone"]
+
+
+def test_the_index_lists_every_page_and_the_readme_every_guide():
+    assert len(PAGES) == len(PATHS)
+    assert [page for page in PAGES.keys() - {"README", "index"} if f"{page}.md)" not in PAGES["index"]] == []
+    assert [path.name for path in ROOT.glob("docs/guides/*.md") if f"/{path.name})" not in PAGES["README"]] == []
+
+
+def test_the_api_pages_have_every_public_name():
+    shown = {name for page in PAGES.values() for name in re.findall(r"^::: trivet\.(\w+)$", page, re.MULTILINE)}
+    assert shown == {*trivet.__all__, "evaluate", "open_run", "compare", "sweep", "robustness"}
+
+
+def test_the_parts_of_a_task_are_shown_with_their_real_arguments():
+    owners = {
+        "": conditions,
+        "scene.": Staging,
+        "cook.": KitchenExpert,
+        "cook.places.": Places,
+        "cook.courses.": ToolPaths,
+    }
+    tables = "\n".join(line.split("|")[1] for line in PAGES["task-parts"].splitlines() if line.startswith("| `"))
+    calls = re.findall(r"`((?:\w+\.)*)(\w+)\(([^`]*)\)`", tables)
+    assert len(calls) > 70
+    for owner, name, arguments in calls:
+        function = getattr(owners[owner], name)
+        real = inspect.signature(function if owner else function.__init__).parameters
+        shown = dict(re.findall(r"(\w+)(?:=(\(.*?\)|[^,]+))?", arguments))
+        assert list(shown) == list(real)[1 : len(shown) + 1], name
+        assert all(str(real[each].default) == default for each, default in shown.items() if default), name
+        assert all(
+            each.default is not each.empty for each in list(real.values())[len(shown) + 1 :] if each.name != "tags"
+        )
+
+
+def test_the_list_of_objects_is_the_catalogue():
+    listed = PAGES["objects"].partition("The categories are:")[2].partition("##")[0]
+    assert re.findall(r"`(\w+)`", listed) == sorted(CATEGORIES)
+
+
+def test_the_site_builds_strictly_with_the_api_and_the_examples(tmp_path):
+    built = subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, capture_output=True
+    )
+    assert built.returncode == 0, built.stderr.decode()
+    assert all(word in (tmp_path / "api/signatures.html").read_text() for word in ("execution_steps", "ROTATION_6D"))
+    assert 'href="../repository/examples/my_policy.py.html"' in (tmp_path / "guides/checkpoint.html").read_text()
+    assert "POLICY_SIGNATURE" in (tmp_path / "repository/examples/my_policy.py.html").read_text()

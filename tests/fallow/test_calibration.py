@@ -47,7 +47,7 @@ def test_a_record_is_converted_and_set_beside_its_estimate(read):
 
 
 def test_the_docs_example_prints_what_the_docs_show_and_applies_nothing(tmp_path, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "fallow-physics.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "benchmarks" / "fallow-physics.md").read_text(encoding="utf-8")
     table, output = re.search(r"```csv\n(.*?)```.*?\$ trivet calibration \S+\n(.*?)```", page, re.DOTALL).groups()
     (tmp_path / "records.csv").write_text(table)
     before = current_estimates()

@@ -1,4 +1,4 @@
-"""The install that docs/serving.md gives for a model's own environment, on the oldest Python and NumPy."""
+"""The install that docs/reference/serving.md gives for a model's own environment, on the oldest Python and NumPy."""
 
 import os
 import re
@@ -21,7 +21,7 @@ OLDEST_NUMPY = "1.26"
 
 @PYTHON_3_10
 def test_the_example_is_served_with_the_oldest_python_and_numpy_and_no_simulator(tmp_path):
-    (listed,) = re.findall(r"^pip install (numpy .*)$", (ROOT / "docs/serving.md").read_text(), re.MULTILINE)
+    (listed,) = re.findall(r"^pip install (numpy .*)$", (ROOT / "docs/reference/serving.md").read_text(), re.MULTILINE)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     subprocess.run([find_python("3.10"), "-m", "venv", "--without-pip", tmp_path], check=True)
     install = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python", "install", "-q", "--no-compile"]

@@ -1,4 +1,4 @@
-"""The error rates of studies, by simulation. docs/statistics.md gives what these print."""
+"""The error rates of studies, by simulation. docs/reference/statistics.md gives what these print."""
 
 import functools
 

@@ -1,4 +1,4 @@
-"""The messages of the `trivet://` protocol, which docs/protocols.md describes.
+"""The messages of the `trivet://` protocol, which docs/reference/protocols.md describes.
 
 An array's bytes follow the msgpack map instead of lying in it. They go from the sender's array to the socket, and
 from the socket into the receiver's array, without another copy.

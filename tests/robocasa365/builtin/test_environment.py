@@ -16,7 +16,7 @@ from trivet.contract.values import Action
 from trivet.kitchen.objects.catalogue import INSTANCES
 from trivet.kitchen.sampling.layout import NUMBERS
 from trivet.kitchen.sampling.placement import NoRoomError
-from trivet.render.raster.renderer import RasterRenderer
+from trivet.render.raster.scene import RasterScene
 from trivet.robocasa365.builtin.conditions import Pinched, Reached
 from trivet.robocasa365.builtin.environment import KitchenEnvironment
 from trivet.robocasa365.builtin.episode import sample_episode
@@ -117,10 +117,8 @@ def test_hiding_distant_bodies_changes_nothing(monkeypatch):
 
 
 def test_only_the_cameras_asked_for_are_drawn_and_looking_changes_nothing(monkeypatch):
-    drawn, render = [], RasterRenderer.render
-    monkeypatch.setattr(
-        RasterRenderer, "render", lambda self, *args, depth: drawn.append(args[1]) or render(self, *args)
-    )
+    drawn, view = [], RasterScene.view
+    monkeypatch.setattr(RasterScene, "view", lambda self, *args: drawn.append(args[1]) or view(self, *args))
     blind, watched = started(LID), started(LID, sensors=True, record_images=True)
     play(watched, holding(side=0.5), 4)
     drawn.clear()

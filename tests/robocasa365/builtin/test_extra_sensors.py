@@ -95,17 +95,17 @@ def test_they_change_no_pixel_series_or_hash_and_are_absent_unless_asked_for():
 
 
 def test_a_run_draws_only_what_is_declared_and_is_recorded_resumed_verified_and_exported(tmp_path, monkeypatch, capsys):
-    drawn, seen, render = [], [], RasterRenderer.render
+    drawn, seen, render = [], [], RasterRenderer.render_all
 
-    def noting(renderer, data, camera, *size, depth=False):
-        drawn.append((camera, depth))
-        return render(renderer, data, camera, *size, depth=depth)
+    def noting(renderer, data, cameras, height, width, with_depth):
+        drawn.extend((camera, camera in with_depth) for camera in cameras)
+        return render(renderer, data, cameras, height, width, with_depth)
 
     def policy(observation):
         seen.append(observation)
         return MOVING.values
 
-    monkeypatch.setattr(RasterRenderer, "render", noting)
+    monkeypatch.setattr(RasterRenderer, "render_all", noting)
     small = WRIST_DEPTH.replace(shape=(128, 128), calibration=CameraCalibration())
     signature = reading([ROBOCASA365.cameras[0], small], joint_pos=JointObservationSpec(dof=7))
     options = {"policy": policy, "policy_id": "a", "count": 1, "max_steps": 3, "videos": "none", "progress": False}

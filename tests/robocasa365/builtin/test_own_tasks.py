@@ -1,4 +1,4 @@
-"""The example in docs/own-tasks.md, as it is printed there."""
+"""The example in docs/guides/own-tasks.md, as it is printed there."""
 
 import json
 import os

@@ -233,7 +233,7 @@ def test_the_manifest_says_what_ran(navigation):
 
 
 def test_the_docs_list_every_patch():
-    page = (Path(__file__).parents[3] / "docs" / "official.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "benchmarks" / "official.md").read_text()
     assert [patch.__name__ for patch in PATCHES if f"`{patch.__name__}`" not in page] == []
 
 

@@ -46,8 +46,8 @@ def test_the_task_steps_and_both_rules_agree_on_either_side_of_each_limit(child,
     ("task", "owner", "name", "loosened"),
     [
         ("TurnOnSinkFaucet", controls, "RUNS_FROM_RAD", 0.398),
-        ("ArrangeTea", Away.__init__, "__defaults__", (0.248,)),
-        ("PickPlaceToasterToCounter", In.__init__, "__defaults__", (0.087,)),
+        ("ArrangeTea", Away.__init__.__wrapped__, "__defaults__", (0.248,)),
+        ("PickPlaceToasterToCounter", In.__init__.__wrapped__, "__defaults__", (0.087,)),
     ],
 )
 def test_a_limit_that_is_slightly_wrong_is_caught(child, monkeypatch, task, owner, name, loosened):

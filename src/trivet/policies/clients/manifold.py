@@ -161,7 +161,9 @@ class ManifoldPolicy(RemotePolicy):
             lines.append("Its signature may not fit, its SDK may be too old, or it may not be a Manifold server.")
         elif found := self._differences(self._about):
             lines += ["Its signature differs in these ways, of which its adapters may bridge some:", *found]
-            lines.append("Give manifold.serve a `pipeline`, or let Trivet convert: docs/serving.md has the steps.")
+            lines.append(
+                "Give manifold.serve a `pipeline`, or let Trivet convert: docs/reference/serving.md has the steps."
+            )
         return IncompatiblePolicyError("\n  ".join(lines))
 
     def _differences(self, about: Mapping[str, Any]) -> list[str]:

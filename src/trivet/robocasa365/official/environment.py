@@ -134,7 +134,7 @@ class OfficialEnvironment:
         if idle := self._start["idle_patches"]:
             raise UsageError(
                 f"Trivet's patch {' and '.join(idle)} has no effect on this RoboCasa or robosuite, whose code must "
-                "have changed. Install the commits that docs/official.md names."
+                "have changed. Install the commits that docs/guides/leaderboard.md names."
             )
         self._base_hash = self._start_hash()
         if perturbations:

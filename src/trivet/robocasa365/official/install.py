@@ -21,7 +21,7 @@ _PINS = {"mujoco": "3.3.1", "numpy": "2.2.5"}
 _TIMESTEP = 0.002
 _DOWNLOADED_FIXTURES = {"blenders", "coffee_machines", "fridges", "microwaves", "sinks", "stoves"}
 _TASKS_WITH_GENERATED_OBJECTS = {"GarnishPancake", "PortionHotDogs"}
-_GUIDE = "docs/official.md has the steps."
+_GUIDE = "docs/guides/leaderboard.md has the steps."
 COMMITS = {
     "ARISE-Initiative/robosuite": "5ce6643f3092639d08f7b0f90ed1c6a84f50552c",
     "robocasa/robocasa": "be22d659b02db8f6d7f3a3c3edc742934fdcbaae",
