@@ -27,7 +27,7 @@ plugins:
           paths: [src]
           options:
             extensions: [tools/site_docstrings.py]
-            filters: ["!^_", "!^model_"]
+            filters: ["!^_", "!^model_", "!^replace$", "!^validate_value$"]
             heading_level: 3
             inherited_members: true
             members_order: source

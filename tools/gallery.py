@@ -16,7 +16,7 @@ from trivet.sim.pose import Pose
 
 DOCS = Path(__file__).parents[1] / "docs"
 WIDTH, HEIGHT, COLUMNS = 400, 300, 3
-HEADING = """# The 50 tasks
+HEADING = """# The 50 tasks in pictures
 
 Each picture is the start of episode 0 at seed 0 in [the built-in kitchens](robocasa365.md), with its instruction.
 """

@@ -1,7 +1,7 @@
 import mujoco
 import pytest
 
-from trivet.sim.engine import fault
+from trivet.sim.native import fault
 from trivet.sim.world import MujocoWorld
 
 SCENE = """

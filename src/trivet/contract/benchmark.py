@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -87,9 +87,6 @@ class Contract:
         """The signature that needs no conversion."""
         first = self.embodiments[0]
         return PolicySignature(action_space=first.action, proprioception=first.proprioception, cameras=self.cameras)
-
-    def with_cameras(self, names: Sequence[str]) -> Contract:
-        return replace(self, cameras=tuple(camera for camera in self.cameras if camera.name in names))
 
 
 class Task(Spec):

@@ -30,7 +30,7 @@ from trivet.perturbations.image_noise import with_image_noise
 from trivet.render.posed_scene import PosedScene, contacts_of, viewpoint_of
 from trivet.robots.fixed_panda.control import HOME_RAD
 from trivet.robots.panda import ROOT
-from trivet.sim import engine
+from trivet.sim import native
 from trivet.sim.engines import BUILTIN
 from trivet.skills.planning.kinematics import grip_pose
 from trivet.tasks.conditions.tracking import Tracker
@@ -188,13 +188,14 @@ class FallowEnvironment:
         world, model = self.world, self.renderer().model
         data = self.renderer().posed(SceneState(world.data.qpos, np.array(self.task.appearance())))
         camera = data.camera("overview")
+        points = world.contacts.points()
         return PosedScene(
             model,
             data.geom_xpos,
             data.geom_xmat,
             model.geom_bodyid,
             [model.body(body).name for body in range(model.nbody)],
-            contacts_of(world.contacts.geoms(ROOT), *world.contacts.points()[:4]),
+            contacts_of(world.contacts.geoms(ROOT), points.geoms, points.positions, points.normals, points.forces_n),
             viewpoint_of(camera.xpos, camera.xmat),
         )
 
@@ -253,7 +254,7 @@ class FallowEnvironment:
     def _invalid_motion(self) -> Verdict | None:
         world = self.world
         fastest = float(np.abs(world.data.qvel).max())
-        if reason := engine.fault(world.data):
+        if reason := native.fault(world.data):
             detail = "The engine reported that it could not take a step."
         elif not fastest <= FASTEST_VALID_SPEED:
             reason, detail = "invalid_motion", f"A joint reached a speed of {fastest:.3g}."

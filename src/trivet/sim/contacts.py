@@ -25,7 +25,7 @@ class ContactPoints(NamedTuple):
     gaps_m: NDArray[np.float64]
 
 
-_NO_POINTS = ContactPoints(np.empty((0, 2), np.int32), np.empty((0, 3)), np.empty((0, 3)), np.empty(0), np.empty(0))
+NO_POINTS = ContactPoints(np.empty((0, 2), np.int32), np.empty((0, 3)), np.empty((0, 3)), np.empty(0), np.empty(0))
 """Most steps have none, and MuJoCo's views of no contacts take as long to make as any."""
 
 
@@ -44,7 +44,7 @@ class Contacts:
     def points(self) -> ContactPoints:
         """Of the latest physics step. With elliptic cones, a contact's first row of force is its normal force."""
         if not self._data.ncon:
-            return _NO_POINTS
+            return NO_POINTS
         contact = self._data.contact
         forces_n = np.concatenate((self._data.efc_force, _NO_FORCE))[contact.efc_address]
         return ContactPoints(contact.geom, contact.pos, contact.frame[:, :3], forces_n, contact.dist)

@@ -12,7 +12,7 @@ import mujoco
 import numpy as np
 
 from trivet.compiled import kernel
-from trivet.sim.engine import mj_geom_distance
+from trivet.sim.native import mj_geom_distance
 from trivet.sim.pose import Array
 from trivet.sim.proximity import MOVING_MARGIN_M, Ints, Shapes, gap_m
 

@@ -28,7 +28,7 @@ from trivet.robocasa365.frames import Frame, Frames
 from trivet.robocasa365.thresholds import EVENT_THRESHOLDS
 from trivet.robots.mobile_panda.robot import READINGS
 from trivet.robots.panda import ROOT
-from trivet.sim.engine import fault
+from trivet.sim.native import fault
 from trivet.tasks.events import EventDetector, switchings
 from trivet.tasks.world import robot_parts
 
@@ -117,13 +117,16 @@ class KitchenEnvironment:
         episode, model, data = self.episode, self.episode.model, self.episode.data
         episode.paint_effects(self._rows[-1]["effects"])
         view = overview_pose(model, data, episode.kitchen.layout)
+        points = episode.world.contacts.points()
         return PosedScene(
             model,
             data.geom_xpos,
             data.geom_xmat,
             model.geom_bodyid,
             episode.world.parts,
-            contacts_of(episode.world.contacts.geoms(ROOT), *episode.world.contacts.points()[:4]),
+            contacts_of(
+                episode.world.contacts.geoms(ROOT), points.geoms, points.positions, points.normals, points.forces_n
+            ),
             viewpoint_of(view.position, view.rotation),
         )
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trivet.compiled import kernel
-from trivet.sim.engine import mj_step1, mj_step2
 from trivet.sim.linalg import Array, motion_at, multiply, rotation_from_vector, solve
+from trivet.sim.native import mj_step1, mj_step2
 
 SUBSTEPS = 12
 SUBSTEP_SECONDS = 1 / 240

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trivet.compiled import always_the_same_types, kernel
-from trivet.sim.engine import mj_step1, mj_step2
 from trivet.sim.linalg import Array, cholesky, motion_at, multiply, rotation_from_vector, solve, substitute_forward
+from trivet.sim.native import mj_step1, mj_step2
 from trivet.sim.proximity import Shapes
 from trivet.sim.shortlist import Shortlist, list_pairs, narrow, widen
 

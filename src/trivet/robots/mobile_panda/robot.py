@@ -19,8 +19,8 @@ from trivet.robots.mobile_panda.control import (
 )
 from trivet.robots.mobile_panda.model import BASE_SITE, JOINTS
 from trivet.robots.panda import FINGERS, GRIP_SITE, HAND, ROOT
-from trivet.sim.engine import mju_mat2quat
 from trivet.sim.linalg import multiply
+from trivet.sim.native import mju_mat2quat
 from trivet.sim.pose import Array, Pose
 from trivet.sim.proximity import Proximity
 from trivet.sim.shortlist import new_shortlist

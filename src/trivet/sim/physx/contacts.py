@@ -8,16 +8,14 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from trivet.sim.contacts import ContactPoints, Contacts, between
+from trivet.sim.contacts import NO_POINTS, ContactPoints, Contacts, between
 from trivet.sim.physx.scene import SensedContacts
-
-_NONE = ContactPoints(np.empty((0, 2), np.int32), np.empty((0, 3)), np.empty((0, 3)), np.empty(0), np.empty(0))
 
 
 class PhysxContacts(Contacts):
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         super().__init__(model, data)
-        self.latest = _NONE
+        self.latest = NO_POINTS
 
     def points(self) -> ContactPoints:
         return self.latest
