@@ -53,7 +53,7 @@ def reduced(words):
     match words:
         case ["trivet", "run" | "sweep" | "robustness", benchmark, *rest]:
             task = (benchmark.partition("-")[2] or "lid") if benchmark.startswith("fallow") else "CloseBlenderLid"
-            steps = ["--max-steps", "4"] if "--policy" in rest else []
+            steps = ["--max-steps", "4"] if "--policy" in rest or benchmark.startswith("debug") else []
             return [*words, *small, *steps, "--videos", "none", *([] if "--tasks" in rest else ["--tasks", task])]
         case ["trivet", "doctor", *_]:
             return [*words, *small, "--max-steps", "2", "--budget", "3"]

@@ -12,7 +12,7 @@ import trivet
 from tests.docs.pages import PAGES, PATHS, ROOT, blocks, editions
 from trivet.fallow.scene_files.files import write_stage
 from trivet.fallow.tasks import TASKS
-from trivet.kitchen.objects.catalogue import CATEGORIES
+from trivet.kitchen.objects.catalogue import CATEGORIES, categories_with
 from trivet.robocasa365.authoring import Staging
 from trivet.robocasa365.builtin import conditions
 from trivet.robocasa365.builtin.expert.kitchen_expert import KitchenExpert
@@ -89,7 +89,8 @@ def test_the_parts_of_a_task_are_shown_with_their_real_arguments():
         "cook.places.": Places,
         "cook.courses.": ToolPaths,
     }
-    tables = "\n".join(line.split("|")[1] for line in PAGES["task-parts"].splitlines() if line.startswith("| `"))
+    built_in = PAGES["task-parts"].partition("## Conditions of your own")[0]
+    tables = "\n".join(line.split("|")[1] for line in built_in.splitlines() if line.startswith("| `"))
     calls = re.findall(r"`((?:\w+\.)*)(\w+)\(([^`]*)\)`", tables)
     assert len(calls) > 70
     for owner, name, arguments in calls:
@@ -97,15 +98,20 @@ def test_the_parts_of_a_task_are_shown_with_their_real_arguments():
         real = inspect.signature(function if owner else function.__init__).parameters
         shown = dict(re.findall(r"(\w+)(?:=(\(.*?\)|[^,]+))?", arguments))
         assert list(shown) == list(real)[1 : len(shown) + 1], name
-        assert all(str(real[each].default) == default for each, default in shown.items() if default), name
+        for each, default in shown.items():
+            assert default in (
+                ("",) if real[each].default is inspect.Parameter.empty else ("...", str(real[each].default))
+            ), name
         assert all(
             each.default is not each.empty for each in list(real.values())[len(shown) + 1 :] if each.name != "tags"
         )
 
 
-def test_the_list_of_objects_is_the_catalogue():
-    listed = PAGES["objects"].partition("The categories are:")[2].partition("##")[0]
-    assert re.findall(r"`(\w+)`", listed) == sorted(CATEGORIES)
+def test_the_groups_of_objects_are_the_catalogues():
+    groups = dict(re.findall(r"^\| (`[a-z_]+`|In none of these) \| ([a-z_, ]+) \|$", PAGES["objects"], re.MULTILINE))
+    assert {name for names in groups.values() for name in names.split(", ")} == set(CATEGORIES)
+    del groups["In none of these"]
+    assert groups == {group: ", ".join(categories_with(group.strip("`"))) for group in groups}
 
 
 def test_the_site_builds_strictly_with_the_api_and_the_examples(tmp_path):

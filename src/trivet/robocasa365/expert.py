@@ -120,7 +120,8 @@ class ScriptedExpert(ABC):
                 points = [rule.thing.position(self.world) for rule in rules]
                 yield from self.manipulator.keep_away(points, max(rule.distance_m for rule in rules))
             yield from self.manipulator.follower.wait(10)
-        raise StuckError("did every step, but the task was not done")
+        unmet = [type(each).__name__ for each in goal.success if not ask(each, self.world)]
+        raise StuckError("did every step, but the task was not done" + f" (unmet: {', '.join(unmet)})" * bool(unmet))
 
     def _check(self, condition: Condition) -> Callable[[], bool]:
         return functools.partial(ask, condition, self.world)

@@ -15,7 +15,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from typing_extensions import get_protocol_members, is_protocol
 
@@ -34,6 +34,7 @@ _WORDS = {
     "Fixture": "a fixture, such as scene.fixture(Sink)",
     "Mechanism": "a door, drawer, knob or lever",
     "Region": "a space in a fixture",
+    "Pose": "a pose, such as burner.pose",
     "Box": "a surface, such as scene.counter_by(sink)",
     "Burner": "one of a stove's burners",
     "Button": "a button, such as microwave.start",
@@ -62,12 +63,23 @@ class _MisfitError(Exception):
     """Its argument is the value that did not fit."""
 
 
-def checked(function: Checked) -> Checked:
-    """For a function, or for a class's constructor."""
-    if isinstance(function, type):
-        cast(Any, function).__init__ = _checking(cast(Any, function).__init__, function)
-        return function
-    return cast(Checked, _checking(function, None))
+def checked(method: Checked) -> Checked:
+    return cast(Checked, _checking(method, None))
+
+
+def checked_condition(kind: Checked) -> Checked:
+    """For a class. Its constructor is checked, and so is its use with Python's own logic."""
+    cast(Any, kind).__init__ = _checking(cast(Any, kind).__init__, cast(type, kind))
+    cast(Any, kind).__bool__ = refuse_truth
+    return kind
+
+
+def refuse_truth(condition: object) -> NoReturn:
+    """`first and second` would be just the second, and the task would ask for half of what it says."""
+    raise UsageError(
+        f"{_place(sys._getframe(1))}: Python's `and`, `or`, `not` and `if` do not work on a condition, such as "
+        f"{type(condition).__name__}. Use All(first, second), Either or Not. To ask it now, call its holds(world)."
+    )
 
 
 def described(value: Any) -> str:
@@ -76,6 +88,8 @@ def described(value: Any) -> str:
         return f"the class {value.__name__} itself"
     if type(value).__name__ == "KitchenObject":
         return f"the shape of a {value.category.replace('_', ' ')}, which is not in the scene"
+    if type(value).__name__ in ("Box", "Burner"):
+        return f"the {value.label} burner" if hasattr(value, "label") else "a surface"
     if isinstance(value, list | tuple):
         return "a list" if value else "an empty list"
     if isinstance(label := getattr(value, "label", None), str):
@@ -97,8 +111,7 @@ def _checking(function: Callable[..., Any], owner: type | None) -> Callable[...,
                 each.replace(default=...) if callable(each.default) and each.default is not each.empty else each
                 for each in usage
             ]
-            caller = sys._getframe(2)
-            place = f"{Path(caller.f_code.co_filename).name}, line {caller.f_lineno}"
+            place = _place(sys._getframe(2))
             return UsageError(f"{place}: in {name}{inspect.Signature(shown)}, {problem}.".replace("=Ellipsis", "=..."))
 
         try:
@@ -113,10 +126,28 @@ def _checking(function: Callable[..., Any], owner: type | None) -> Callable[...,
                 else:
                     bound.arguments[name] = _read(value, wanted)
             except _MisfitError as misfit:
-                raise refusal(f"`{name}` must be {_words(wanted)}. It was given {described(misfit.args[0])}") from None
+                (given,) = misfit.args
+                problem = f"`{name}` must be {_words(wanted)}. It was given {described(given)}{_advice(given, wanted)}"
+                raise refusal(problem) from None
         return function(*bound.args, **bound.kwargs)
 
     return call
+
+
+def _place(frame: types.FrameType) -> str:
+    return f"{Path(frame.f_code.co_filename).name}, line {frame.f_lineno}"
+
+
+def _advice(value: Any, wanted: Any) -> str:
+    """For the mistakes that come most naturally."""
+    names = {getattr(each, "__name__", "") for each in (wanted, *typing.get_args(wanted))}
+    if isinstance(value, type) and hasattr(value, "closures"):
+        return f". scene.fixture({value.__name__}) gives one, and scene.every({value.__name__}) all"
+    if type(value).__name__ == "Box" and names & {"Named", "Region"}:
+        return ". For any worktop, use On(item, scene.every(Counter))"
+    if hasattr(type(value), "closures") and names & {"Movable", "Boxed"}:
+        return ". Inside(item, fixture) and On(item, fixture) take a fixture, in that order"
+    return ""
 
 
 def _read(value: Any, wanted: Any) -> Any:
@@ -173,7 +204,9 @@ _members = functools.cache(get_protocol_members)
 def _words(wanted: Any) -> str:
     origin, parts = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
     if origin in (typing.Union, types.UnionType):
-        return ", or ".join(_words(part) for part in parts if part is not types.NoneType)
+        listed = {typing.get_args(part)[0] for part in parts if typing.get_origin(part) is collections.abc.Sequence}
+        kinds = [typing.get_args(part)[0] if typing.get_args(part) else part for part in parts if part not in listed]
+        return ", or ".join(_words(kind) for kind in kinds if kind is not types.NoneType)
     if origin is collections.abc.Sequence:
         fixture = _IN_A_FIXTURE.get(parts[0].__name__)
         return f"{fixture[1] + ', or ' if fixture else ''}{_words(parts[0])}, or a list of them"

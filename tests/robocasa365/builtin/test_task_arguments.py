@@ -5,12 +5,14 @@ import inspect
 import mujoco
 import pytest
 
+from examples import errands
 from tests.robocasa365.builtin.support import episode_id
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import Outcome, Verdict
 from trivet.contract.errors import UsageError
 from trivet.robocasa365.authoring import (
     Blender,
+    Counter,
     Drawer,
     Fridge,
     Goal,
@@ -102,13 +104,31 @@ def test_a_stove_stands_for_any_of_its_burners():
     assert not Lit(cast.stove.burners[0]).holds(world)
 
 
+def test_every_fixture_of_a_kind_makes_a_rule_that_any_of_them_meets():
+    episode, cast = sampled(lambda cast: None)
+    counters = cast.scene.every(Counter)
+    assert sorted(On(cast.lemon, each).holds(episode.world) for each in counters)[-2:] == [False, True]
+    assert On(cast.lemon, counters).holds(episode.world)
+
+
+def test_a_stage_that_doing_nothing_earns_is_warned_of(caplog):
+    @task("shut opened done")
+    def generous(scene):
+        drawer = Cast(scene).drawer
+        return Goal("", [drawer], [Open(drawer)], [Shut(drawer), Moved(drawer)], located=True)
+
+    sample_episode(generous, episode_id("Generous"))
+    assert "'shut' of Generous holds at the start" in caplog.text
+    assert "opened" not in caplog.text
+
+
 MISTAKES = {
     "a shape, where an item is": (
         lambda c: Inside(c.scene.shape("lemon"), c.drawer),
         r"in Inside\(item, regions\), `item` must be an item .*scene.put.* the shape of a lemon",
     ),
     "the wrong way round": (lambda c: Inside(c.drawer, c.lemon), "`item` must be an item .* given the drawer"),
-    "a fixture for a vessel": (lambda c: In(c.lemon, c.drawer), "`receptacle` must be an item .* given the drawer"),
+    "a fixture for a vessel": (lambda c: In(c.lemon, c.drawer), "`receptacle` must be an item .* the drawer. Inside"),
     "a kind of fixture": (lambda c: Running(Sink), "`sink` must be a sink.* the class Sink itself"),
     "a name": (lambda c: Open("drawer"), "`mechanisms` must be a fixture that opens.* given 'drawer'"),
     "a fixture that does not open": (
@@ -116,6 +136,15 @@ MISTAKES = {
         "a fixture that opens.* given the toaster",
     ),
     "one wrong thing in a list": (lambda c: Open([c.drawer, c.lemon]), "given the lemon"),
+    "a surface for a support": (
+        lambda c: On(c.lemon, c.scene.counter_by(c.drawer)),
+        r"surface. For any .*every\(Counter",
+    ),
+    "and": (
+        lambda c: Shut(c.drawer) and Inside(c.lemon, c.drawer),
+        r"arguments.py, line \d+: Python's `and`.* Use All",
+    ),
+    "not": (lambda c: not conditions.Ever(Open(c.drawer)), "such as Ever"),
     "no switch": (lambda c: SwitchedOn(c.stove), "not the stove. Use Lit"),
     "an argument too few": (lambda c: Near(c.lemon, c.lemon), r"Near\(item, others, within_m\), missing .*within_m"),
     "an unknown keyword": (lambda c: Away(c.lemon, far=1), "unexpected keyword argument 'far'"),
@@ -149,8 +178,7 @@ def test_no_condition_takes_nonsense(name):
         kind(*[object()] * (len(needed) - 1))
 
 
-def played(arrange, index=0, steps=900):
-    declared = task("done")(arrange)
+def played(declared, index=0, steps=900):
     (simulator,) = kitchen_benchmark("trials", "", {declared: steps}).simulators
     environment = simulator.open(declared.name, SimulatorOptions(renderer="raster"))
     environment.reset(episode_id(declared.name, index))
@@ -177,7 +205,7 @@ def test_a_wrong_plan_is_explained(solve, explanation):
         return Goal("", [cast.drawer], [Open(cast.drawer)], [], lambda cook: solve(cook, cast), located=True)
 
     with pytest.raises(UsageError, match=explanation):
-        played(arrange)
+        played(task("done")(arrange))
 
 
 def stowing(kind):
@@ -217,4 +245,9 @@ def switching(kind):
 
 @pytest.mark.parametrize("arrange", [stowing(Drawer), stowing(WallCabinet), switching(Toaster), switching(Blender)])
 def test_the_expert_works_a_fixture_that_it_is_given_whole(arrange):
-    assert any(played(arrange, index, 1500) is Outcome.SUCCESS for index in range(2))
+    assert any(played(task("done")(arrange), index, 1500) is Outcome.SUCCESS for index in range(2))
+
+
+@pytest.mark.parametrize("example", [errands.lemon_in_drawer, errands.drink_from_fridge, errands.start_frying])
+def test_the_expert_solves_the_example_tasks(example):
+    assert any(played(example, index, 1800) is Outcome.SUCCESS for index in range(2))

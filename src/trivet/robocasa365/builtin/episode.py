@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -37,7 +39,7 @@ from trivet.robots.panda import FINGERS, HAND, ROOT
 from trivet.robots.world import RobotWorld
 from trivet.sim.pose import Array
 from trivet.tasks.conditions.memory import remembering_among
-from trivet.tasks.conditions.tracking import Tracker, is_built_in
+from trivet.tasks.conditions.tracking import Tracker, ask, is_built_in
 
 _ATTEMPTS = 50
 _SCENE_CAMERAS = ("agentview_left", "agentview_right")
@@ -82,6 +84,15 @@ def _arranged_again(trial: KitchenEpisode, changes: SceneChanges | None) -> Kitc
     raise UsageError(
         f"{trial.task.name} arranged episode {trial.id.index} in two ways, so its runs could not be repeated or "
         "compared. Draw every random choice from scene.rng, and keep nothing from one call to the next."
+    )
+
+
+@functools.cache  # So that it is said once.
+def _warn_of_a_free_stage(task: str, stage: str) -> None:
+    logging.getLogger("trivet").warning(
+        "The stage %r of %s holds at the start, so doing nothing earns it. Give it a condition that does not.",
+        stage,
+        task,
     )
 
 
@@ -141,6 +152,9 @@ class KitchenEpisode:
             self._settle(self._move)
             self._tracker.note_shared_with(trial._tracker)
             self._tracker.start()
+            for stage, condition in zip(task.stages, self.goal.stages, strict=False):
+                if ask(condition, self.world):
+                    _warn_of_a_free_stage(task.name, stage.name)
         else:
             self._settle(self.advance)
             if self.solved():

@@ -10,7 +10,7 @@ from trivet.kitchen.controls import SpoutSide, lid_is_seated, spout_side, water_
 from trivet.kitchen.fixtures.stove import Burner
 from trivet.robocasa365.conditions.things import Brewer, Hob, Lidded, Sliding, Slotted, Switched, Tap
 from trivet.sim.pose import flat_distance_m
-from trivet.tasks.arguments import checked, described
+from trivet.tasks.arguments import checked_condition, described
 from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
@@ -27,7 +27,7 @@ BURNER_ORDER = (
 )
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class PulledOut:
     """The drawer is at least 95% open."""
@@ -38,7 +38,7 @@ class PulledOut:
         return world.joint(self.drawer.runner.name) / self.drawer.full_pull_m >= 0.95
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class SwitchedOn:
     """The appliance is on."""
@@ -57,7 +57,7 @@ class SwitchedOn:
         return bool(self.appliance.memory["on"])
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Running:
     """Water runs from the sink's tap."""
@@ -68,7 +68,7 @@ class Running:
         return water_runs(self.sink.lever, world)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class LidOn:
     """The blender's lid is seated on its jar."""
@@ -79,7 +79,7 @@ class LidOn:
         return lid_is_seated(world.pose(self.blender.lid_name), self.blender.seat)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Lit:
     """The burner has a flame, or any of a stove's has."""
@@ -91,7 +91,7 @@ class Lit:
         return any(burner.lit(world) for burner in burners)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class SpoutAt:
     """The sink's spout is turned to this side."""
@@ -103,7 +103,7 @@ class SpoutAt:
         return spout_side(self.sink.spout, world) == self.side
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class UnderSpout:
     """The mug is within 4 cm of the coffee machine's cup spot, and within 10 cm of its height."""
@@ -116,7 +116,7 @@ class UnderSpout:
         return flat_distance_m(mug, spot) < 0.04 and abs(mug[2] - spot[2]) < 0.1
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class InSlot:
     """The object touches the floor of one of the toaster's slots."""
@@ -128,7 +128,7 @@ class InSlot:
         return any(world.touching(self.item.name, floor) for floor in self.toaster.slot_floors)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class OnBurner:
     """The object touches the stove, less than this far from the middle of one of the burners: by default, any."""
@@ -145,7 +145,7 @@ class OnBurner:
         return near and world.touching(self.item.name, self.stove.name)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Heated:
     """The object is within 0.15 m of a lit burner. If one is named, it is the first such, from the rear left."""
@@ -161,7 +161,7 @@ class Heated:
         return first is not None and self.burner in (None, first)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class UnderWater:
     """The water runs, and passes the item's origin within this distance: by default, the item's own radius."""

@@ -10,11 +10,11 @@ import numpy as np
 from trivet.kitchen.geometry.regions import Box, Region
 from trivet.robocasa365.conditions.things import Boxed
 from trivet.sim.pose import Array
-from trivet.tasks.arguments import checked
+from trivet.tasks.arguments import checked_condition
 from trivet.tasks.world import World
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Inside:
     """All of the object is in the fixture, or in one of the regions, to within 2 cm."""
@@ -28,7 +28,7 @@ class Inside:
         return any(_holds_points(box, outline, 0.02) for box in boxes)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class BoxInside:
     """RoboCasa's test of being inside: every corner of the object's bounding box is in one region.
@@ -50,7 +50,7 @@ class BoxInside:
         return False
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Shelved:
     """The object is `BoxInside` the space above one of a fridge's shelves, with its origin in the lower 90%."""
@@ -65,7 +65,7 @@ class Shelved:
         return BoxInside(self.item, level).holds(world)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Contained:
     """The object's middle is over the receptacle's mouth, and some of it is below the rim."""

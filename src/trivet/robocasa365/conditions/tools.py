@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trivet.robots.panda import FINGERS
-from trivet.tasks.arguments import checked
+from trivet.tasks.arguments import checked_condition
 from trivet.tasks.conditions.logic import All
 from trivet.tasks.conditions.objects import In
 from trivet.tasks.conditions.robot import Touched
@@ -18,7 +18,7 @@ from trivet.tasks.things import Movable
 from trivet.tasks.world import World
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Grasped:
     """The gripper touches the object, and its fingers are not wide open. This is the official test of a grasp."""
@@ -29,7 +29,7 @@ class Grasped:
         return all(world.joint(finger) < 0.035 for finger in FINGERS) and Touched(self.item).holds(world)
 
 
-@checked
+@checked_condition
 class Scrubbed(Remembering):
     """The grasped sponge has touched the board at five points, 0.02 m apart, that span 0.1 m."""
 
@@ -47,7 +47,7 @@ class Scrubbed(Remembering):
         return len(points) >= 5 and math.hypot(*np.ptp(points, axis=0)) >= 0.1
 
 
-@checked
+@checked_condition
 class Stirred(Remembering):
     """On five steps the grasped tool has touched the first food, while all of them moved in the heated pot."""
 

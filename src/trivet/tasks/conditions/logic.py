@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from trivet.tasks.arguments import refuse_truth
 from trivet.tasks.conditions.tracking import Condition, ask, collect
 from trivet.tasks.world import World
 
@@ -12,6 +13,8 @@ class All:
     def __init__(self, *conditions: Condition) -> None:
         collect(conditions)
         self.conditions = conditions
+
+    __bool__ = refuse_truth
 
     def holds(self, world: World) -> bool:
         return all(ask(condition, world) for condition in self.conditions)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trivet.tasks.arguments import checked
+from trivet.tasks.arguments import checked_condition
 from trivet.tasks.things import Mechanism
 from trivet.tasks.world import World
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Open:
     """Each of the mechanisms, or of a fixture's doors, is at least this far across its range."""
@@ -22,7 +22,7 @@ class Open:
         return all(mechanism.fraction(world) >= self.fraction for mechanism in self.mechanisms)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Shut:
     """Each of the mechanisms, or of a fixture's doors, is at most this far across its range."""
@@ -34,7 +34,7 @@ class Shut:
         return all(mechanism.fraction(world) <= self.fraction for mechanism in self.mechanisms)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Moved:
     """One of the mechanisms has gone a tenth of its range from where it started."""

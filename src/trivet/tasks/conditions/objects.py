@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trivet.sim.pose import flat_distance_m
-from trivet.tasks.arguments import checked
+from trivet.tasks.arguments import checked_condition
 from trivet.tasks.things import Movable, Named
 from trivet.tasks.world import World, supports_of
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class On:
     """The object touches one of the supports."""
@@ -25,7 +25,7 @@ class On:
         return any(world.touching(self.item.name, support.name) for support in self.supports)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class In:
     """The object touches the receptacle, near its middle seen from above: by default, within 0.7 of its radius."""
@@ -40,7 +40,7 @@ class In:
         return near and world.touching(self.item.name, self.receptacle.name)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Upright:
     """The object's roll and pitch are each under 15 degrees."""
@@ -51,7 +51,7 @@ class Upright:
         return max(map(abs, world.pose(self.item.name).roll_pitch_rad)) < math.radians(15)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class HoldsOne:
     """Exactly one of the items is `In` the receptacle."""
@@ -63,7 +63,7 @@ class HoldsOne:
         return sum(In(item, self.receptacle).holds(world) for item in self.items) == 1
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Near:
     """The object is at most this far from one of the others, seen from above."""
@@ -77,7 +77,7 @@ class Near:
         return any(flat_distance_m(here, other.position(world)) <= self.within_m for other in self.others)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Gathered:
     """The outsider is further from one of the items than 1.5 times the widest gap between them."""
@@ -91,7 +91,7 @@ class Gathered:
         return 1.5 * spread_m < max(math.dist(point, other) for point in points)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class BorneBy:
     """The support presses on the object. If `alone`, nothing else does but the robot."""
@@ -105,7 +105,7 @@ class BorneBy:
         return supports == {self.support} if self.alone else self.support in supports
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Level:
     """The object's own vertical is less than this far from the world's."""
@@ -117,7 +117,7 @@ class Level:
         return world.pose(self.item.name).tilt_deg < self.within_deg
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class AtRest:
     """The object moves and turns more slowly than this."""

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trivet.sim.pose import Pose, flat_distance_m
-from trivet.tasks.arguments import checked
+from trivet.tasks.arguments import checked_condition
 from trivet.tasks.things import Thing
 from trivet.tasks.world import World, robot_parts
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Away:
     """The gripper is further than this from the thing."""
@@ -24,7 +24,7 @@ class Away:
         return math.dist(world.robot.world_from_grip.position, self.thing.position(world)) > self.distance_m
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Reached:
     """The gripper is near enough to one of the things to take hold of it."""
@@ -37,7 +37,7 @@ class Reached:
         return any(thing.distance_m(grip, world) < self.within_m for thing in self.things)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Touched:
     """Some part of the gripper touches the object."""
@@ -48,7 +48,7 @@ class Touched:
         return world.touching(world.robot.hand, self.item.name)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Pinched:
     """Both fingers touch the object or, if `force_n` is given, press on it with more than that."""
@@ -63,7 +63,7 @@ class Pinched:
         return all(forces_n.get(finger, 0.0) > self.force_n for finger in world.robot.fingers)
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class LetGo:
     """No part of the robot presses on the object."""
@@ -74,7 +74,7 @@ class LetGo:
         return world.pressing_on(self.item.name).keys().isdisjoint(robot_parts(world))
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class StandingAt:
     """The robot's base is at most this far from the pose, seen from above."""
@@ -86,7 +86,7 @@ class StandingAt:
         return flat_distance_m(world.pose(world.robot.root).position, self.base.position) <= self.within_m
 
 
-@checked
+@checked_condition
 @dataclass(frozen=True)
 class Facing:
     """The robot's base has the pose's heading, to within about 11 degrees."""

@@ -50,6 +50,8 @@ from trivet.tasks.arguments import checked
 from trivet.tasks.conditions.tracking import ask
 from trivet.tasks.things import Mechanism
 
+Space = Fixture | Burner | Box | Sequence[Box]
+
 _HANDY_M = 1.2
 """The height of the shelf that is easiest to load."""
 _OPEN_TO_LOAD_A_DRAWER = 0.6
@@ -86,9 +88,9 @@ class KitchenExpert(ScriptedExpert):
             yield from placing.move(self.manipulator, *plan)
 
     @checked
-    def put(self, item: Item, receptacle: Item | Fixture, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
-        """Put the item in or on the receptacle, so far from its middle. In a fixture, this is `stow`."""
-        if isinstance(receptacle, Fixture):
+    def put(self, item: Item, receptacle: Item | Space, along_m: float = 0.0, across_m: float = 0.0) -> Motion[None]:
+        """Put the item in or on another, so far from its middle. With anything else, this is `stow`."""
+        if not isinstance(receptacle, Item):
             return self.stow(item, receptacle)
         is_deep = receptacle.shape.cavity and receptacle.shape.cavity.depth_m > 0.05
         until = All(In(item, receptacle), Contained(item, receptacle)) if is_deep else In(item, receptacle)
@@ -115,19 +117,22 @@ class KitchenExpert(ScriptedExpert):
         yield from self.press(microwave.start, SwitchedOn(microwave))
 
     @checked
-    def stow(self, item: Item, space: Fixture | Box | Sequence[Box], until: Condition | None = None) -> Motion[None]:
-        """Put the item anywhere in a fixture, which is opened if need be, on a stove's burner, or on a surface."""
-        if isinstance(space, Stove):
-            burner = min(space.burners, key=lambda each: math.dist(each.pose.position, space.front.position))
-            return self.move(item, self.places.at(burner.pose), until or OnBurner(item, space))
+    def stow(self, item: Item, space: Space, until: Condition | None = None) -> Motion[None]:
+        """Put the item anywhere in a fixture, which is opened if need be, on a burner, or on a surface."""
+
+        def done(usual: Condition) -> Condition:
+            return usual if until is None else until
+
+        if isinstance(space, Stove | Burner):
+            burner = _one_burner(space)
+            (stove,) = [each for each in self._fixtures if isinstance(each, Stove)]
+            return self.move(item, self.places.at(burner.pose), done(OnBurner(item, stove, [burner])))
         if isinstance(space, Fixture):
             if not space.spaces:
                 raise UsageError(f"Nothing can be put in the {space.label}. Name a receptacle, or one of cook.places.")
-            return self._stow_in(item, space, until or Inside(item, space.spaces))
+            return self._stow_in(item, space, done(Inside(item, space.spaces)))
         boxes = [space] if isinstance(space, Box) else space
-        return self.move(
-            item, self.places.within(boxes), until or Inside(item, [Region("world", box) for box in boxes])
-        )
+        return self.move(item, self.places.within(boxes), done(Inside(item, [Region("world", box) for box in boxes])))
 
     @checked
     def switch_on(self, appliance: Microwave | CoffeeMachine | Blender | Toaster | ElectricKettle) -> Motion[None]:
@@ -144,8 +149,9 @@ class KitchenExpert(ScriptedExpert):
         )
 
     @checked
-    def light(self, burner: Burner) -> Motion[None]:
-        """Turn the burner's knob until it has a flame."""
+    def light(self, burner: Burner | Stove) -> Motion[None]:
+        """Turn the burner's knob until it has a flame. Of a stove's, it is the one that `put` chooses."""
+        burner = _one_burner(burner)
         return self.operate(burner.knob, 0.8, Lit(burner))
 
     @checked
@@ -190,3 +196,10 @@ class KitchenExpert(ScriptedExpert):
         close = [each for each in self._items if each is not item and Near(each, [item], 0.15).holds(self.world)]
         neighbours = tuple(each.name for each in close if not stands(each.shape))
         return Graspable(item.name, holds, riders, bool(item.shape.cavity), neighbours)
+
+
+def _one_burner(given: Burner | Stove) -> Burner:
+    """Of a stove, the nearest to its front."""
+    if isinstance(given, Burner):
+        return given
+    return min(given.burners, key=lambda each: math.dist(each.pose.position, given.front.position))

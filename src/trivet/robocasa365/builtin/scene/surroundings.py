@@ -53,6 +53,13 @@ class Surroundings:
         return choose(self.rng, fixtures)
 
     @checked
+    def every(self, kind: type[Kind]) -> list[Kind]:
+        """All of the kitchen's fixtures of this kind, for a rule that any of them should satisfy."""
+        if not (fixtures := self.kitchen.all(kind)):
+            raise NoRoomError(f"no {kind.label}")
+        return fixtures
+
+    @checked
     def top_drawer(self, least_width_m: float = 0.0) -> Drawer:
         """A drawer that is just under a worktop along a wall."""
 
