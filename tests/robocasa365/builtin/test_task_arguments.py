@@ -251,3 +251,33 @@ def test_the_expert_works_a_fixture_that_it_is_given_whole(arrange):
 @pytest.mark.parametrize("example", [errands.lemon_in_drawer, errands.drink_from_fridge, errands.start_frying])
 def test_the_expert_solves_the_example_tasks(example):
     assert any(played(example, index, 1800) is Outcome.SUCCESS for index in range(2))
+
+
+def test_putting_something_in_the_sink_leaves_the_tap_off():
+    def arrange(scene):
+        sink = scene.fixture(Sink)
+        lemon = scene.put(scene.shape("lemon"), scene.counter_by(sink))
+        scene.face(sink)
+        dry = conditions.Not(conditions.Ever(Moved(sink)))
+        return Goal("", [lemon], [Inside(lemon, sink), Away(lemon), dry], [], lambda cook: cook.put(lemon, sink))
+
+    assert played(task("done")(arrange)) is Outcome.SUCCESS
+
+
+def test_several_things_lie_in_one_bowl():
+    def write(cast):
+        cast.bowl = cast.scene.put(cast.scene.shape("serving_bowl"), cast.scene.dining_top())
+        cast.fruit = cast.scene.put_all_in([cast.scene.shape("apple"), cast.scene.shape("orange")], cast.bowl)
+
+    episode, cast = sampled(write)
+    assert all(conditions.Contained(each, cast.bowl).holds(episode.world) for each in cast.fruit)
+
+
+def test_a_scene_that_never_fits_is_the_authors_to_mend(monkeypatch):
+    monkeypatch.setattr("trivet.robocasa365.builtin.episode._ATTEMPTS", 3)
+    with pytest.raises(UsageError, match="3 had no room for 9 such objects in the mug"):
+        sampled(
+            lambda c: c.scene.put_all_in(
+                [c.scene.shape("egg")] * 9, c.scene.put(c.scene.shape("mug"), c.scene.dining_top())
+            )
+        )

@@ -6,6 +6,7 @@ import contextlib
 import copy
 import functools
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -64,15 +65,20 @@ def perturbed(plain: KitchenEpisode, perturbations: Perturbations) -> KitchenEpi
 def _first_with_room(
     task: KitchenTask, episode: EpisodeId, draws: Iterable[tuple[int, SceneChanges | None]], what: str
 ) -> KitchenEpisode:
-    reason = None
+    reasons: Counter[str] = Counter()
     for attempt, changes in draws:
         try:
             found = KitchenEpisode(task, episode, attempt, changes)
         except NoRoomError as error:
-            reason = str(error)  # Its traceback would keep every kitchen of this loop until the collector ran.
+            reasons[str(error)] += 1  # Its traceback would keep every kitchen of this loop until the collector ran.
         else:
             return found if is_built_in(task.arrange) else _arranged_again(found, changes)
-    raise SimulatorError(f"None of {_ATTEMPTS} {what} could hold {task.name}. The last had {reason}.")
+    ((reason, count),) = reasons.most_common(1)
+    problem = f"None of {_ATTEMPTS} {what} could hold {task.name}, and {count} had {reason}."
+    if is_built_in(task.arrange):
+        raise SimulatorError(problem)
+    hint = " For several things in one receptacle, use scene.put_all_in." * ("overlap" in reason)
+    raise UsageError(f"{problem} Change what its function asks for.{hint}")
 
 
 def _arranged_again(trial: KitchenEpisode, changes: SceneChanges | None) -> KitchenEpisode:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import traceback
+from pathlib import Path
 
 from trivet.about import PACKAGE_FOLDER
 from trivet.contract import errors
@@ -15,6 +18,8 @@ from trivet.runs.execution.deadlines import PolicyTimeoutError
 from trivet.runs.storage.records import Fault
 
 DEFAULT_RETRIES = 2
+_GO_BETWEENS = (functools.__file__, contextlib.__file__)
+"""Their frames lie among Trivet's own, as that of a cached property does."""
 
 
 class WorkerDiedError(TrivetError):
@@ -59,8 +64,10 @@ def _describe(error: BaseException) -> Fault:
         return Fault(kind=kind, message=str(error), traceback="\n".join(getattr(error, "__notes__", ())) or None)
     described = traceback.TracebackException.from_exception(error)
     # The frames of Trivet's own that lead up to the user's code tell them nothing.
-    package = str(PACKAGE_FOLDER / "_")[:-1]
-    ours = [frame.filename.startswith(package) for frame in described.stack]
+    ours = [
+        Path(frame.filename).is_relative_to(PACKAGE_FOLDER) or frame.filename in _GO_BETWEENS
+        for frame in described.stack
+    ]
     del described.stack[: ours.index(False) if False in ours else 0]
     kind = type(error).__name__
     served = isinstance(error, ServedPolicyError)  # Its text is the server's traceback.

@@ -28,6 +28,7 @@ from trivet.robocasa365.builtin.conditions import (
     Contained,
     In,
     Inside,
+    LidOn,
     Lit,
     Near,
     On,
@@ -127,6 +128,8 @@ class KitchenExpert(ScriptedExpert):
             burner = _one_burner(space)
             (stove,) = [each for each in self._fixtures if isinstance(each, Stove)]
             return self.move(item, self.places.at(burner.pose), done(OnBurner(item, stove, [burner])))
+        if isinstance(space, Blender) and item.name == space.lid_name:
+            return self.move(item, self.places.at(space.seat.advanced(space.lid.base_m)), done(LidOn(space)))
         if isinstance(space, Fixture):
             if not space.spaces:
                 raise UsageError(f"Nothing can be put in the {space.label}. Name a receptacle, or one of cook.places.")
@@ -170,7 +173,9 @@ class KitchenExpert(ScriptedExpert):
     def _stow_in(self, item: Item, fixture: Fixture, until: Condition) -> Motion[None]:
         if ask(until, self.world) and not self.manipulator.holds(item.name):
             return
-        yield from self.open(fixture.closures or [], _OPEN_TO_LOAD_A_DRAWER if isinstance(fixture, Drawer) else 0.88)
+        if isinstance(fixture, Drawer):
+            yield from self.open([fixture.runner], _OPEN_TO_LOAD_A_DRAWER)
+        yield from self.open(fixture.doors, 0.88)
         handiest = min(
             fixture.spaces or [], key=lambda each: abs(fixture.box_at_start(each).pose.position[2] - _HANDY_M)
         )

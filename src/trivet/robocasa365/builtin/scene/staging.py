@@ -124,6 +124,21 @@ class Staging(Surroundings):
         return self.put_at(shape, receptacle.floor_at(receptacle.start) @ Pose.at(offset, self.rng.uniform(*ANY_YAW)))
 
     @checked
+    def put_all_in(self, shapes: Sequence[KitchenObject], receptacle: Item) -> list[Item]:
+        """Put the objects round the middle of the receptacle. If its floor is too narrow, they drop onto its sides."""
+        widest_m = max(shape.size_m[:2].max() for shape in shapes) / 2 + 0.003
+        ring_m = widest_m / math.sin(math.pi / len(shapes)) if len(shapes) > 1 else 0.0
+        if ring_m + widest_m > receptacle.shape.size_m[1] / 2:
+            raise NoRoomError(f"no room for {len(shapes)} such objects in the {receptacle.label}")
+        cavity, floor = receptacle.shape.cavity, receptacle.floor_at(receptacle.start)
+        raised_m = min(max(ring_m + widest_m - cavity.radius_m, 0.0), cavity.depth_m) if cavity else 0.0
+        turns = self.rng.uniform(*ANY_YAW) + np.arange(len(shapes)) * math.tau / len(shapes)
+        return [
+            self.put_at(shape, floor @ Pose.at((0, 0, raised_m), turn) @ Pose.at((0, ring_m, shape.size_m[2] / 2)))
+            for shape, turn in zip(shapes, turns, strict=True)
+        ]
+
+    @checked
     def put_in_row(
         self, shapes: Sequence[KitchenObject], receptacle: Item, gap_m: float = 0.025, along_m: float = 0.0
     ) -> list[Item]:
