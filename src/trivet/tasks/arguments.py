@@ -151,6 +151,8 @@ def _advice(value: Any, wanted: Any) -> str:
 
 
 def _read(value: Any, wanted: Any) -> Any:
+    if type(value) is wanted:
+        return value
     origin, parts = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
     if origin in (typing.Union, types.UnionType):
         for choice in parts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _ACROSS = np.array([[1, 2], [0, 2], [0, 1]])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)  # Never changed, but freezing would double the cost of making one.
 class Mesh:
     """Faces wind counter-clockwise seen from outside. A sharp edge repeats its vertices, each with its own normal."""
 
@@ -41,7 +42,7 @@ class Mesh:
 
     def turned(self, axis: Axis, angle_rad: float) -> Mesh:
         """Turned about an axis through the origin."""
-        matrix = rotation_about([angle_rad * (axis == name) for name in "xyz"]).T
+        matrix = _turn(axis, angle_rad)
         return Mesh(self.vertices @ matrix, self.normals @ matrix, self.faces, self.uv_m)
 
     def scaled(self, factors: ArrayLike) -> Mesh:
@@ -56,6 +57,11 @@ class Mesh:
     def cross_grained(self) -> Mesh:
         """With its texture turned a quarter, as for a door whose grain runs upward."""
         return replace(self, uv_m=self.uv_m[:, ::-1])
+
+
+@functools.lru_cache(maxsize=256)
+def _turn(axis: Axis, angle_rad: float) -> NDArray[np.float64]:
+    return rotation_about([angle_rad * (axis == name) for name in "xyz"]).T
 
 
 def merge(meshes: Sequence[Mesh]) -> Mesh:

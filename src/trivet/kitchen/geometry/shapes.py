@@ -11,7 +11,9 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trivet.compiled import kernel
 from trivet.kitchen.geometry.mesh import Mesh, cross, merge, project_uv, unit
+from trivet.sim.pose import Array
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -38,7 +40,7 @@ def remembered(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     return recall
 
 
-def _box_pattern() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+def _box_pattern() -> tuple[Array, Array, NDArray[np.int64]]:
     """Three vertices for each corner, one on each face that meets there. The 12 faces of a plain box come first."""
     corners = list(itertools.product((-1, 1), repeat=3))
     signs, axes = np.repeat(corners, 3, axis=0).astype(float), np.tile(np.eye(3), (8, 1))
@@ -58,16 +60,26 @@ def _box_pattern() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np
 
 _BOX_SIGNS, _BOX_AXES, _BOX_FACES = _box_pattern()
 _BOX_NORMALS, _BOX_INSETS, _PLAIN_BOX_FACES = _BOX_SIGNS * _BOX_AXES, 1 - _BOX_AXES, _BOX_FACES[:12]
-_BOX_UV_INDICES = project_uv(np.arange(72.0).reshape(24, 3), _BOX_NORMALS).astype(np.intp)
+_BOX_UV_AXES = project_uv(np.tile(np.arange(3.0), (24, 1)), _BOX_NORMALS).astype(np.intp)
 
 
 def box(size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel: float = 0.0) -> Mesh:
     """Centred on `at`. A bevel is shaded as if rounded."""
-    half = np.asarray(size, dtype=np.float64) / 2
-    if bevel:
-        half = half - min(bevel, 0.9 * min(half.tolist())) * _BOX_INSETS
-    vertices = _BOX_SIGNS * half + np.asarray(at, dtype=np.float64)
-    return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _PLAIN_BOX_FACES, vertices.take(_BOX_UV_INDICES))
+    vertices, uv_m = _box_corners(np.array(size, dtype=np.float64), np.array(at, dtype=np.float64), float(bevel))
+    return Mesh(vertices, _BOX_NORMALS, _BOX_FACES if bevel else _PLAIN_BOX_FACES, uv_m)
+
+
+@kernel()
+def _box_corners(size: Array, at: Array, bevel: float) -> tuple[Array, Array]:
+    """Compiled, since a kitchen has some four hundred boxes."""
+    vertices, uv_m, inset = np.empty((24, 3)), np.empty((24, 2)), min(bevel, 0.9 * (size.min() / 2)) if bevel else 0.0
+    for corner in range(24):
+        for axis in range(3):
+            half = size[axis] / 2 - inset * _BOX_INSETS[corner, axis]
+            vertices[corner, axis] = _BOX_SIGNS[corner, axis] * half + at[axis]
+        for side in range(2):
+            uv_m[corner, side] = vertices[corner, _BOX_UV_AXES[corner, side]]
+    return vertices, uv_m
 
 
 @remembered
@@ -104,16 +116,31 @@ def lathe(profile_rz: ArrayLike, segments: int = 24, squareness: float = 2.0) ->
     above 2 bulges the cross-section from a circle toward a square with rounded corners.
     """
     points, normals_rz, length_m, joined = _split_at_creases(np.asarray(profile_rz, dtype=np.float64))
+    angles, section, outward = _section(segments, squareness)
+
+    def sweep(rz: Array, xy: Array) -> Array:
+        swept = np.empty((len(rz), segments + 1, 3))
+        swept[..., :2], swept[..., 2] = rz[:, None, :1] * xy, rz[:, 1:]
+        return swept
+
+    uv_m = _pairs(angles * points[:, 0].max(), length_m[:, None])
+    return _grid(sweep(points, section), sweep(normals_rz, outward), uv_m, joined)
+
+
+@functools.cache
+def _section(segments: int, squareness: float) -> tuple[Array, Array, Array]:
+    """The angles round a lathe's axis, and its point and normal at each."""
     angles = np.linspace(0, 2 * np.pi, segments + 1)
     circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     section = circle / ((np.abs(circle) ** squareness).sum(axis=1, keepdims=True) ** (1 / squareness))
-    outward = unit(np.sign(section) * np.abs(section) ** (squareness - 1))
+    return angles, section, unit(np.sign(section) * np.abs(section) ** (squareness - 1))
 
-    def sweep(rz: NDArray[np.float64], xy: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.dstack([rz[:, None, :1] * xy, np.repeat(rz[:, 1:], segments + 1, axis=1)])
 
-    uv_m = np.dstack(np.meshgrid(angles * points[:, 0].max(), length_m))
-    return _grid(sweep(points, section), sweep(normals_rz, outward), uv_m, joined)
+def _pairs(u: Array, v: Array) -> Array:
+    """Of a row and a column, in either order. `np.meshgrid` takes several times as long."""
+    pairs = np.empty((*np.broadcast(u, v).shape, 2))
+    pairs[..., 0], pairs[..., 1] = u, v
+    return pairs
 
 
 def cylinder(radius: float, height: float, at: ArrayLike = (0, 0, 0), bevel: float = 0.0, segments: int = 20) -> Mesh:
@@ -134,17 +161,17 @@ def tube(path: ArrayLike, radius: ArrayLike, segments: int = 10) -> Mesh:
     """A round bar with flat ends along a path of points, with one radius or one for each point."""
     points = np.asarray(path, dtype=np.float64)
     radii = np.broadcast_to(np.asarray(radius, dtype=np.float64), len(points))
-    steps = np.diff(points, axis=0)
+    steps = points[1:] - points[:-1]
     along = unit(steps)
-    tangents = unit(np.vstack([along[:1], along[:-1] + along[1:], along[-1:]]))
+    tangents = unit(np.concatenate([along[:1], along[:-1] + along[1:], along[-1:]]))
     sides = [np.eye(3)[np.abs(tangents[0]).argmin()]]
     for tangent in tangents:  # Carrying one side vector along the path keeps the tube from twisting.
         sides.append(unit(sides[-1] - tangent * (sides[-1] @ tangent)))
     side = np.array(sides[1:])
-    angles = np.linspace(0, 2 * np.pi, segments + 1)
+    angles, _, _ = _section(segments, 2.0)
     normals = np.cos(angles)[:, None] * side[:, None] + np.sin(angles)[:, None] * cross(tangents, side)[:, None]
     rings = points[:, None] + radii[:, None, None] * normals
-    uv_m = np.dstack(np.meshgrid(angles * radii.max(), np.cumsum([0, *np.linalg.norm(steps, axis=1)])))[..., ::-1]
+    uv_m = _pairs(_distances(steps)[:, None], angles * radii.max())
     wall = _grid(rings, normals, uv_m, np.ones(len(steps), dtype=bool))
     return merge([wall, _cap(rings[0, :0:-1]), _cap(rings[-1, :-1])])
 
@@ -161,17 +188,17 @@ def prism(outline_xy: ArrayLike, height: float) -> Mesh:
     return merge([wall, _cap(floor[::-1]), _cap(floor).moved((0, 0, height))])
 
 
-def arc(radius: float, start_rad: float, stop_rad: float, count: int = 8) -> NDArray[np.float64]:
+def arc(radius: float, start_rad: float, stop_rad: float, count: int = 8) -> Array:
     """Points on a circle about the origin, for profiles, outlines and paths."""
     angles = np.linspace(start_rad, stop_rad, count)
     return radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
 
 def _split_at_creases(
-    line: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+    line: Array,
+) -> tuple[Array, Array, Array, NDArray[np.bool_]]:
     """A plane line's points, doubled at sharp bends, with their normals, distances along it, and which are joined."""
-    steps = np.diff(line, axis=0)
+    steps = line[1:] - line[:-1]
     right = unit(steps)[:, ::-1] * (1, -1)
     rows, normals = [0], [right[0]]
     for index, (before, after) in enumerate(itertools.pairwise(right), start=1):
@@ -179,24 +206,35 @@ def _split_at_creases(
         rows += [index] * len(at_bend)
         normals += at_bend
     rows.append(len(line) - 1)
-    length_m = np.cumsum([0, *np.linalg.norm(steps, axis=1)])
-    return line[rows], unit(np.array([*normals, right[-1]])), length_m[rows], np.diff(rows) > 0
+    return (
+        line[rows],
+        unit(np.array([*normals, right[-1]])),
+        _distances(steps)[rows],
+        np.array([after > before for before, after in itertools.pairwise(rows)]),
+    )
 
 
-def _grid(
-    vertices: NDArray[np.float64], normals: NDArray[np.float64], uv_m: NDArray[np.float64], joined: NDArray[np.bool_]
-) -> Mesh:
+def _grid(vertices: Array, normals: Array, uv_m: Array, joined: NDArray[np.bool_]) -> Mesh:
     """The surface through rows of points, between each row and the next where `joined`."""
-    index = np.arange(vertices[..., 0].size).reshape(vertices.shape[:2])
-    low, high = index[:-1][joined], index[1:][joined]
-    corners = [low[:, :-1], low[:, 1:], high[:, 1:], low[:, :-1], high[:, 1:], high[:, :-1]]
-    faces, points = np.stack(corners, axis=-1).reshape(-1, 3), vertices.reshape(-1, 3)
+    points, faces = vertices.reshape(-1, 3), _grid_faces(vertices.shape[1], joined.tobytes())
     a, b, c = points[faces.T]
     has_area = np.abs(cross(b - a, c - a)).max(axis=1) > 1e-14  # Half of the faces round a pole have none.
     return Mesh(points, normals.reshape(-1, 3), faces[has_area], uv_m.reshape(-1, 2))
 
 
-def _cap(ring: NDArray[np.float64]) -> Mesh:
-    rim = np.arange(len(ring))
-    fan = np.stack([rim, np.roll(rim, -1), np.full(len(ring), len(ring))], axis=1)
-    return Mesh.from_faces(np.vstack([ring, ring.mean(axis=0)]), fan)
+@functools.lru_cache(maxsize=512)
+def _grid_faces(columns: int, joined: bytes) -> NDArray[np.int64]:
+    index, is_joined = np.arange((len(joined) + 1) * columns).reshape(-1, columns), np.frombuffer(joined, dtype=bool)
+    low, high = index[:-1][is_joined], index[1:][is_joined]
+    corners = [low[:, :-1], low[:, 1:], high[:, 1:], low[:, :-1], high[:, 1:], high[:, :-1]]
+    return np.stack(corners, axis=-1).reshape(-1, 3)
+
+
+def _distances(steps: Array) -> Array:
+    """Along a line, to each of its points."""
+    return np.array([0.0, *itertools.accumulate(np.sqrt(np.add.reduce(steps * steps, axis=1)).tolist())])
+
+
+def _cap(ring: Array) -> Mesh:
+    fan = [(corner, (corner + 1) % len(ring), len(ring)) for corner in range(len(ring))]
+    return Mesh.from_faces(np.concatenate([ring, np.add.reduce(ring, keepdims=True) / len(ring)]), fan)
