@@ -10,6 +10,7 @@ import collections.abc
 import functools
 import inspect
 import numbers
+import re
 import sys
 import types
 import typing
@@ -64,6 +65,7 @@ class _MisfitError(Exception):
 
 
 def checked(method: Checked) -> Checked:
+    """For a method that a task's author calls."""
     return cast(Checked, _checking(method, None))
 
 
@@ -104,20 +106,10 @@ def _checking(function: Callable[..., Any], owner: type | None) -> Callable[...,
 
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        def refusal(problem: str) -> UsageError:
-            name = type(arguments[0]).__name__ if owner else function.__name__
-            usage = [each.replace(annotation=each.empty) for each in list(signature.parameters.values())[1:]]
-            shown = [
-                each.replace(default=...) if callable(each.default) and each.default is not each.empty else each
-                for each in usage
-            ]
-            place = _place(sys._getframe(2))
-            return UsageError(f"{place}: in {name}{inspect.Signature(shown)}, {problem}.".replace("=Ellipsis", "=..."))
-
         try:
             bound = signature.bind(*arguments, **keywords)
         except TypeError as error:
-            raise refusal(str(error)) from None
+            raise _refusal(owner or function, signature, str(error)) from None
         for name, value in list(bound.arguments.items())[1:]:
             wanted = hints().get(name, Any)
             try:
@@ -128,10 +120,16 @@ def _checking(function: Callable[..., Any], owner: type | None) -> Callable[...,
             except _MisfitError as misfit:
                 (given,) = misfit.args
                 problem = f"`{name}` must be {_words(wanted)}. It was given {described(given)}{_advice(given, wanted)}"
-                raise refusal(problem) from None
+                raise _refusal(owner or function, signature, problem) from None
         return function(*bound.args, **bound.kwargs)
 
     return call
+
+
+def _refusal(called: Any, signature: inspect.Signature, problem: str) -> UsageError:
+    usage = [str(each.replace(annotation=each.empty)) for each in list(signature.parameters.values())[1:]]
+    usage = [re.sub("<function .*>", "...", each) for each in usage]
+    return UsageError(f"{_place(sys._getframe(2))}: in {called.__name__}({', '.join(usage)}), {problem}.")
 
 
 def _place(frame: types.FrameType) -> str:

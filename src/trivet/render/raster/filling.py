@@ -165,7 +165,7 @@ def _fill_box(at: int, triangle: int, canvas: Canvas) -> bool:
     """Fills every block of a small triangle's box. In one loop, since the end of each would be mispredicted."""
     ((a0, b0, c0), (a1, b1, c1), (a2, b2, c2)), plane, (left, top, columns, rows) = _triangle(at, canvas)
     peak, per_column = item(canvas.real, at + _PEAK), item(canvas.whole, at + _PER_COLUMN)
-    won = ints(NOTHING)
+    won = ints(0)
     for block in range(rows * columns):
         row = block * per_column >> 16
         column = block - row * columns
@@ -182,63 +182,66 @@ def _fill_box(at: int, triangle: int, canvas: Canvas) -> bool:
 def _fill_tiles(at: int, triangle: int, blended: bool, canvas: Canvas) -> bool:
     """Tests `LANES` tiles at once by their corners, then the blocks of those that the triangle touches."""
     ((a0, b0, c0), (a1, b1, c1), (a2, b2, c2)), plane, (left, top, columns, rows) = _triangle(at, canvas)
-    whole, real = canvas.whole, canvas.real
-    peak = item(real, at + _PEAK)
     x, y = block_offsets()
     # Each function at a block's pixels, less its value at the first. Times `SIDE`, it is the same for a tile's blocks.
-    within = x * a0 + y * b0, x * a1 + y * b1, x * a2 + y * b2
-    slant = floats(x) * plane[0] + floats(y) * plane[1]
-    most = _most_gain(ints(a0), ints(b0)), _most_gain(ints(a1), ints(b1)), _most_gain(ints(a2), ints(b2))
-    least = _least_gain(ints(a0), ints(b0)), _least_gain(ints(a1), ints(b1)), _least_gain(ints(a2), ints(b2))
-    gain = _most_gain(floats(plane[0]), floats(plane[1])) * (SIDE - 1)
-    loss = _least_gain(floats(plane[0]), floats(plane[1])) * (SIDE - 1)
-    block_pixels = (y * canvas.columns + x) * LANES
-    won = ints(NOTHING)
+    within = x * a0 + y * b0, x * a1 + y * b1, x * a2 + y * b2, floats(x) * plane[0] + floats(y) * plane[1]
+    slopes = (ints(a0), ints(b0)), (ints(a1), ints(b1)), (ints(a2), ints(b2)), (floats(plane[0]), floats(plane[1]))
+    most = _most_gain(slopes[0]), _most_gain(slopes[1]), _most_gain(slopes[2]), _most_gain(slopes[3])
+    least = _least_gain(slopes[0]), _least_gain(slopes[1]), _least_gain(slopes[2]), _least_gain(slopes[3])
+    paint, won = (triangle, item(canvas.real, at + _PEAK), blended), ints(0)
     for first_row in range((top & -SIDE) - top, rows, _TILE):
         for first_column in range((left & -SIDE) - left, columns, _TILE):
             u, v = first_column * SIDE, first_row * SIDE
             e0 = within[0] * _TILE + (a0 * u + b0 * v + c0)
             e1 = within[1] * _TILE + (a1 * u + b1 * v + c1)
             e2 = within[2] * _TILE + (a2 * u + b2 * v + c2)
-            tile_column, tile_row = x * SIDE + first_column, y * SIDE + first_row
-            in_box = _lanes_between(tile_column, columns, 1) * _lanes_between(tile_row, rows, SIDE)
+            column, row = x * SIDE + first_column, y * SIDE + first_row
+            # For each tile, a bit for each of its blocks that is in the triangle's box.
+            in_box = _lanes_between(column, columns, 1) * _lanes_between(row, rows, SIDE)
+            nearness = floats(column * SIDE) * plane[0] + (floats(row * SIDE) * plane[1] + plane[2])
+            _store_triple(canvas.whole, _TILE_EDGES, (e0, e1, e2))
+            store(canvas.whole, _TILE_BLOCKS, in_box)
+            store(canvas.real, _TILE_NEARNESS, nearness)
             tiles = bits((_outside((e0, e1, e2), most, _TILE) | in_box - 1) >= 0)
-            _store_triple(whole, _TILE_EDGES, (e0, e1, e2))
-            store(whole, _TILE_BLOCKS, in_box)
-            store(
-                real,
-                _TILE_NEARNESS,
-                floats(tile_column * SIDE) * plane[0] + (floats(tile_row * SIDE) * plane[1] + plane[2]),
-            )
             while tiles:
                 lane = first_lane(tiles)
                 tiles &= tiles - 1
-                column, row = left + first_column + (lane & (SIDE - 1)) * SIDE, top + first_row + (lane & -SIDE)
-                corner = _triple(whole, lane + _TILE_EDGES)
-                edges = within[0] * SIDE + corner[0], within[1] * SIDE + corner[1], within[2] * SIDE + corner[2]
-                nearness = slant * SIDE + item(real, lane + _TILE_NEARNESS)
-                tile = (row * ((canvas.columns + SIDE - 1) & -SIDE)) + column * SIDE
-                farthest = load(canvas.farthest, tile)
-                lead = reinterpret(lowest(nearness + gain, peak) - farthest)  # Only its sign is used.
-                blocks = item(whole, lane + _TILE_BLOCKS) & ~bits((_outside(edges, most, SIDE) | lead) < 0)
-                if not blocks:
-                    continue
-                _store_triple(whole, _BLOCK_EDGES, edges)
-                store(whole, _BLOCK_PIXEL, block_pixels + (row * canvas.columns + column) * LANES)
-                store(real, _BLOCK_NEARNESS, nearness)
-                if blended:
-                    while blocks:
-                        pixel, covered = _block(first_lane(blocks), within, slant, peak, canvas)
-                        blocks &= blocks - 1
-                        won |= _add_blended_block(pixel, covered, triangle, canvas)
-                else:
-                    covering = _covered(_outside(edges, least, SIDE), nearness + loss, peak)
-                    store(canvas.farthest, tile, highest(covering, farthest))
-                    while blocks:
-                        pixel, covered = _block(first_lane(blocks), within, slant, peak, canvas)
-                        blocks &= blocks - 1
-                        won |= _fill_block(pixel, covered, triangle, canvas)
+                place = left + first_column + (lane & (SIDE - 1)) * SIDE, top + first_row + (lane & -SIDE)
+                won = _fill_tile(lane, place, (within, most, least), paint, won, canvas)
     return bits(won < 0) != 0
+
+
+@inlined
+def _fill_tile(lane: int, place: Any, functions: Any, paint: Any, won: Ints, canvas: Canvas) -> Ints:
+    """Fills the blocks that the triangle touches, unless it is behind all that they hold. Adds to `won`."""
+    (column, row), (within, most, least), (triangle, peak, blended) = place, functions, paint
+    corner = _triple(canvas.whole, lane + _TILE_EDGES)
+    edges = within[0] * SIDE + corner[0], within[1] * SIDE + corner[1], within[2] * SIDE + corner[2]
+    nearness = within[3] * SIDE + item(canvas.real, lane + _TILE_NEARNESS)
+    tile = (row * ((canvas.columns + SIDE - 1) & -SIDE)) + column * SIDE
+    farthest = load(canvas.farthest, tile)
+    lead = reinterpret(lowest(nearness + most[3] * (SIDE - 1), peak) - farthest)  # Only its sign is used.
+    blocks = item(canvas.whole, lane + _TILE_BLOCKS) & ~bits((_outside(edges, most, SIDE) | lead) < 0)
+    if not blocks:
+        return won
+
+    x, y = block_offsets()
+    _store_triple(canvas.whole, _BLOCK_EDGES, edges)
+    store(canvas.whole, _BLOCK_PIXEL, (y * canvas.columns + x) * LANES + (row * canvas.columns + column) * LANES)
+    store(canvas.real, _BLOCK_NEARNESS, nearness)
+    if blended:
+        while blocks:
+            pixel, covered = _block(first_lane(blocks), within, peak, canvas)
+            blocks &= blocks - 1
+            won |= _add_blended_block(pixel, covered, triangle, canvas)
+        return won
+    covering = _covered(_outside(edges, least, SIDE), nearness + least[3] * (SIDE - 1), peak)
+    store(canvas.farthest, tile, highest(covering, farthest))
+    while blocks:
+        pixel, covered = _block(first_lane(blocks), within, peak, canvas)
+        blocks &= blocks - 1
+        won |= _fill_block(pixel, covered, triangle, canvas)
+    return won
 
 
 @inlined
@@ -249,23 +252,23 @@ def _lanes_between(first: Ints, stop: int, stride: int) -> Ints:
 
 
 @inlined
-def _block(lane: int, within: Any, slant: Floats, peak: float, canvas: Canvas) -> tuple[int, Floats]:
+def _block(lane: int, within: Any, peak: float, canvas: Canvas) -> tuple[int, Floats]:
+    """Its first pixel, and what the triangle has `_covered` there."""
     e0, e1, e2 = _triple(canvas.whole, lane + _BLOCK_EDGES)
     inside = (within[0] + e0) | (within[1] + e1) | (within[2] + e2)
-    return item(canvas.whole, lane + _BLOCK_PIXEL), _covered(
-        inside, slant + item(canvas.real, lane + _BLOCK_NEARNESS), peak
-    )
+    nearness = within[3] + item(canvas.real, lane + _BLOCK_NEARNESS)
+    return item(canvas.whole, lane + _BLOCK_PIXEL), _covered(inside, nearness, peak)
 
 
 @inlined
-def _most_gain(across: Any, down: Any) -> Any:
+def _most_gain(slopes: Any) -> Any:
     """The most that a function with these slopes gains from the first corner of a unit square to another."""
-    return highest(across, 0) + highest(down, 0)
+    return highest(slopes[0], 0) + highest(slopes[1], 0)
 
 
 @inlined
-def _least_gain(across: Any, down: Any) -> Any:
-    return lowest(across, 0) + lowest(down, 0)
+def _least_gain(slopes: Any) -> Any:
+    return lowest(slopes[0], 0) + lowest(slopes[1], 0)
 
 
 @inlined
@@ -284,7 +287,7 @@ def _covered(inside: Ints, nearness: Floats, peak: float) -> Floats:
 
 @inlined
 def _fill_block(pixel: int, covered: Floats, triangle: int, canvas: Canvas) -> Ints:
-    """Returns the triangle's id in the lanes that it won."""
+    """Returns -1 in the lanes that the triangle won, and 0 in the others."""
     opaque = canvas.opaque
     before, ids = load(opaque.nearness, pixel), load(opaque.pixels, pixel)
     shows = covered > before
