@@ -54,7 +54,7 @@ def test_a_perturbed_run_is_named_as_one_and_is_never_published_joined_or_resume
 
 @pytest.mark.parametrize("factor", Factor)
 def test_the_manual_gives_every_size(factor):
-    section = PAGES["robustness"].split("## Factors")[1].split("\n## ")[0]
+    section = PAGES["perturbations"].split("## Factors")[1].split("\n## ")[0]
     (row,) = [line for line in section.splitlines() if line.startswith(f"| `{factor}` |")]
     for level, cell in zip(LEVELS, row.split("|")[-4:-1], strict=True):
         numbers = [size for size in size_of(factor, level).values() if not isinstance(size, str)]

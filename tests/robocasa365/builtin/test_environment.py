@@ -11,7 +11,7 @@ from PIL import Image
 from tests.robocasa365.builtin.support import HORIZONS, SIMULATOR, episode_id, play, started, teleport
 from trivet.contract.benchmark import SimulatorOptions
 from trivet.contract.environment import EventKind, Outcome, Verdict
-from trivet.contract.errors import InvalidActionError, SimulatorError
+from trivet.contract.errors import InvalidActionError, SimulatorError, UsageError
 from trivet.contract.values import Action
 from trivet.kitchen.objects.catalogue import INSTANCES
 from trivet.kitchen.sampling.layout import NUMBERS
@@ -183,7 +183,7 @@ def test_a_task_that_fits_no_kitchen_gives_up(monkeypatch):
         raise NoRoomError("no room for a piano")
 
     monkeypatch.setattr("trivet.robocasa365.builtin.episode._ATTEMPTS", 2)
-    with pytest.raises(SimulatorError, match=r"Cramped.*piano"):
+    with pytest.raises(UsageError, match=r"Cramped.*piano"):
         sample_episode(cramped, episode_id("Cramped"))
 
 
