@@ -26,7 +26,6 @@ _CACHE_LINE = 64
 
 Floats = Any
 Ints = Any
-Mask = Any
 
 inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """For a function that only kernels call. It cannot allocate, and so counts no references."""
